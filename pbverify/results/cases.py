@@ -1,0 +1,69 @@
+"""The evidence at one point of a claim's spaces."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from pbverify.results.base import Arguments, Number, Record, Verdict
+
+#: The probabilities at which `BoundCase.ratio_quantiles` is given.
+SPREAD_LEVELS = (0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99)
+
+
+class Evidence(Record):
+    point: Arguments
+    verdict: Verdict
+    #: "named" by the claim's `cases` or on the command line; the engine chose the others.
+    origin: Literal["named", "grid", "search"] = "search"
+
+
+class PointCase(Evidence):
+    """Both sides of an inequality or identity. Of array-valued sides, the entry nearest to failing."""
+
+    kind: Literal["point"] = "point"
+    lhs: Number
+    rhs: Number
+    tolerance: Number
+    slack: Number | None = None
+
+
+class BoundCase(Evidence):
+    """How often a bound fails on samples of m rows from one source."""
+
+    kind: Literal["bound"] = "bound"
+    source: str
+    n: int
+    m: int
+    #: 0.0 where only `log_delta` can hold the level.
+    delta: float
+    log_delta: float
+    method: Literal["exact", "sampled", "splitting"]
+    #: Samples drawn, or terms of the exact sum; `failures` counts among them.
+    trials: int
+    failures: int
+    failure_interval: tuple[float, float]
+    log_failure: Number | None = None
+    #: How many times too large the bound is: 1 over the lower 1 − δ quantile of lhs/rhs.
+    slack: Number | None = None
+    ratio_quantiles: tuple[Number, ...] = ()
+
+
+class ExpectationCase(Evidence):
+    """A closed form against the mean of draws. Of array-valued sides, the entry that agrees least."""
+
+    kind: Literal["expectation"] = "expectation"
+    draws: int
+    expected: Number
+    estimate: Number
+    interval: tuple[Number, Number]
+    #: A closed form off by more than this, either way, would have been refuted here.
+    resolution: Number
+    ess: Number | None = None
+    mcse: Number | None = None
+    #: These three describe Markov chains. `ranks` has one histogram of pooled ranks for each chain.
+    rhat: Number | None = None
+    divergences: int | None = None
+    ranks: tuple[tuple[int, ...], ...] = ()
+
+
+Case = Annotated[PointCase | BoundCase | ExpectationCase, Field(discriminator="kind")]

@@ -1,0 +1,84 @@
+"""The whole of `results.json`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel, Field, JsonValue, ValidationError
+
+from pbverify.errors import InputError
+from pbverify.results.base import Record
+from pbverify.results.certificate import Certificate
+from pbverify.results.verdicts import Result
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SCHEMA = 1
+SUMMARY_COLUMNS = ("id", "kind", "expect", "verdict", "slack", "resolution", "reason")
+
+
+class Run(Record):
+    """What one command found. ``run["lemma_3"]`` and ``run[0]`` give a `Result`, and iterating gives all."""
+
+    schema_version: int = Field(default=SCHEMA, alias="schema")
+    command: str = "check"
+    #: True if the run was interrupted; `pending` then names the claims that have no verdict yet.
+    partial: bool = False
+    pending: tuple[str, ...] = ()
+    settings: dict[str, JsonValue] = {}
+    versions: dict[str, str] = {}
+    results: tuple[Result, ...] = ()
+    certificates: tuple[Certificate, ...] = ()
+
+    def __iter__(self) -> Iterator[Result]:  # type: ignore[override]
+        return iter(self.results)
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def __getitem__(self, key: str | int) -> Result:
+        return self.results[key] if isinstance(key, int) else {result.id: result for result in self}[key]
+
+    @property
+    def exit_status(self) -> int:
+        """0: every verdict is as expected. 1: some verdict is not. 3: only inconclusives stand in the way."""
+        surprises = {result.verdict for result in self if not result.as_expected}
+        return 1 if surprises - {"inconclusive"} else 3 if surprises or self.partial else 0
+
+    def to_json(self) -> str:
+        return self.model_dump_json()
+
+    def to_frame(self, *, cases: bool = False) -> "pd.DataFrame":
+        """One row for each claim or, with ``cases=True``, for each case."""
+        import pandas as pd
+
+        if cases:
+            return pd.DataFrame({"id": result.id} | dict(case) for result in self for case in result.cases)
+        rows = [[getattr(result, column) for column in SUMMARY_COLUMNS] for result in self]
+        return pd.DataFrame(rows, columns=SUMMARY_COLUMNS)
+
+    def _repr_html_(self) -> str:
+        return self.to_frame().to_html(index=False, na_rep="", float_format="{:.3g}".format)
+
+
+class _Header(BaseModel):
+    version: int = Field(alias="schema", ge=1)
+
+
+def read_run(path: str | Path) -> Run:
+    """Open a saved `results.json`."""
+    try:
+        text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
+        version = _Header.model_validate_json(text).version
+        if version > SCHEMA:
+            raise InputError(f"{path} has schema {version}, newer than this pbverify's {SCHEMA}. Upgrade pbverify.")
+        return Run.model_validate_json(text)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except ValidationError as error:
+        fault = error.errors()[0]
+        if fault["type"] == "json_invalid":
+            raise InputError(f"{path} is truncated or is not JSON ({fault['ctx']['error']}).") from error
+        place = ".".join(map(str, fault["loc"]))
+        raise InputError(f"{path} is not a pbverify results file ({place}: {fault['msg']}).") from error

@@ -1,0 +1,72 @@
+"""A claim's verdict, with everything that supports it."""
+
+from typing import Literal
+
+from pbverify.results.base import Arguments, Kind, Number, Record, Verdict
+from pbverify.results.cases import Case
+
+
+class Witness(Record):
+    """A point that refutes a claim. `pbverify replay` judges it again."""
+
+    point: Arguments
+    #: Plain text: the point, and what goes wrong there.
+    summary: str
+    case: Case
+
+
+class Erratum(Record):
+    """What a refuted statement's author should be told. From the `Erratum (kind): note` in its docstring."""
+
+    kind: str
+    note: str
+
+
+class Proof(Record):
+    """The verdict on a printed proof, which is separate from the verdict on its statement."""
+
+    verdict: Verdict
+    first_break: str | None = None
+    #: In a sound proof, the step with the largest typical slack.
+    loosest_step: str | None = None
+
+
+class Result(Record):
+    id: str
+    kind: Kind | None  # None stands for a file that did not import.
+    expect: Verdict = "holds"
+    verdict: Verdict
+    #: Plain text: why this verdict, and for an inconclusive one what would settle it.
+    reason: str = ""
+    #: Paragraphs of text with LaTeX between dollar signs. The first is the statement proper.
+    statement: str = ""
+    cite: str | None = None
+    section: str = ""
+    #: The user's file that defines the claim; None for the catalogue.
+    file: str | None = None
+    corrects: tuple[str, ...] = ()
+    erratum: Erratum | None = None
+    #: What stands behind the 10⁻⁶ chance of refuting a true claim.
+    guarantee: Literal["deterministic", "finite-sample", "asymptotic"] = "deterministic"
+    witness: Witness | None = None
+    cases: tuple[Case, ...] = ()
+    #: Cases that the engine chose and could not decide. They do not change the verdict.
+    undecided: tuple[Case, ...] = ()
+    #: For a claim that holds, the case with the least slack.
+    worst: Case | None = None
+    slack: Number | None = None
+    typical_slack: Number | None = None
+    #: The median of the cases' resolutions.
+    resolution: Number | None = None
+    evaluations: int = 0
+    #: Points at which the claim gave NaN or raised, and gaps that were put down to rounding.
+    nans: int = 0
+    rounding_gaps: int = 0
+    steps: tuple["Result", ...] = ()
+    proof: Proof | None = None
+    #: The shell command that reproduces this result.
+    command: str = ""
+
+    @property
+    def as_expected(self) -> bool:
+        return self.verdict == self.expect

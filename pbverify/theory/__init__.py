@@ -1,0 +1,1 @@
+"""The mathematics: posteriors, sources, moments, risks, divergences and bounds."""
