@@ -1,0 +1,8 @@
+"""Fit a binary classifier, and bound its risk.
+
+Exports are resolved on first use, so that reading a file into a source does not import JAX.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

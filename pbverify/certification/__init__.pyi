@@ -1,0 +1,1 @@
+from .encoding import signed_rows as signed_rows

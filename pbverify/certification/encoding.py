@@ -1,0 +1,109 @@
+"""From a table to numbers: imputation, scaling and indicators, learnt on some rows and applied to others.
+
+Columns are matched by position and text without regard to case, so that a file's names and spelling
+conventions change no number.
+"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from pbverify.errors import InputError
+from pbverify.results.certificate import Column
+
+if TYPE_CHECKING:
+    from pbverify.data import Dataset
+
+#: A text column keeps its commonest values; the others share the indicator that is all zeros.
+MAX_LEVELS = 32
+#: Standard scores stop here. A scale learnt on a few rows can be far too small, and one such column
+#: would then be all that is left of a normalised row.
+MAX_SCORE = 5.0
+#: A spread this small beside the values themselves is rounding error.
+_CONSTANT = 1e-12
+#: Keeps a normalised row inside the unit ball despite rounding, for any number of columns in use.
+_INSIDE = 1 - 1e-14
+
+
+def learn_columns(table: pd.DataFrame) -> tuple[Column, ...]:
+    """Learn each column's centre and scale, or its levels."""
+    return tuple(
+        _learn_levels(str(name), values) if _is_text(values) else _learn_scale(str(name), values.to_numpy())
+        for name, values in table.items()
+    )
+
+
+def encode(columns: Sequence[Column], table: pd.DataFrame) -> np.ndarray:
+    """The table as a finite float64 matrix."""
+    if table.shape[1] != len(columns):
+        raise InputError(
+            f"The model was fitted on {len(columns)} columns, but the data has {table.shape[1]}."
+        )
+    blocks = [
+        _encode_column(column, values) for column, (_, values) in zip(columns, table.items(), strict=True)
+    ]
+    return np.concatenate(blocks, dtype=float).T
+
+
+def unit_rows(features: np.ndarray) -> np.ndarray:
+    """Append the intercept, and scale each row to length 1, which changes no prediction."""
+    rows = np.column_stack([features, np.ones(len(features))])
+    rows *= _INSIDE / np.sqrt(np.vecdot(rows, rows))[:, None]
+    return rows
+
+
+def signed_rows(dataset: "Dataset") -> np.ndarray:
+    """The rows v = yx, with ‖v‖ ≤ 1, of a data set that stands for a source.
+
+    The encoding sees every row, which is right only when the rows are the law itself and not a sample.
+    """
+    return unit_rows(encode(learn_columns(dataset.features), dataset.features)) * dataset.y[:, None]
+
+
+def _is_text(values: pd.Series) -> bool:
+    return isinstance(values.dtype, pd.CategoricalDtype)
+
+
+def _learn_scale(name: str, values: np.ndarray) -> Column:
+    known = values[~np.isnan(values)]
+    marks_missing = len(known) < len(values)
+    size = np.abs(known).max(initial=0)
+    if size == 0:
+        return Column(name=name, marks_missing=marks_missing)
+    known = known / size  # squares of the raw values may overflow
+    spread = known.std()
+    scale = size * (spread if spread > _CONSTANT else 1)
+    return Column(name=name, centre=size * known.mean(), scale=scale, marks_missing=marks_missing)
+
+
+def _learn_levels(name: str, values: pd.Series) -> Column:
+    # Ties keep their order of appearance: the order of the categories may depend on rows not given here.
+    codes, levels = pd.factorize(_texts(values))
+    counts = np.bincount(codes)
+    commonest = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
+    return Column(name=name, levels=tuple(levels[commonest[counts[commonest] > 1]]))
+
+
+def _encode_column(column: Column, values: pd.Series) -> np.ndarray:
+    """One column's block, of shape (width, rows)."""
+    if column.levels is not None:
+        return np.arange(len(column.levels))[:, None] == pd.Index(column.levels).get_indexer(_texts(values))
+    try:
+        numbers = values.to_numpy(dtype=float)
+    except ValueError as error:
+        raise InputError(f"Column {column.name!r} held numbers when the model was fitted: {error}.") from None
+    missing = np.isnan(numbers)
+    with np.errstate(over="ignore"):
+        scores = np.where(
+            missing, 0, np.clip((numbers - column.centre) / column.scale, -MAX_SCORE, MAX_SCORE)
+        )
+    return np.array([scores, missing] if column.marks_missing else [scores])
+
+
+def _texts(values: pd.Series) -> np.ndarray:
+    """Each value as folded text. A missing value is the empty text, and so a level like any other."""
+    codes, distinct = pd.factorize(values)
+    folded = [f"{value:.15g}" if isinstance(value, float) else str(value).casefold() for value in distinct]
+    return np.array([*folded, ""], dtype=object)[codes]
