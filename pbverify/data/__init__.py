@@ -1,0 +1,21 @@
+"""Read a user's file or arrays into one validated form.
+
+A reader for each format gives a `Table` of raw cells; `features` and `labels` give the cells their meaning.
+"""
+
+from pbverify.data.arrays import as_dataset, as_features
+from pbverify.data.dataset import Dataset
+from pbverify.data.files import read_dataset
+from pbverify.data.limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, MIN_ROWS
+
+__all__ = [
+    "MAX_BYTES",
+    "MAX_CELLS",
+    "MAX_COLUMNS",
+    "MAX_ROWS",
+    "MIN_ROWS",
+    "Dataset",
+    "as_dataset",
+    "as_features",
+    "read_dataset",
+]

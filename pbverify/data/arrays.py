@@ -1,0 +1,58 @@
+"""Data that is already in memory."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pbverify.data.dataset import Dataset, build_dataset
+from pbverify.data.features import build_features
+from pbverify.data.limits import check_size
+from pbverify.data.table import Column, split_columns
+from pbverify.errors import InputError
+
+
+def as_dataset(X: Any, y: Any, *, positive: object = None) -> Dataset:
+    """Validate features and labels as `read_dataset` does a file. Messages count rows from 1.
+
+    Parameters
+    ----------
+    X
+        (rows, columns): an array, nested lists, a DataFrame or a SciPy sparse matrix.
+    y
+        (rows,), matched to X by position.
+    positive
+        The class that is +1. By default the larger number, or the later word.
+    """
+    columns = _columns(X)
+    labels = _array(y)
+    rows = columns[0].cells.index
+    if labels.shape not in ((len(rows),), (len(rows), 1)):
+        raise InputError(f"y has shape {labels.shape}. Give one label for each of X's {len(rows):,} rows.")
+    name = y.name if isinstance(y, pd.Series) and y.name is not None else "y"
+    return build_dataset(columns, Column(str(name), pd.Series(labels.ravel(), index=rows)), positive)
+
+
+def as_features(X: Any) -> pd.DataFrame:
+    """X as `as_dataset` would hold it, for prediction. One row is enough."""
+    return build_features(_columns(X))[0]
+
+
+def _columns(X: Any) -> list[Column]:
+    if not (isinstance(X, pd.DataFrame) or sparse.issparse(X)):
+        X = _array(X)
+    if X.ndim != 2 or X.shape[1] == 0:
+        raise InputError(f"X has shape {X.shape}. Give it as (rows, columns), with rows of equal length.")
+    rows, width = X.shape
+    check_size(rows=rows, columns=width)
+    if isinstance(X, pd.DataFrame):
+        frame, names = X, list(X.columns)
+    else:
+        frame, names = pd.DataFrame(X.toarray() if sparse.issparse(X) else X, copy=False), [""] * width
+    return split_columns(frame.infer_objects().set_axis(pd.RangeIndex(1, rows + 1)), names)
+
+
+def _array(values: Any) -> np.ndarray:
+    # Left to itself, NumPy turns a list of numbers and words into words, and refuses ragged lists.
+    return np.asarray(values, dtype=None if hasattr(values, "__array__") else object)

@@ -1,0 +1,73 @@
+"""What one cell means: a number, a word, or nothing."""
+
+import math
+import re
+import unicodedata
+from decimal import Decimal
+from numbers import Real
+from typing import TypeAlias
+
+Value: TypeAlias = float | str | None
+
+MISSING = frozenset(
+    {"", "?", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "null", "\\n"}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+)
+# These stand for a missing number, but among words they are words: "-" and "none" can name a class.
+PLACEHOLDERS = frozenset({"-", "--", "—", ".", "none", "missing"})
+
+_MIDNIGHT = re.compile(r"(?<=\d{4}-\d\d-\d\d)[ T]00:00:00$")
+_ACCOUNTING_MINUS = re.compile(r"\((.+)\)|(.+)-")
+_CURRENCY = re.compile(r" ?[$€£¥] ?")
+_NUMBER = {
+    decimal: re.compile(
+        rf"""(?P<sign>[-+]?)(?=[{decimal}]?\d)
+        (?P<whole>\d*|[1-9]\d{{0,2}}(?:[{thousands}\ '’]\d{{3}})+)
+        (?:[{decimal}](?P<fraction>\d*))?
+        (?:e(?P<exponent>[-+]?\d{{1,4}}))?
+        (?P<percent>\ ?%)?""",
+        re.VERBOSE,
+    )
+    for decimal, thousands in (".,", ",.")
+}
+
+
+def tidy(cell: object) -> str:
+    """The cell's text without the differences that a reader cannot see: spacing and Unicode forms."""
+    text = " ".join(unicodedata.normalize("NFKC", str(cell)).split())
+    return _MIDNIGHT.sub("", text)
+
+
+def fold(cell: object) -> str:
+    """The form in which words are compared."""
+    return tidy(cell).casefold().replace("−", "-").replace("–", "-")
+
+
+def parse(cell: object, decimal: str = ".") -> Value:
+    """A float, a folded word, or None for a missing value."""
+    if isinstance(cell, Real | Decimal) and not isinstance(cell, bool):
+        return None if math.isnan(cell) else float(cell)
+    word = fold(cell)
+    if word in MISSING:
+        return None
+    number = _number(word, decimal)
+    return word if number is None else number
+
+
+def spell(value: float | str) -> str:
+    """One spelling for each value, so that 1, +1 and 1.0 have the same name."""
+    return value if isinstance(value, str) else repr(value + 0.0).removesuffix(".0")
+
+
+def _number(word: str, decimal: str) -> float | None:
+    if word.lstrip("+-") in ("inf", "infinity", "∞"):
+        return -math.inf if word.startswith("-") else math.inf
+    word = _CURRENCY.sub("", word)
+    if negative := _ACCOUNTING_MINUS.fullmatch(word):
+        word = "-" + (negative[1] or negative[2])
+    if not (parts := _NUMBER[decimal].fullmatch(word)):
+        return None
+    whole = "".join(filter(str.isdigit, parts["whole"]))
+    # Dividing by 100 would round twice, and 7% would differ from 0.07.
+    exponent = int(parts["exponent"] or 0) - (2 if parts["percent"] else 0)
+    return float(f"{parts['sign']}0{whole}.{parts['fraction'] or 0}e{exponent}")

@@ -1,0 +1,86 @@
+"""Turn raw columns into features: each is numbers or text throughout."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from pbverify.data.cells import PLACEHOLDERS, spell, tidy
+from pbverify.data.table import Column, counted, listed
+from pbverify.errors import InputError
+
+_TRUTH = {"false": 0.0, "true": 1.0}
+# Up to this many distinct numbers may be codes on a par with words, as in 2, 3, 4, "5 or more".
+_MAX_CODES = 12
+# Past this share, words among numbers are too many to be slips of the pen.
+_MAX_STRAY_SHARE = 0.1
+
+
+def build_features(columns: Sequence[Column]) -> tuple[pd.DataFrame, list[str]]:
+    """The frame of features, and notes on how its columns were understood."""
+    if not columns:
+        raise InputError("There is no feature column. At least one is needed beside the label.")
+    features = {column.name: _convert(column) for column in columns}
+    text = [column for column in columns if isinstance(features[column.name], pd.Categorical)]
+    missing = {name: int(pd.isna(values).sum()) for name, values in features.items()}
+
+    notes = [f"{counted(len(columns) - len(text), 'numeric feature')}, {len(text):,} of text"]
+    if text:
+        notes[0] += f": {listed(column.name for column in text)}"
+    if total := sum(missing.values()):
+        notes.append(f"{counted(total, 'missing value')}, in {listed(filter(missing.get, missing))}")
+    if merged := [column.name for column in text if _differs_by_case(column)]:
+        notes.append(f"Values that differ only in spelling or letter case are one value, in {listed(merged)}")
+    return pd.DataFrame(features, copy=False), notes
+
+
+def _convert(column: Column) -> np.ndarray | pd.Categorical:
+    if column.cells.dtype.kind == "c":
+        raise InputError(f"Column {column.name!r} holds complex numbers. Give each part a column.")
+    if column.cells.dtype.kind in "biuf":
+        return _finite(column, column.cells.to_numpy(dtype=float, na_value=np.nan))
+
+    codes, _, values = column.distinct
+    words = {value for value in values if isinstance(value, str)}
+    numbers = np.array([value if isinstance(value, float) else np.nan for value in values])[codes]
+    if not isinstance(column.cells.dtype, pd.CategoricalDtype):
+        if words <= PLACEHOLDERS:
+            return _finite(column, numbers)
+        if words <= _TRUTH.keys() and np.isnan(numbers).all():
+            return np.array([_TRUTH.get(str(value), np.nan) for value in values])[codes]
+        _refuse_stray_words(column, words - PLACEHOLDERS, numbers[~np.isnan(numbers)])
+
+    names = [None if value is None else spell(value) for value in values]
+    return pd.Categorical(names, categories=sorted(set(filter(None, names))))[codes]
+
+
+def _finite(column: Column, numbers: np.ndarray) -> np.ndarray:
+    """A copy with one bit pattern for zero and one for NaN, so that equal values hash alike."""
+    if (infinite := np.isinf(numbers)).any():
+        raise InputError(
+            f"{column.locate(infinite)}: the value is infinite. "
+            "Replace it with a number, or leave the cell empty to mark it missing."
+        )
+    numbers = numbers + 0.0
+    numbers[np.isnan(numbers)] = np.nan
+    return numbers
+
+
+def _refuse_stray_words(column: Column, words: set[str], numbers: np.ndarray) -> None:
+    """One typing error must not turn a column of measurements into thousands of categories."""
+    codes, cells, values = column.distinct
+    stray = np.array([value in words for value in values])[codes]
+    count = np.count_nonzero(stray)
+    rare = len(words) == 1 or count <= _MAX_STRAY_SHARE * len(stray)
+    if count < len(numbers) and (count == 1 or (rare and len(pd.unique(numbers)) > _MAX_CODES)):
+        raise InputError(
+            f"{column.locate(stray)}: {listed([tidy(cells[codes[stray.argmax()]])])} is not a number "
+            f"with the decimal mark {column.decimal!r}, as the rest of the column is. "
+            "Correct it, leave the cell empty to mark it missing, or leave the column out with --drop."
+        )
+
+
+def _differs_by_case(column: Column) -> bool:
+    _, cells, values = column.distinct
+    words = {tidy(cell): value for cell, value in zip(cells, values, strict=True) if isinstance(value, str)}
+    return len(set(words.values())) < len(words)

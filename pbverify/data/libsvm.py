@@ -1,0 +1,60 @@
+"""LIBSVM's sparse text: a label, then index:value pairs."""
+
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+import pandas as pd
+
+from pbverify.data.limits import check_size
+from pbverify.data.table import Table, listed, split_columns
+from pbverify.data.text import TextFile
+from pbverify.errors import InputError
+
+_START = re.compile(r"[-+.\de]+\s+(qid|\d+):[^\s,;:]+(\s+\d+:|$)")
+_SNIFF_ROWS = 40
+
+
+def recognises(text: TextFile) -> bool:
+    # A row of zeros is a bare label, and says nothing.
+    lines = [line for _, line in islice(_lines(text), _SNIFF_ROWS) if len(line.split(maxsplit=1)) > 1]
+    return 2 * sum(bool(_START.match(line)) for line in lines) > len(lines)
+
+
+def read(text: TextFile) -> Table:
+    from sklearn.datasets import load_svmlight_file  # A second to import, which other formats are spared.
+
+    rows = [number for number, _ in _lines(text)]
+    check_size(rows=len(rows))
+    stream = _Stream(text)
+    try:
+        X, y = load_svmlight_file(stream)
+    except (ValueError, OverflowError) as error:
+        raise InputError(
+            f"Row {stream.number} is not LIBSVM ({error}): {listed([stream.line])}. "
+            "Write a numeric label, then index:value pairs with increasing indices."
+        ) from error
+    check_size(rows=X.shape[0], columns=X.shape[1])
+    frame = pd.DataFrame(X.toarray(order="F"), index=rows, copy=False)
+    features = split_columns(frame, [f"x{index + 1}" for index in range(X.shape[1])])
+    label = split_columns(pd.DataFrame(y, index=rows), ["label"])
+    return Table(label + features, ["LIBSVM text; absent entries are 0"], label=0)
+
+
+def _lines(text: TextFile) -> Iterator[tuple[int, str]]:
+    with text.open() as file:
+        for number, line in enumerate(file, start=1):
+            if content := line.partition("#")[0].strip():
+                yield number, content
+
+
+class _Stream(io.RawIOBase):
+    """Feeds the loader, and remembers the line that it has reached, which its errors omit."""
+
+    def __init__(self, text: TextFile) -> None:
+        self.lines, self.number, self.line = _lines(text), 0, ""
+
+    def __next__(self) -> bytes:
+        self.number, self.line = next(self.lines)
+        return self.line.encode()

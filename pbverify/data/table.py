@@ -1,0 +1,95 @@
+"""Raw columns as a reader found them, and how a user points at one."""
+
+import difflib
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+
+import numpy as np
+import pandas as pd
+
+from pbverify.data.cells import Value, fold, parse, tidy
+from pbverify.errors import InputError
+
+# What pandas calls a column that had no name, after a trip through CSV.
+_UNNAMED = re.compile(r"(Unnamed: \d+)?")
+_LISTED = 8
+
+
+@dataclass(frozen=True)
+class Column:
+    """Cells indexed by their row numbers, as the user counts them."""
+
+    name: str
+    cells: pd.Series
+    decimal: str = "."
+    named: bool = True
+
+    @cached_property
+    def distinct(self) -> tuple[np.ndarray, list[object], list[Value]]:
+        """Each row's index into the distinct cells, those cells, and their values."""
+        try:
+            codes, uniques = pd.factorize(self.cells)
+        except TypeError as error:
+            raise InputError(
+                f"Column {self.name!r} holds lists or records. Give each part a column, or drop it."
+            ) from error
+        cells = [*uniques.tolist(), ""]  # The code of a missing cell is -1.
+        return codes, cells, [parse(cell, self.decimal) for cell in cells]
+
+    def locate(self, mask: np.ndarray) -> str:
+        """Name the first cell of `mask`, for a message."""
+        others = np.count_nonzero(mask) - 1
+        more = f" (and {counted(others, 'more row')})" if others else ""
+        return f"Row {self.cells.index[mask.argmax()]}{more}, column {self.name!r}"
+
+
+@dataclass(frozen=True)
+class Table:
+    """What every reader returns. `label` is the index of the label's usual column in that format."""
+
+    columns: list[Column]
+    notes: list[str]
+    label: int = -1
+
+    def find(self, wanted: str | int) -> Column:
+        """The column with this name or, failing that, at this position from 1."""
+        names = [column.name for column in self.columns]
+        if not isinstance(wanted, Integral):
+            for form in (tidy, fold):
+                matches = [column for column in self.columns if form(column.name) == form(wanted)]
+                if len(matches) == 1:
+                    return matches[0]
+        text = tidy(wanted)
+        if text.isdecimal() and 1 <= int(text) <= len(names):
+            return self.columns[int(text) - 1]
+        close = difflib.get_close_matches(text, names, n=1)
+        raise InputError(
+            f"There is no column {wanted!r}. "
+            + (f"Did you mean {close[0]!r}? " if close else "")
+            + f"Give a position from 1 to {len(names)}, or a name: {listed(names)}."
+        )
+
+
+def split_columns(frame: pd.DataFrame, names: Sequence[object], decimal: str = ".") -> list[Column]:
+    """The frame's columns under unique names. Those that `names` leaves blank are named by position."""
+    columns: dict[str, Column] = {}
+    for position, (given, (_, cells)) in enumerate(zip(names, frame.items(), strict=True), start=1):
+        named = not _UNNAMED.fullmatch(tidy(given))
+        name = tidy(given) if named else f"column {position}"
+        while name in columns:
+            name = f"{name} ({position})"
+        columns[name] = Column(name, cells, decimal, named)
+    return list(columns.values())
+
+
+def listed(names: Iterable[str]) -> str:
+    """The first few names, quoted."""
+    quoted = [repr(name if len(name) <= 60 else name[:60] + "…") for name in names]
+    return ", ".join(quoted[:_LISTED]) + (", …" if len(quoted) > _LISTED else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
