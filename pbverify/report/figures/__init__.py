@@ -1,0 +1,47 @@
+"""Which figures a report has. Only `canvas` imports Matplotlib, so choosing them costs nothing.
+
+Each maker returns None where the cases would make a figure that shows nothing.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from pbverify.report import findings
+from pbverify.report.document import Figure, slug
+from pbverify.report.figures import bounds, expectations, slacks
+from pbverify.results.cases import BoundCase, ExpectationCase
+from pbverify.results.run import Run
+from pbverify.results.verdicts import Result
+
+
+def of_run(run: Run) -> list[Figure]:
+    return _named([slacks.of_bounds(findings.statements(run))], "run")
+
+
+def of_result(result: Result) -> list[Figure]:
+    cases = list(result.cases + result.undecided)
+    if result.witness and result.witness.case not in cases:
+        cases.append(result.witness.case)
+    tails = [case for case in cases if isinstance(case, BoundCase)]
+    means = [case for case in cases if isinstance(case, ExpectationCase)]
+    if result.verdict == "refuted":
+        # The witness is the evidence, and one figure is enough to set it among the other cases.
+        return _named([bounds.coverage(tails), expectations.agreement(means)], result.id)
+    figures = [
+        bounds.coverage(tails),
+        bounds.coverage_map(tails),
+        bounds.spread(tails),
+        expectations.agreement(means),
+        expectations.residuals(means),
+    ]
+    return _named(figures, result.id) + of_chains(result)
+
+
+def of_chains(result: Result, *parents: str) -> list[Figure]:
+    """The rank plots of a claim or, given the id of its claim, of a step."""
+    cases = [case for case in result.cases + result.undecided if isinstance(case, ExpectationCase)]
+    return _named(expectations.rank_plots(cases), *parents, result.id)
+
+
+def _named(figures: Iterable[Figure | None], *ids: str) -> list[Figure]:
+    return [replace(figure, name=f"{slug(*ids)}.{figure.name}") for figure in figures if figure]

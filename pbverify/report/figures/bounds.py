@@ -1,0 +1,167 @@
+"""Figures for a bound that holds with probability 1 − δ."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pbverify.report import tables, wording
+from pbverify.report.document import MARKS, Figure
+from pbverify.report.figures import marks
+from pbverify.report.notation import count, factor, probability, typeset
+from pbverify.results.cases import SPREAD_LEVELS, BoundCase
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+#: A map with more rows or columns than this has no room for its numbers.
+MAX_MAP_SIDE = 7
+MAX_SOURCES = 16
+#: The coverage axis goes this many decades beyond the smallest δ; anything higher is drawn at its top.
+HEADROOM = 3
+
+
+def coverage(cases: Sequence[BoundCase]) -> Figure | None:
+    worst: dict[tuple[float, int], BoundCase] = {}
+    for case in sorted(cases, key=lambda case: (case.verdict != "refuted", -_failure_range(case)[2])):
+        worst.setdefault((case.log_delta, case.m), case)
+    caption = (
+        "Coverage against the promised 1 − δ, for the worst source at each m and δ, with confidence "
+        "intervals. The bound fails below the dashed line. Points on the top edge never failed, or too "
+        "rarely to draw."
+    )
+    return (
+        Figure("coverage", caption, partial(_draw_coverage, list(worst.values())), left=0.9)
+        if worst
+        else None
+    )
+
+
+def coverage_map(cases: Sequence[BoundCase]) -> Figure | None:
+    cells: dict[tuple[int, float], BoundCase] = {}
+    for case in sorted(_on_grid(cases), key=tables.tightness):
+        cells.setdefault((case.m, case.log_delta), case)
+    if len(cells) < 2 or all(case.slack is None for case in cells.values()):
+        return None
+    caption = (
+        "The coverage map: the least slack among the sources at each m and δ. "
+        "Darker cells are tighter, and below 1 the bound fails."
+    )
+    return Figure("map", caption, partial(_draw_map, cells), left=0.65)
+
+
+def spread(cases: Sequence[BoundCase]) -> Figure | None:
+    measured = (
+        case
+        for case in cases
+        if len(case.ratio_quantiles) == len(SPREAD_LEVELS) and marks.drawable(*case.ratio_quantiles)
+    )
+    rows = tables.tightest_by_source(measured)[:MAX_SOURCES]
+    if not rows:
+        return None
+    caption = (
+        "The spread of the deviation against the radius, at each source's tightest case. "
+        "Bars hold the middle 50%, 80% and 98% of the samples, and the dot is the median."
+    )
+    height = max(3.0 if len(rows) > 3 else 1.6, 0.7 + marks.ROW_HEIGHT * len(rows))
+    return Figure("spread", caption, partial(_draw_spread, rows), height=height, left=marks.NAMES_MARGIN)
+
+
+def _failure_range(case: BoundCase) -> tuple[float, float, float]:
+    """The logarithms of the failure probability's lower limit, estimate and upper limit."""
+    estimate = wording.log_failure(case)
+    if case.method == "exact":
+        return estimate, estimate, estimate
+    low, high = (math.log(end) if end > 0 else -math.inf for end in case.failure_interval)
+    return min(low, estimate), estimate, max(high, estimate)
+
+
+def _on_grid(cases: Sequence[BoundCase]) -> list[BoundCase]:
+    """The cases of the largest family whose m and δ form a small grid. A search scatters its own."""
+    for origins in (("named", "grid", "search"), ("named", "grid"), ("grid",)):
+        chosen = [case for case in cases if case.origin in origins]
+        sizes, levels = {case.m for case in chosen}, {case.log_delta for case in chosen}
+        filled = len({(case.m, case.log_delta) for case in chosen})
+        if max(len(sizes), len(levels)) <= MAX_MAP_SIDE and 2 * filled > len(sizes) * len(levels):
+            return chosen
+    return []
+
+
+def _draw_coverage(cases: list[BoundCase], axes: "Axes") -> None:
+    # Both axes count nines: a coverage of 0.999 is drawn at 3.
+    promised = np.array([case.log_delta for case in cases]) / -math.log(10)
+    right = 1.08 * promised.max() + 0.2
+    top = math.ceil(right + HEADROOM)
+    best, seen, least = np.minimum(np.array([_failure_range(case) for case in cases]) / -math.log(10), top).T
+    # Cases that share a δ are set slightly apart, in order of m.
+    sizes = np.unique([case.m for case in cases], return_inverse=True)[1]
+    shared = np.array([np.count_nonzero(promised == level) > 1 for level in promised])
+    promised = promised + shared * 0.06 * right * (sizes / max(sizes.max(), 1) - 0.5)
+
+    axes.fill_between([0, right], [0, right], color=marks.VERMILION, alpha=0.08, linewidth=0)
+    axes.plot([0, right], [0, right], **marks.LIMIT)
+    for verdict, style in marks.POINTS.items():
+        if (chosen := np.array([case.verdict == verdict for case in cases])).any():
+            axes.vlines(promised[chosen], least[chosen], best[chosen], color=style["color"], linewidth=0.8)
+            axes.plot(promised[chosen], seen[chosen], linestyle="", clip_on=False, label=verdict, **style)
+    decades = range(0, top + 1, math.ceil(top / 6))
+    axes.set_yticks(decades, [_one_minus(nines) for nines in decades])
+    levels = (
+        [-math.log10(d) for d in (1, 0.5, 0.2, 0.1, 0.05, 0.01, 0.001)]
+        if right < 3.5
+        else decades[:: 1 + (top > 9)]
+    )
+    axes.set_xticks(levels, [_one_minus(nines) for nines in levels])
+    axes.set(xlim=(0, right), ylim=(0, top), xlabel="promised coverage, 1 − δ", ylabel="observed coverage")
+    if any(case.verdict != "holds" for case in cases):
+        axes.legend(loc="lower right")
+
+
+def _one_minus(nines: float) -> str:
+    return f"{1 - 10**-nines:.4g}" if nines <= 4 else "1−" + typeset(f"1e-{nines:.0f}")
+
+
+def _draw_map(cells: dict[tuple[int, float], BoundCase], axes: "Axes") -> None:
+    sizes, levels = (sorted(set(values)) for values in zip(*cells, strict=True))
+    tightness = np.full((len(levels), len(sizes)), np.nan)
+    for (m, log_delta), case in cells.items():
+        row, column = levels.index(log_delta), sizes.index(m)
+        # The same scale for every claim, so that two maps can be compared.
+        tightness[row, column] = shade = 1 / max(case.slack or math.inf, 1)
+        mark = "" if case.verdict == "holds" else f"{MARKS[case.verdict]} "
+        label = mark + typeset(factor(case.slack)) or MARKS["holds"]
+        if case.verdict == "refuted":
+            axes.fill_between(
+                [column - 0.48, column + 0.48],
+                row - 0.48,
+                row + 0.48,
+                color=marks.VERMILION,
+                linewidth=0,
+                zorder=2,
+            )
+        colour = "white" if shade > 0.6 or case.verdict == "refuted" else marks.INK
+        axes.text(column, row, label, color=colour, ha="center", va="center", size=9 if len(sizes) < 6 else 7)
+    columns, rows = np.arange(len(sizes)), np.arange(len(levels))
+    edges = np.arange(len(sizes) + 1) - 0.5, np.arange(len(levels) + 1) - 0.5
+    axes.pcolormesh(*edges, tightness, cmap="Blues", vmin=-0.05, vmax=1, edgecolors="white", linewidth=1)
+    axes.set_xticks(columns, [count(m) for m in sizes])
+    axes.set_yticks(rows, [typeset(probability(level)) for level in levels])
+    axes.set(xlabel="sample size m", ylabel="level δ", frame_on=False)
+    axes.tick_params(length=0)
+
+
+def _draw_spread(cases: list[BoundCase], axes: "Axes") -> None:
+    quantiles = np.array([case.ratio_quantiles for case in cases])
+    rows = np.arange(len(cases))
+    colours = [marks.VERMILION if case.verdict == "refuted" else marks.BLUE for case in cases]
+    for i, width in enumerate((0.8, 2.5, 5.5)):
+        axes.hlines(rows, quantiles[:, i], quantiles[:, -1 - i], colors=colours, linewidth=width)
+    median = quantiles[:, SPREAD_LEVELS.index(0.5)]
+    axes.plot(median, rows, "o", color="white", markeredgecolor=marks.INK, markersize=3.5, clip_on=False)
+    axes.axvline(1, **marks.LIMIT)
+    axes.set_yticks(rows, [marks.shortened(case.source) for case in cases], size=7.5)
+    axes.tick_params(axis="y", length=0)
+    axes.set(ylim=(len(cases) - 0.4, -0.6), xlabel="left side / right side", ylabel="source")
+    axes.set_xlim(left=min(0, quantiles.min()))

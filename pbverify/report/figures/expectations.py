@@ -1,0 +1,108 @@
+"""Figures for a closed form that is tested against draws."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pbverify.report.document import Figure
+from pbverify.report.figures import marks
+from pbverify.report.notation import count, number, typeset
+from pbverify.results.cases import ExpectationCase
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_RANK_PLOTS = 2
+_CHAIN_COLOURS = (marks.BLUE, marks.ORANGE, marks.GREEN, marks.PURPLE)
+
+
+def agreement(cases: Sequence[ExpectationCase]) -> Figure | None:
+    finite = [case for case in cases if marks.drawable(case.expected, case.estimate, *case.interval)]
+    caption = (
+        "The closed form against the mean of draws, with confidence intervals. They agree on the dashed line."
+    )
+    return Figure("agreement", caption, partial(_draw_agreement, finite)) if finite else None
+
+
+def residuals(cases: Sequence[ExpectationCase]) -> Figure | None:
+    finite = [
+        c
+        for c in cases
+        if marks.drawable(c.expected, c.estimate, *c.interval) and c.interval[0] < c.interval[1]
+    ]
+    caption = (
+        "The same cases, magnified: the gap between draws and closed form, as a share of the confidence "
+        "interval's reach. A closed form outside the band would be refuted."
+    )
+    return Figure("residuals", caption, partial(_draw_residuals, finite)) if len(finite) > 2 else None
+
+
+def rank_plots(cases: Sequence[ExpectationCase]) -> list[Figure]:
+    """One for each of the cases whose chains mixed worst."""
+    chained = sorted((case for case in cases if case.ranks), key=_mixing)
+    return [
+        Figure(f"ranks-{i}", _rank_caption(case), partial(_draw_ranks, case.ranks), left=0.55)
+        for i, case in enumerate(chained[:MAX_RANK_PLOTS], 1)
+    ]
+
+
+def _mixing(case: ExpectationCase) -> float:
+    return -math.inf if case.rhat is None or math.isnan(case.rhat) else -case.rhat
+
+
+def _rank_caption(case: ExpectationCase) -> str:
+    diagnostics = (
+        "" if case.rhat is None else f"R-hat {case.rhat:.3f}",
+        "" if case.ess is None else f"ESS {typeset(number(case.ess))}",
+        "" if case.divergences is None else count(case.divergences, "divergence"),
+    )
+    details = ", ".join(filter(None, diagnostics))
+    return f"Rank plot{details and f' ({details})'}. Chains that have mixed are flat, like the dashed lines."
+
+
+def _draw_agreement(cases: list[ExpectationCase], axes: "Axes") -> None:
+    for verdict, style in marks.POINTS.items():
+        if chosen := [(c.expected, c.estimate, *c.interval) for c in cases if c.verdict == verdict]:
+            expected, estimate, low, high = np.array(chosen).T
+            axes.vlines(expected, low, high, color=style["color"], linewidth=0.8)
+            axes.plot(expected, estimate, linestyle="", label=verdict, **style)
+    values = [value for case in cases for value in (case.expected, *case.interval)]
+    ends = [min(values), max(values)]
+    axes.plot(ends, ends, zorder=1, **marks.LIMIT)
+    axes.set(xlabel="closed form", ylabel="mean of draws")
+    if any(case.verdict != "holds" for case in cases):
+        axes.legend(loc="upper left")
+
+
+def _draw_residuals(cases: list[ExpectationCase], axes: "Axes") -> None:
+    ordered = sorted(cases, key=lambda case: case.expected)
+    axes.axhspan(-1, 1, color=marks.PALE, linewidth=0)
+    axes.axhline(0, **marks.LIMIT)
+    for verdict, style in marks.POINTS.items():
+        if chosen := [(i, _residual(case)) for i, case in enumerate(ordered, 1) if case.verdict == verdict]:
+            axes.plot(*zip(*chosen, strict=True), linestyle="", **style)
+    axes.locator_params(axis="x", integer=True)
+    axes.set(xlabel="case, in order of closed form", ylabel="gap / reach of interval")
+
+
+def _residual(case: ExpectationCase) -> float:
+    """±1 where the closed form is at an end of the interval, which need not be symmetric."""
+    low, high = case.interval
+    reach = case.estimate - low if case.expected < case.estimate else high - case.estimate
+    return (case.estimate - case.expected) / (reach or high - low)
+
+
+def _draw_ranks(ranks: tuple[tuple[int, ...], ...], axes: "Axes") -> None:
+    tallest = max((height for chain in ranks for height in chain), default=0) or 1
+    for chain, counts in enumerate(ranks):
+        heights = 0.9 * np.array(counts) / tallest
+        colour = _CHAIN_COLOURS[chain % len(_CHAIN_COLOURS)]
+        edges = np.linspace(0, 1, len(counts) + 1)
+        axes.stairs(chain + heights, edges, baseline=chain, fill=True, color=colour, alpha=0.7)
+        axes.axhline(chain + heights.mean(), **marks.LIMIT)
+    axes.set_yticks(np.arange(len(ranks)) + 0.4, [str(chain + 1) for chain in range(len(ranks))])
+    axes.tick_params(axis="y", length=0)
+    axes.set(xlim=(0, 1), ylim=(0, len(ranks)), xlabel="rank among all chains' draws", ylabel="chain")

@@ -1,0 +1,124 @@
+"""Tables as LaTeX that pdflatex compiles, with `booktabs` and `longtable`."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+from pylatexenc.latexencode import RULE_REGEX, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
+
+from pbverify.report import mathml
+from pbverify.report.document import Badge, Code, Grid, Link, Math, Numeral, Strong, Table, Text
+from pbverify.report.notation import SCIENTIFIC
+
+#: A longer table would run off its page, so it becomes a `longtable`.
+ROWS_A_PAGE = 30
+#: The share of the line that each column other than prose is taken to need.
+_WORD_COLUMN = 0.11
+
+_PREAMBLE = r"""\documentclass{article}
+\usepackage[a4paper, landscape, margin=15mm]{geometry}
+\usepackage[T1]{fontenc}
+\usepackage{amsmath, amssymb, array, booktabs, longtable}
+"""
+
+
+def render_table(table: Table[Any]) -> str:
+    r"""A table to ``\input``."""
+    grid = table.grid()
+    caption = rf"\caption{{{_inline(table.caption)}}}"
+    head = [r"\toprule", _row(column.title for column in grid.columns), r"\midrule"]
+    body = []
+    for heading, rows in grid.groups:
+        if heading:
+            body.append(
+                rf"\addlinespace\multicolumn{{{len(grid.columns)}}}{{l}}{{\itshape {_inline(heading)}}} \\*"
+            )
+        body += map(_row, rows)
+    columns = _columns(grid)
+    if len(body) > ROWS_A_PAGE or "p{" in columns:
+        lines = [
+            r"{\small",
+            rf"\begin{{longtable}}{{{columns}}}",
+            rf"{caption} \\",
+            *head,
+            r"\endfirsthead",
+            *head,
+        ]
+        lines += [r"\endhead", *body, r"\bottomrule", r"\end{longtable}}"]
+    else:
+        lines = [
+            r"\begin{table}[htbp]",
+            r"\centering\small",
+            caption,
+            rf"\begin{{tabular}}{{{columns}}}",
+            *head,
+        ]
+        lines += [*body, r"\bottomrule", r"\end{tabular}", r"\end{table}"]
+    return "\n".join([r"% Needs amsmath, amssymb, array, booktabs and longtable.", *lines, ""])
+
+
+def render_document(paths: Iterable[str]) -> str:
+    """A document that shows every table."""
+    inputs = "".join(f"\\input{{{path}}}\\clearpage\n" for path in paths) or "No tables.\n"
+    return f"{_PREAMBLE}\\begin{{document}}\n{inputs}\\end{{document}}\n"
+
+
+def _columns(grid: Grid) -> str:
+    styles = [column.style for column in grid.columns]
+    prose = styles.count("prose")
+    room = max(0.15, 0.88 - _WORD_COLUMN * (len(styles) - prose)) if prose < len(styles) else 0.88
+    wrapped = rf">{{\raggedright\arraybackslash}}p{{{room / max(prose, 1):.2f}\linewidth}}"
+    return "".join({"word": "l", "number": "r", "prose": wrapped}[style] for style in styles)
+
+
+def _row(cells: Iterable[Text]) -> str:
+    # The braces keep a leading [ or * from being read as an argument of the line break before it.
+    return re.sub(r"^[\[*]", r"{\g<0>}", " & ".join(map(_inline, cells))) + r" \\"
+
+
+def _inline(text: Text) -> str:
+    match text:
+        case Numeral():
+            powers = SCIENTIFIC.sub(lambda m: (m[1] + r"\times " if m[1] else "") + f"10^{{{m[2]}}}", text)
+            return text and "$" + powers.replace("inf", r"\infty").replace("nan", r"\mathrm{NaN}") + "$"
+        case Code():
+            return rf"\texttt{{{_escape(text)}}}"
+        case Strong():
+            return rf"\textbf{{{_escape(text)}}}"
+        case str():
+            return _escape(text)
+        case Badge():
+            return _inline(
+                Strong(text.verdict) if text.verdict == "refuted" or text.unexpected else text.verdict
+            )
+        case Link():
+            return _inline(text.label)
+        case Math() if mathml.parse(text) is not None:
+            return f"${_SYMBOLS.unicode_to_latex(text.latex)}$"
+        case Math():
+            return _inline(Code(text.source))
+    return "".join(map(_inline, text))
+
+
+def _escape(text: str) -> str:
+    return str(_TEXT.unicode_to_latex(re.sub(r"\s+", " ", text)))
+
+
+def _script(match: re.Match[str]) -> str:
+    """A run of Unicode superscripts or subscripts."""
+    position = "^" if match.lastgroup == "above" else "_"
+    return rf"\ensuremath{{{{}}{position}{{{unicodedata.normalize('NFKC', match[0]).replace('−', '-')}}}}}"
+
+
+def _encoder(*, non_ascii_only: bool) -> UnicodeToLatexEncoder:
+    scripts = re.compile("(?P<above>[⁰¹²³⁴-⁹⁺⁻ⁿ]+)|[₀-₉₊₋ᵢ]+")
+    return UnicodeToLatexEncoder(
+        non_ascii_only=non_ascii_only,
+        conversion_rules=[UnicodeToLatexConversionRule(RULE_REGEX, [(scripts, _script)]), "defaults"],
+        unknown_char_policy="unihex",
+        unknown_char_warning=False,
+    )
+
+
+_TEXT, _SYMBOLS = _encoder(non_ascii_only=False), _encoder(non_ascii_only=True)

@@ -1,0 +1,131 @@
+"""The report as Markdown, with GitHub's tables and dollar-sign mathematics."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from pbverify.report import mathml, sections
+from pbverify.report.document import (
+    Badge,
+    Beside,
+    Block,
+    Code,
+    Command,
+    Facts,
+    Figure,
+    Folded,
+    Link,
+    Math,
+    Numeral,
+    Paragraph,
+    Section,
+    Strong,
+    Table,
+    Text,
+    printable,
+)
+from pbverify.report.notation import typeset
+from pbverify.report.sections import overview
+from pbverify.results.run import Run
+
+#: Markdown cannot fold a long table away; the CSV export has every case.
+MAX_CASES = 20
+
+_SPECIAL = re.compile(r"[\\`*_\[\]|$#~]")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\n": " "})
+_LIST_MARKER = re.compile(r"^\s*(\d+(?=[.)])|(?=[-+=]))")
+#: Equivalent LaTeX that cannot be taken for a tag, a link or a cell's edge where mathematics is not rendered.
+_INERT_LATEX = {"\\|": "\\Vert ", "|": "\\vert ", "<": "\\lt ", ">": "\\gt ", "](": "] (", "`": "'"}
+
+
+def render_markdown(run: Run) -> str:
+    """The text of ``report.md``, which expects each figure at `figure_path`."""
+    parts = [*overview.first_screen(run), *sections.outline(run, max_cases=MAX_CASES)]
+    return printable("\n\n".join(_blocks([Section(overview.headline(run), parts)], 1))) + "\n"
+
+
+def figure_path(figure: Figure) -> str:
+    return f"figures/{figure.name}.svg"
+
+
+def _blocks(blocks: Iterable[Block], level: int) -> Iterator[str]:
+    for block in blocks:
+        match block:
+            case Section():
+                anchor = f'<a id="{block.anchor}"></a>' if block.anchor else ""
+                yield f"{'#' * level} {anchor}{_inline(block.title)}"
+                if block.subtitle:
+                    yield _paragraph(block.subtitle)
+                yield from _blocks(block.blocks, level + 1)
+            case Paragraph(role="verbatim", text=str(text)):
+                yield _fenced(text)
+            case Paragraph():
+                yield "> " * (block.role == "alert") + _paragraph(block.text)
+            case Facts() if block.items:
+                yield "\n".join(f"- {_paragraph(label)}: {_inline(value)}" for label, value in block.items)
+            case Command():
+                yield _fenced(block.line, "sh")
+            case Table():
+                yield _paragraph(block.caption)
+                yield _table(block)
+            case Figure():
+                yield f"![{_inline(block.caption)}]({figure_path(block)})"
+                yield f"*{_inline(block.caption)}*"
+            case Folded():
+                yield _inline(Strong(block.summary))
+                yield from _blocks(block.blocks, level)
+            case Beside():
+                yield from _blocks(block.blocks, level)
+
+
+def _table(table: Table[Any]) -> str:
+    grid = table.grid()
+    lines = [
+        [_inline(column.title) for column in grid.columns],
+        ["--:" if column.style == "number" else "---" for column in grid.columns],
+    ]
+    for heading, rows in grid.groups:
+        if heading:
+            lines.append([f"**{_inline(heading)}**", *[""] * (len(grid.columns) - 1)])
+        lines += [[re.sub(r"(?<!\\)\|", r"\\|", _inline(cell)) for cell in row] for row in rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _paragraph(text: Text) -> str:
+    return _LIST_MARKER.sub(r"\1\\", _inline(text).strip(), count=1)
+
+
+def _inline(text: Text) -> str:
+    match text:
+        case Numeral():
+            return _inline(typeset(text))
+        case Code():
+            fence = _fence(text, 1)
+            padding = " " * (len(fence) > 1)
+            return text and f"{fence}{padding}{' '.join(text.splitlines())}{padding}{fence}"
+        case Strong():
+            return f"**{_inline(str(text.strip()))}**" + " " * text.endswith(" ")
+        case str():
+            return _SPECIAL.sub(r"\\\g<0>", text).translate(_ENTITIES)
+        case Badge():
+            return f"**{text.label}**" if text.verdict == "refuted" or text.unexpected else text.label
+        case Link():
+            return f"[{_inline(text.label)}](#{text.anchor})"
+        case Math() if mathml.parse(text) is not None:
+            pattern = "|".join(map(re.escape, _INERT_LATEX))
+            return Math(
+                re.sub(pattern, lambda m: _INERT_LATEX[m[0]], text.latex).strip(), text.display
+            ).source
+        case Math():
+            return _inline(Code(text.source))
+    return "".join(map(_inline, text))
+
+
+def _fenced(code: str, language: str = "") -> str:
+    fence = _fence(code, 3)
+    return f"{fence}{language}\n{code.rstrip()}\n{fence}"
+
+
+def _fence(code: str, shortest: int) -> str:
+    """More backticks than the code has in a row."""
+    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", code))])

@@ -1,0 +1,104 @@
+"""How numbers and a claim's arguments are written."""
+
+import math
+import re
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+
+from pydantic import JsonValue
+
+from pbverify.report.document import Numeral
+from pbverify.results.base import Arguments
+
+#: A longer vector, or a taller matrix, is described by its shape; results.json has the entries.
+MAX_ENTRIES = 8
+#: Enough to check a witness by hand.
+ARGUMENT_DIGITS = 6
+
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+#: Captures the mantissa, unless it is 1, and the exponent.
+SCIENTIFIC = re.compile(r"(?:(?<![\d.])1|(\d[\d.]*))e(-?\d+)")
+
+
+def number(x: float | None, digits: int = 3, *, rounding: str = ROUND_HALF_EVEN) -> Numeral:
+    """`x` to so many significant digits, or nothing for None."""
+    if x is None:
+        return Numeral()
+    if not math.isfinite(x):
+        return Numeral(x)
+    # From the shortest decimal that names x: the binary value of 0.05 would round up to 0.0501.
+    rounded = Context(digits, rounding).normalize(Decimal(repr(float(x) + 0.0)))
+    positional = -4 <= rounded.adjusted() < max(6, digits)
+    return Numeral(format(rounded, "f" if positional else "e").replace("+", ""))
+
+
+def upper(x: float | None, digits: int = 3) -> Numeral:
+    """An upper bound, rounded up so that the printed figure is a bound too."""
+    return number(x, digits, rounding=ROUND_CEILING)
+
+
+def lower(x: float | None, digits: int = 3) -> Numeral:
+    return number(x, digits, rounding=ROUND_FLOOR)
+
+
+def interval(ends: tuple[float, float], digits: int = 2) -> Numeral:
+    return Numeral(f"[{lower(ends[0], digits)}, {upper(ends[1], digits)}]")
+
+
+def apart(x: float, y: float, digits: int = 3) -> tuple[Numeral, Numeral]:
+    """Two numbers, with as many digits as it takes to tell them apart."""
+    enough = next((d for d in range(digits, 18) if number(x, d) != number(y, d)), digits)
+    return number(x, enough), number(y, enough)
+
+
+def factor(slack: float | None) -> Numeral:
+    """A slack, which reads as 1 only if it is 1 to nine digits."""
+    return Numeral() if slack is None else apart(round(slack, 9) or slack, 1)[0]
+
+
+def logarithm(x: float | None) -> Numeral:
+    """Two decimals of a logarithm give the probability to 1%, whatever its size."""
+    return Numeral(f"{x:.2f}") if x is not None and 1 <= abs(x) < 1e6 else number(x)
+
+
+def probability(log: float) -> Numeral:
+    """A probability given by its logarithm, even one too small for a double."""
+    if not -math.inf < log < -700:
+        return number(math.exp(min(log, 0.0)))
+    exponent, fraction = divmod(log / math.log(10), 1)
+    return Numeral(f"{number(10**fraction, 2)}e{exponent:.0f}")
+
+
+def count(n: int, noun: str = "", plural: str = "") -> str:
+    """Such as ``1 case`` and ``20,000 cases``."""
+    return f"{n:,} {noun if n == 1 else plural or (noun and noun + 's')}".strip()
+
+
+def typeset(numeral: str) -> str:
+    """``-1.5e-9`` as ``−1.5×10⁻⁹``."""
+    powers = SCIENTIFIC.sub(
+        lambda m: f"{m[1] + '×' if m[1] else ''}10{m[2].translate(SUPERSCRIPTS)}", numeral
+    )
+    return powers.replace("-", "−").replace("inf", "∞")
+
+
+def argument(value: JsonValue) -> str:
+    """A scalar, an array, a source or a posterior."""
+    match value:
+        case float():
+            return number(value, ARGUMENT_DIGITS)
+        case [list() as row, *_] if len(value) > MAX_ENTRIES or len(row) > MAX_ENTRIES:
+            return f"a {len(value)} × {len(row)} matrix"
+        case list() if len(value) > MAX_ENTRIES:
+            return f"a vector of {len(value)} entries"
+        case list():
+            return f"[{', '.join(map(argument, value))}]"
+        case dict() if name := value.get("name") or value.get("family"):
+            details = arguments({key: part for key, part in value.items() if part is not name})
+            return f"{name} ({details})" if details else str(name)
+        case dict():
+            return f"({arguments(value)})"
+    return str(value)
+
+
+def arguments(point: Arguments) -> str:
+    return ", ".join(f"{name} = {argument(value)}" for name, value in point.items() if value is not None)

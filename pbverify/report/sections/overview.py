@@ -1,0 +1,133 @@
+"""The first screen: what is false, what holds, and how sure we are."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from pbverify.report import figures, findings, tables, wording
+from pbverify.report.document import (
+    Beside,
+    Block,
+    Code,
+    Link,
+    Paragraph,
+    Section,
+    Strong,
+    Text,
+    joined,
+    link_to,
+)
+from pbverify.report.findings import having
+from pbverify.report.notation import count
+from pbverify.report.sections import certificates
+from pbverify.results.run import Run
+from pbverify.results.verdicts import Result
+
+_VERBS = {
+    "holds": ("holds", "hold"),
+    "refuted": ("is refuted", "are refuted"),
+    "inconclusive": ("is inconclusive", "are inconclusive"),
+    "error": ("could not be run", "could not be run"),
+}
+
+
+def headline(run: Run) -> str:
+    """Such as ``44 statements hold, 19 are refuted``."""
+    tally = Counter(result.verdict for result in findings.statements(run))
+    clauses = [(n, verbs[n != 1]) for verdict, verbs in _VERBS.items() if (n := tally[verdict])]  # type: ignore[index]
+    if clauses:
+        return ", ".join(
+            f"{count(n, '' if i else 'statement')} {verb}" for i, (n, verb) in enumerate(clauses)
+        )
+    if run.certificates:
+        return certificates.headline(run.certificates)
+    return _caught(run) or "No verdict yet"
+
+
+def alerts(run: Run) -> list[Block]:
+    """What a reader must know before believing the headline."""
+    blocks: list[Block] = []
+    if run.partial:
+        pending = (" No verdict yet on ", joined(map(Code, run.pending)), ".") if run.pending else ""
+        advice = " It was interrupted; run the same command again to finish it."
+        blocks.append(Paragraph((Strong("Partial run."), advice, pending), "alert"))
+    if surprises := [result for result in run if not result.as_expected]:
+        opening = Strong(f"{count(len(surprises), 'unexpected verdict')}: ")
+        details = ((link_to(r.id), f" ({r.verdict}, expected {r.expect})") for r in surprises)
+        blocks.append(Paragraph((opening, joined(details), "."), "alert"))
+    return blocks
+
+
+def standing(run: Run) -> Text:
+    """Whether the run went as expected, and caught its controls."""
+    as_expected = "Every verdict is as expected." if run.results and not run.exit_status else ""
+    caught = _caught(run) if findings.statements(run) else ""
+    return joined([as_expected, caught and f"{caught}."], " ")
+
+
+def first_screen(run: Run) -> list[Block]:
+    blocks = alerts(run)
+    if lead := standing(run):
+        blocks.append(Paragraph(lead, "lead"))
+    if findings.statements(run):
+        blocks.append(Beside([_false(run), _true(run), _assurance(run)]))
+    return blocks
+
+
+def verdicts(run: Run) -> Section:
+    blocks: list[Block] = []
+    if len(run) > 1:
+        legend = Paragraph(f"{wording.SLACK} {wording.RESOLUTION}", "note")
+        blocks = [tables.verdicts(run), legend, Beside(figures.of_run(run))]
+    return Section("Verdicts", blocks, anchor="part-verdicts")
+
+
+def _false(run: Run) -> Section:
+    results = findings.statements(run)
+    refuted = having("refuted", results)
+    blocks = _listed("Each has a witness that can be replayed.", refuted) or [
+        Paragraph("Nothing was refuted.")
+    ]
+    broken = [result for result in having("holds", results) if result.proof and result.proof.first_break]
+    blocks += _listed("These hold, but a step of the proof does not.", broken)
+    if faults := findings.faults(run):
+        entries = count(len(faults), "entry", "entries")
+        blocks.append(Paragraph((Link("The errata", "part-errata"), f" have {entries}.")))
+    return Section("What is false", blocks, role="finding refuted")
+
+
+def _true(run: Run) -> Section:
+    results = findings.statements(run)
+    blocks = _listed("Not refuted, and borne out on every case listed.", having("holds", results))
+    return Section("What holds", blocks or [Paragraph("Nothing was found to hold.")], role="finding holds")
+
+
+def _assurance(run: Run) -> Section:
+    results = findings.statements(run)
+    guarantees = Counter(result.guarantee for result in results)
+    sentences: list[Text] = [
+        (Strong("“Holds” is evidence, never a proof."), " It speaks for the cases that were tried."),
+        (Strong("One witness refutes."), " A gap that rounding could explain is not a witness."),
+    ]
+    if guarantees["finite-sample"]:
+        sentences.append("Chance alone refutes a true random claim with probability at most 10⁻⁶.")
+    if n := guarantees["asymptotic"]:
+        sentences.append(
+            f"For {count(n, 'claim')} (unbounded or MCMC draws) the 10⁻⁶ level is only asymptotic."
+        )
+    blocks: list[Block] = [Paragraph(sentence) for sentence in sentences]
+    blocks += _listed("The budget could not decide:", having("inconclusive", results))
+    blocks += _listed(
+        "These raised or gave NaN, which says nothing of the mathematics:", having("error", results)
+    )
+    return Section("How sure we are", blocks, role="finding")
+
+
+def _listed(sentence: str, results: Iterable[Result]) -> list[Block]:
+    links = joined((link_to(result.id) for result in results), " ")
+    return [Paragraph(sentence), Paragraph(links, "ids")] if links else []
+
+
+def _caught(run: Run) -> str:
+    planted = findings.controls(run)
+    caught = len(having("refuted", planted))
+    return f"The controls caught {caught} of {count(len(planted), 'planted error')}" if planted else ""

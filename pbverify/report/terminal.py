@@ -1,0 +1,109 @@
+"""What each command prints."""
+
+from collections.abc import Callable, Iterator
+
+from rich.console import Console
+
+from pbverify.report import findings, prose, tables, wording
+from pbverify.report.console import print_blocks
+from pbverify.report.document import Badge, Block, Code, Facts, Paragraph, Section, Text, joined
+from pbverify.report.sections import certificates, claims, overview
+from pbverify.results.cases import BoundCase
+from pbverify.results.run import Run
+from pbverify.results.verdicts import Result
+
+
+def print_run(run: Run, console: Console) -> None:
+    """Print what `run.command` found."""
+    blocks = [*_VIEWS.get(run.command, _check)(run), *certificates.printed(run.certificates)]
+    if len(run) > 1 or not blocks:
+        blocks.append(Paragraph(joined([f"{overview.headline(run)}.", overview.standing(run)], " "), "lead"))
+    print_blocks([*blocks, *overview.alerts(run)], console)
+
+
+def _check(run: Run) -> Iterator[Block]:
+    if run.results:
+        yield tables.verdicts(run)
+    # A control that was caught is no news, unless it is all that was asked for.
+    news = [r for r in run if r.section != findings.CONTROLS or not r.as_expected] or list(run)
+    for result in sorted(news, key=lambda result: not result.as_expected):
+        if result.witness:
+            yield Section(_title(result), [Paragraph(result.witness.summary), *_correction(result, run)])
+        elif result.verdict != "holds":
+            yield Section(_title(result), claims.reason(result))
+
+
+def _coverage(run: Run) -> Iterator[Block]:
+    for result in run:
+        yield Paragraph((_title(result), "  ", wording.evidence(result) if result.cases else ""), "lead")
+        if cases := result.cases + result.undecided:
+            yield tables.cases(result, cases)
+        if result.verdict != "holds":
+            yield from _why(result)
+
+
+def _proof(run: Run) -> Iterator[Block]:
+    for result in run:
+        statement = (wording.badge(result), "  ", wording.evidence(result))
+        proof = (Badge(result.proof.verdict), "  ") if result.proof else ()
+        verdicts = Facts([("Statement", statement), ("Proof", (proof, wording.proof_summary(result)))])
+        yield Section(joined([Code(result.id), result.cite or ""], "  "), [verdicts])
+        if result.steps:
+            yield tables.steps(result)
+        yield from _notable_steps(result)
+        if result.verdict != "holds":
+            yield Section(("The statement: ", _title(result)), [*_why(result), *_correction(result, run)])
+
+
+def _notable_steps(result: Result) -> Iterator[Block]:
+    for step in result.steps:
+        statement = prose.paragraphs(step.statement)[:1]
+        if result.proof and step.id == result.proof.first_break:
+            note = prose.inline(step.erratum.note) if step.erratum else ""
+            remarks = Facts([("Where", step.cite or ""), ("Correction", note)])
+            yield Section(("First break: ", Code(step.id)), [*statement, *_why(step), remarks])
+        elif result.proof and step.id == result.proof.loosest_step:
+            yield Section(("Loses most: ", Code(step.id)), statement)
+        elif step.verdict in ("inconclusive", "error"):
+            yield Section(_title(step), claims.reason(step))
+
+
+def _search(run: Run) -> Iterator[Block]:
+    for result in run:
+        blocks = _why(result)
+        if result.verdict == "holds" and (worst := result.worst):
+            where = wording.setting(worst) if isinstance(worst, BoundCase) else ""
+            blocks.append(
+                Section(("Worst case found", (": ", where) if where else ""), [wording.case_facts(worst)])
+            )
+        if room := wording.room(result):
+            blocks.append(Paragraph(room, "lead"))
+        blocks.append(Facts([("Set aside", wording.set_aside(result))]))
+        yield Section(_title(result), blocks)
+
+
+def _replay(run: Run) -> Iterator[Block]:
+    for result in run:
+        witness = [Paragraph(result.witness.summary)] if result.witness else []
+        yield Section(_title(result), [*witness, *claims.reason(result)])
+
+
+def _title(result: Result) -> Text:
+    return (Code(result.id), "  ", wording.badge(result))
+
+
+def _why(result: Result) -> list[Block]:
+    return [*claims.witness(result), *claims.reason(result)]
+
+
+def _correction(result: Result, run: Run) -> list[Block]:
+    names = joined(Code(other.id) for other in findings.corrections_of(result, run))
+    return [Paragraph(("Corrected by ", names, "."), "note")] if names else []
+
+
+_VIEWS: dict[str, Callable[[Run], Iterator[Block]]] = {
+    "coverage": _coverage,
+    "proof": _proof,
+    "search": _search,
+    "replay": _replay,
+}
