@@ -3,10 +3,12 @@
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Real
 from typing import TypeAlias
 
+Row: TypeAlias = Sequence[object]
 Value: TypeAlias = float | str | None
 
 MISSING = frozenset(
@@ -16,7 +18,6 @@ MISSING = frozenset(
 # These stand for a missing number, but among words they are words: "-" and "none" can name a class.
 PLACEHOLDERS = frozenset({"-", "--", "—", ".", "none", "missing"})
 
-_MIDNIGHT = re.compile(r"(?<=\d{4}-\d\d-\d\d)[ T]00:00:00$")
 _ACCOUNTING_MINUS = re.compile(r"\((.+)\)|(.+)-")
 _CURRENCY = re.compile(r" ?[$€£¥] ?")
 _NUMBER = {
@@ -32,10 +33,13 @@ _NUMBER = {
 }
 
 
+def filled(cell: object) -> bool:
+    return bool(str(cell).strip())
+
+
 def tidy(cell: object) -> str:
     """The cell's text without the differences that a reader cannot see: spacing and Unicode forms."""
-    text = " ".join(unicodedata.normalize("NFKC", str(cell)).split())
-    return _MIDNIGHT.sub("", text)
+    return " ".join(unicodedata.normalize("NFKC", str(cell)).split())
 
 
 def fold(cell: object) -> str:

@@ -15,9 +15,8 @@ from itertools import chain, islice
 import numpy as np
 import pandas as pd
 
-from pbverify.data.cells import MISSING, parse
-from pbverify.data.decimal_mark import find_decimal_mark
-from pbverify.data.layout import Row, filled, find_layout, sample_rows
+from pbverify.data.cells import MISSING, Row, filled, parse
+from pbverify.data.layout import find_layout, sample_rows
 from pbverify.data.limits import check_size
 from pbverify.data.table import Table, counted
 from pbverify.data.text import TextFile
@@ -26,19 +25,19 @@ from pbverify.errors import InputError
 # In order of preference: the later ones also occur inside cells.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "pipes", ",": "commas", " ": "spaces"}
 _DECLARATION = re.compile(r'"?sep=([^"\n])"?[,;\s]*', re.IGNORECASE)
-_SNIFF_ROWS = 40
+_EMPTY = "The file is empty: it has no rows."
+_SNIFF_ROWS = 60
 _SNIFF_COLUMNS = 50
 # Known to pandas, these spare a column of numbers the slow way through Python.
 _MARKERS = sorted({form for word in MISSING for form in (word, word.upper())} | {"NaN", "Null"})
 
 
 def read(text: TextFile) -> Table:
-    separator = _find_separator(text)
-    width = _usual_width(_head(text, separator, _SNIFF_ROWS))
-    check_size(columns=width - 1)
+    separator, width = _find_separator(text)
+    check_size(rows=text.lines - 1, columns=width - 1)
     head = _head(text, separator, sample_rows(width))
-    layout = find_layout(head, width)
-    decimal = find_decimal_mark({n: row for n, row in head.items() if n >= layout.start}, separator=separator)
+    width = _usual_width(head.values())
+    layout = find_layout(head, width, separator)
 
     # A separator at the end of a line is not a column that the other lines lack.
     needed = max((_extent(row) for row in head.values() if len(row) == width), default=width)
@@ -54,7 +53,7 @@ def read(text: TextFile) -> Table:
                 index_col=False,
                 skiprows=skipped,
                 skipinitialspace=True,
-                decimal=decimal,
+                decimal=layout.decimal,
                 keep_default_na=False,
                 na_values=_MARKERS,
             ).set_axis(rows)
@@ -63,7 +62,7 @@ def read(text: TextFile) -> Table:
                 f"The rows cannot be told apart ({error}). Check the quotation marks."
             ) from error
     name = _SEPARATORS.get(separator, repr(separator))
-    return layout.table(body, decimal, f"Text in {text.encoding.replace('_', '-')}, separated by {name}")
+    return layout.table(body, f"Text in {text.encoding.replace('_', '-')}, separated by {name}")
 
 
 def _split(lines: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[list[str]]:
@@ -72,18 +71,35 @@ def _split(lines: Iterable[str], separator: str, *, strict: bool = False) -> Ite
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
+def _next_row(line: str, rest: Iterable[str], separator: str, number: int) -> list[str]:
+    """The row that starts at `line`. A quoted cell may run on, but must end properly lest it swallow rows."""
+    try:
+        return next(_split(chain([line], rest), separator, strict=line.count('"') % 2 == 1))
+    except csv.Error as error:
+        raise InputError(
+            f"Row {number} has a quotation that is not closed, or a cell that is too long ({error}). "
+            "Check its quotation marks."
+        ) from error
+
+
 def _head(text: TextFile, separator: str, count: int) -> dict[int, Row]:
     """The first rows that are not empty, by number."""
-    head: dict[int, Row] = {}
-    with text.open() as file, suppress(csv.Error):  # `_count_rows` says where a quotation runs on.
-        lines = chain([_DECLARATION.sub("\n", file.readline(), count=1)], file)
-        rows = enumerate(_split(lines, separator), start=1)
-        head.update(islice(((number, row) for number, row in rows if any(map(filled, row))), count))
+    with text.open() as file:
+        rows = (
+            (number, _next_row(line, file, separator, number))
+            for number, line in enumerate(file, start=1)
+            if not _DECLARATION.fullmatch(line)
+        )
+        head: dict[int, Row] = dict(
+            islice(((number, row) for number, row in rows if any(map(filled, row))), count)
+        )
+    if not head:
+        raise InputError(_EMPTY)
     return head
 
 
-def _usual_width(rows: dict[int, Row]) -> int:
-    widths = Counter(map(len, rows.values()))
+def _usual_width(rows: Iterable[Row]) -> int:
+    widths = Counter(map(len, rows))
     return max(widths, key=lambda width: (widths[width], width), default=0)
 
 
@@ -92,20 +108,23 @@ def _extent(row: Row) -> int:
     return next((position for position in range(len(row), 0, -1) if filled(row[position - 1])), 0)
 
 
-def _find_separator(text: TextFile) -> str:
-    """The one that Excel's "sep=" line declares, or else that gives the most even rows and most numbers."""
+def _find_separator(text: TextFile) -> tuple[str, int]:
+    """The one in Excel's "sep=" line, or else the one that gives even rows of numbers; and their width."""
     with text.open() as file:
-        declared = _DECLARATION.fullmatch(file.readline())
-    heads = {mark: _head(text, mark, _SNIFF_ROWS) for mark in ([declared[1]] if declared else _SEPARATORS)}
+        lines = list(islice(filter(str.strip, file), _SNIFF_ROWS))
+    if not lines:
+        raise InputError(_EMPTY)
+    declared = _DECLARATION.fullmatch(lines[0])
     scores = {}
-    for separator, head in heads.items():
-        if (width := _usual_width(head)) > 1:
-            even = [row for row in head.values() if len(row) == width]
+    for separator in [declared[1]] if declared else _SEPARATORS:
+        rows: list[Row] = []
+        with suppress(csv.Error):  # Split in the wrong places, a long line is one oversized cell.
+            rows = [next(_split([line], separator)) for line in lines]
+        if (width := _usual_width(rows)) > 1:
+            even = [row for row in rows if len(row) == width]
             cells = [cell for row in even for cell in row[:_SNIFF_COLUMNS]]
             numbers = sum(any(isinstance(parse(cell, mark), float) for mark in ".,") for cell in cells)
-            scores[separator] = len(even) / len(head) * (1 + numbers / len(cells))
-    if not any(heads.values()):
-        raise InputError("The file is empty: it has no rows.")
+            scores[separator, width] = len(even) * (1 + numbers / len(cells))
     if not scores:
         raise InputError(
             "Only one column was found, where a label and a feature are needed. "
@@ -119,18 +138,19 @@ def _count_rows(
 ) -> tuple[np.ndarray, set[int]]:
     """Refuse ragged rows. Give the numbers of the rows of data, and the indices of the others."""
     rows, skipped = array("q"), set()
+    blank = separator + " \t\n\xa0"
     with text.open() as file:
         for number, line in enumerate(file, start=1):
             plain = separator != " " and '"' not in line and line.count(separator) == width - 1
             if plain:
-                empty = not line.replace(separator, "").strip()
+                empty = not line.strip(blank)
             else:
                 row = _next_row(line, file, separator, number)
                 empty = not (extent := _extent(row))
                 if number >= start and not empty and (len(row) < needed or extent > width):
                     raise InputError(
                         f"Row {number} has {counted(len(row), 'cell')} where the others have {width}. "
-                        "Give it one for each column, quote any cell that contains the separator, or delete it."
+                        "Give it one for each column, quote cells that hold the separator, or delete it."
                     )
             if empty or number < start:
                 skipped.add(number - 1)
@@ -138,13 +158,3 @@ def _count_rows(
                 rows.append(number)
     check_size(rows=len(rows), columns=needed - 1)
     return np.asarray(rows), skipped
-
-
-def _next_row(line: str, rest: Iterable[str], separator: str, number: int) -> list[str]:
-    """The row that starts at `line`. Lest a stray quote swallow rows, a cell that runs on must end properly."""
-    try:
-        return next(_split(chain([line], rest), separator, strict=line.count('"') % 2 == 1))
-    except csv.Error as error:
-        raise InputError(
-            f"Row {number} opens a quotation that does not close ({error}). Close it."
-        ) from error

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pbverify.data.cells import PLACEHOLDERS, spell, tidy
+from pbverify.data.dates import read_dates
 from pbverify.data.table import Column, counted, listed
 from pbverify.errors import InputError
 
@@ -30,7 +31,7 @@ def build_features(columns: Sequence[Column]) -> tuple[pd.DataFrame, list[str]]:
     if total := sum(missing.values()):
         notes.append(f"{counted(total, 'missing value')}, in {listed(filter(missing.get, missing))}")
     if merged := [column.name for column in text if _differs_by_case(column)]:
-        notes.append(f"Values that differ only in spelling or letter case are one value, in {listed(merged)}")
+        notes.append(f"Values that differ only in letter case are one value, in {listed(merged)}")
     return pd.DataFrame(features, copy=False), notes
 
 
@@ -44,11 +45,14 @@ def _convert(column: Column) -> np.ndarray | pd.Categorical:
     words = {value for value in values if isinstance(value, str)}
     numbers = np.array([value if isinstance(value, float) else np.nan for value in values])[codes]
     if not isinstance(column.cells.dtype, pd.CategoricalDtype):
-        if words <= PLACEHOLDERS:
+        words -= PLACEHOLDERS
+        if not words:
             return _finite(column, numbers)
-        if words <= _TRUTH.keys() and np.isnan(numbers).all():
-            return np.array([_TRUTH.get(str(value), np.nan) for value in values])[codes]
-        _refuse_stray_words(column, words - PLACEHOLDERS, numbers[~np.isnan(numbers)])
+        if np.isnan(numbers).all():
+            meanings = _TRUTH if words <= _TRUTH.keys() else read_dates(words, column.name)
+            if meanings:
+                return np.array([meanings.get(str(value), np.nan) for value in values])[codes]
+        _refuse_stray_words(column, words, numbers[~np.isnan(numbers)])
 
     names = [None if value is None else spell(value) for value in values]
     return pd.Categorical(names, categories=sorted(set(filter(None, names))))[codes]

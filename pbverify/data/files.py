@@ -77,9 +77,7 @@ def _select(table: Table, label: str | int | None, positive: object, drop: Itera
         raise InputError(f"Column {target.name!r} is both the label and dropped. Take it out of --drop.")
 
     features = [column for column in kept if column is not target]
-    first, *rest = table.columns
-    # pandas and R write row names first, under an empty heading. In a sorted file they give the label away.
-    if features[0] is first and not first.named and all(c.named for c in rest) and first.cells.is_unique:
+    if table.row_names and features[0] is table.columns[0]:
         notes.append("Left out the first column, which has no heading and only names the rows")
         del features[0]
     alternatives = features if label is None else ()

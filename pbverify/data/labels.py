@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
+import pandas as pd
 
 from pbverify.data.cells import parse, spell, tidy
-from pbverify.data.table import Column, counted, listed
+from pbverify.data.table import Column, listed
 from pbverify.errors import InputError
 
-# Rows on which another column is tried, to suggest it as the label.
-_PEEK_ROWS = 1000
+_PEEK_ROWS = 100
+_MAX_SUGGESTIONS = 8
 
 
 def build_labels(
@@ -65,23 +67,25 @@ def _class_names(column: Column) -> dict[float | str, str]:
 
 def _locate_third(column: Column) -> str:
     """Where the odd values are, if two classes cover most rows: these are usually typing errors."""
-    codes, _, values = column.distinct
+    codes, cells, values = column.distinct
     _, classes = np.unique([str(value) for value in values], return_inverse=True)
     counts = np.bincount(classes[codes])
     odd = ~np.isin(classes[codes], np.argsort(-counts, kind="stable")[:2])
     if odd.sum() > max(1, len(odd) // 10):
         return ""
-    return f" {column.locate(odd)}, has the rare value {spell(values[codes[odd.argmax()]] or 0.0)!r}."
+    return f" {column.locate(odd)}, has the rare value {tidy(cells[codes[odd.argmax()]])!r}."
 
 
 def _suggest(columns: Sequence[Column]) -> str:
-    candidates = [
-        f"{column.name!r} ({listed(names.values())})"
-        for column in columns
-        if column.cells.head(_PEEK_ROWS).astype(str).nunique() <= _PEEK_ROWS // 100
-        and len(names := _class_names(column)) == 2
-    ]
-    if not candidates:
-        return " If the label is another column, name it with --label." if columns else ""
-    more = f" and {counted(len(candidates) - 3, 'other')}" if len(candidates) > 3 else ""
-    return f" If the label is another column, name it with --label; two-valued: {', '.join(candidates[:3])}{more}."
+    if not columns:
+        return ""
+    # The top of a column rules most out, and spares parsing them whole.
+    hopeful = (column for column in columns if _has_few_values(column.cells.head(_PEEK_ROWS)))
+    candidates = (column.name for column in hopeful if len(_class_names(column)) == 2)
+    names = listed(islice(candidates, _MAX_SUGGESTIONS))
+    advice = " If the label is another column, name it with --label."
+    return f"{advice} Columns with two values include {names}." if names else advice
+
+
+def _has_few_values(cells: pd.Series) -> bool:
+    return len({parse(cell) for cell in cells.astype(str).unique()} - {None}) <= 2

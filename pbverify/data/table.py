@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from numbers import Integral
 
 import numpy as np
@@ -13,8 +14,6 @@ import pandas as pd
 from pbverify.data.cells import Value, fold, parse, tidy
 from pbverify.errors import InputError
 
-# What pandas calls a column that had no name, after a trip through CSV.
-_UNNAMED = re.compile(r"(Unnamed: \d+)?")
 _LISTED = 8
 
 
@@ -25,7 +24,6 @@ class Column:
     name: str
     cells: pd.Series
     decimal: str = "."
-    named: bool = True
 
     @cached_property
     def distinct(self) -> tuple[np.ndarray, list[object], list[Value]]:
@@ -41,18 +39,19 @@ class Column:
 
     def locate(self, mask: np.ndarray) -> str:
         """Name the first cell of `mask`, for a message."""
-        others = np.count_nonzero(mask) - 1
+        others = int(mask.sum()) - 1
         more = f" (and {counted(others, 'more row')})" if others else ""
         return f"Row {self.cells.index[mask.argmax()]}{more}, column {self.name!r}"
 
 
 @dataclass(frozen=True)
 class Table:
-    """What every reader returns. `label` is the index of the label's usual column in that format."""
+    """What every reader returns."""
 
     columns: list[Column]
     notes: list[str]
-    label: int = -1
+    label: int = -1  # Where the format usually keeps it.
+    row_names: bool = False  # Whether the first column only names the rows.
 
     def find(self, wanted: str | int) -> Column:
         """The column with this name or, failing that, at this position from 1."""
@@ -77,17 +76,21 @@ def split_columns(frame: pd.DataFrame, names: Sequence[object], decimal: str = "
     """The frame's columns under unique names. Those that `names` leaves blank are named by position."""
     columns: dict[str, Column] = {}
     for position, (given, (_, cells)) in enumerate(zip(names, frame.items(), strict=True), start=1):
-        named = not _UNNAMED.fullmatch(tidy(given))
-        name = tidy(given) if named else f"column {position}"
+        name = f"column {position}" if is_unnamed(given) else tidy(given)
         while name in columns:
             name = f"{name} ({position})"
-        columns[name] = Column(name, cells, decimal, named)
+        columns[name] = Column(name, cells, decimal)
     return list(columns.values())
+
+
+def is_unnamed(heading: object) -> bool:
+    """Whether a heading is blank, or what pandas makes of a blank one."""
+    return bool(re.fullmatch(r"(Unnamed: \d+)?", tidy(heading)))
 
 
 def listed(names: Iterable[str]) -> str:
     """The first few names, quoted."""
-    quoted = [repr(name if len(name) <= 60 else name[:60] + "…") for name in names]
+    quoted = [repr(name if len(name) <= 60 else name[:60] + "…") for name in islice(names, _LISTED + 1)]
     return ", ".join(quoted[:_LISTED]) + (", …" if len(quoted) > _LISTED else "")
 
 

@@ -6,13 +6,14 @@ from pathlib import Path
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from pbverify.data.decimal_mark import find_decimal_mark
-from pbverify.data.layout import Row, filled, find_layout, sample_rows
+from pbverify.data.cells import Row, filled
+from pbverify.data.layout import find_layout, sample_rows
 from pbverify.data.limits import check_size
 from pbverify.data.table import Table, listed
 from pbverify.errors import InputError
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_EMPTY = "The workbook is empty: it has no rows."
 
 
 def read(path: Path) -> Table:
@@ -20,26 +21,26 @@ def read(path: Path) -> Table:
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             sheets = [
-                book.get_sheet_by_name(sheet.name)
+                book.get_sheet_by_name(sheet.name, load_merged_cells=False)
                 for sheet in book.sheets_metadata
                 if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
             ]
     except CalamineError as error:
         raise InputError(
-            f"This is not a readable workbook ({error}). Unpack it if it is an archive, or save it again as xlsx."
+            f"This is not a readable workbook ({error}). Save it again as xlsx, or unpack it if it is a zip."
         ) from error
     if not (sheets := [sheet for sheet in sheets if sheet.height]):
-        raise InputError("The workbook is empty: it has no rows.")
+        raise InputError(_EMPTY)
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     check_size(rows=sheet.height - 1, columns=sheet.width - 1)
 
     grid = sheet.to_python(skip_empty_area=False)
     rows: dict[int, Row] = {number: row for number, row in enumerate(grid, start=1) if any(map(filled, row))}
-    head = dict(islice(rows.items(), sample_rows(sheet.width)))
-    layout = find_layout(head, len(grid[0]))
+    if not rows:
+        raise InputError(_EMPTY)
+    layout = find_layout(dict(islice(rows.items(), sample_rows(sheet.width))), len(grid[0]))
     data = {number: row for number, row in rows.items() if number >= layout.start}
-    decimal = find_decimal_mark({number: row for number, row in head.items() if number in data})
     source = f"Sheet {sheet.name!r} of a workbook"
     if others := [other.name for other in sheets if other is not sheet]:
         source += f", its largest; not read: {listed(others)}"
-    return layout.table(pd.DataFrame(list(data.values()), index=list(data)), decimal, source)
+    return layout.table(pd.DataFrame(list(data.values()), index=list(data)), source)

@@ -1,0 +1,38 @@
+"""Dates as numbers of days, because a spreadsheet respells every date that it saves."""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+
+import pandas as pd
+
+from pbverify.errors import InputError
+
+# A spreadsheet's day 0, so that a date agrees with the serial number that is sometimes saved in its place.
+_EPOCH = pd.Timestamp("1899-12-30", tz="UTC")
+_SHAPE = re.compile(r"\w{1,4}[-/. ]\w+[-/., ]+\d{1,4}([ t]\d+:\d.*)?")
+_DAYS = ("%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y")
+_NAMED_MONTHS = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y")
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_FORMATS = [day + time for day in _DAYS + _NAMED_MONTHS for time in _TIMES]
+
+
+def read_dates(words: Collection[str], column: str) -> dict[str, float]:
+    """Each word's day, if one format reads them all; otherwise nothing."""
+    if not all(map(_SHAPE.fullmatch, words)):
+        return {}
+    ordered = sorted(words)
+    texts = pd.Index([word.upper() for word in ordered])
+    readings = []
+    for form in ["ISO8601"] if re.match(r"\d{4}-", ordered[0]) else _FORMATS:
+        with suppress(ValueError):
+            readings.append(pd.to_datetime(texts, format=form, utc=True))
+    if not readings:
+        return {}
+    if (differs := readings[0] != readings[-1]).any():
+        raise InputError(
+            f"Column {column!r}: in {ordered[differs.argmax()]!r} either the day or the month could come "
+            "first, and no other date tells which. Write dates as 2024-12-31, or --drop the column."
+        )
+    days = (readings[0].as_unit("us") - _EPOCH) / pd.Timedelta(days=1)
+    return dict(zip(ordered, days, strict=True))
