@@ -1,19 +1,18 @@
-"""A document's blocks as rich renderables. Text is assembled from spans, so none of it is read as markup."""
+"""A document's blocks on a terminal. Text is assembled from spans, so rich reads none of it as markup."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-from rich import text as rich_text
+import rich.table
+import rich.text
 from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
-from rich.table import Column as RichColumn
-from rich.table import Table as RichTable
 
 from pbverify.report.document import (
     Badge,
     Block,
-    Command,
     Facts,
     Grid,
     Paragraph,
@@ -27,90 +26,120 @@ from pbverify.report.document import (
 from pbverify.report.plain import plain
 
 _COLOURS = {"holds": "blue", "refuted": "bold red", "inconclusive": "bold yellow", "error": "bold magenta"}
-_ROLES = {"note": "dim", "alert": "yellow", "lead": "bold"}
+_ROLES = {"alert": "yellow", "lead": "bold"}
 _GAP = 2
 #: Prose wrapped to fewer columns than this is no longer legible.
 _NARROWEST_PROSE = 14
+#: For a stream that is not UTF-8, such as a pipe on Windows.
+_ASCII = dict(zip("✓✗−–×‖′…“”", ["+", "x", "-", "-", "x", "||", "'", "...", '"', '"'], strict=True)) | {
+    "≤": "<=",
+    "≥": ">=",
+    "≠": "!=",
+    "√": "sqrt",
+    "∞": "inf",
+    "⁻": "^-",
+    "²": "^2",
+}
 
 
 def print_blocks(blocks: Iterable[Block], console: Console) -> None:
-    """Print blocks with a blank line between them."""
+    """Print blocks with a blank line between them, and no spaces at the ends of lines."""
+    page = _Page(console.width, console.encoding)
     for i, block in enumerate(blocks):
         if i:
             console.line()
-        for line in console.render_lines(Group(*_render(block, console.width)), pad=False):
-            text = rich_text.Text.assemble(*((segment.text, segment.style or "") for segment in line))
-            text.rstrip()
-            console.print(text, soft_wrap=True)
+        for segments in console.render_lines(Group(*page.render(block)), pad=False):
+            line = rich.text.Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+            line.rstrip()
+            console.print(line, soft_wrap=True)
 
 
-def _render(block: Block, width: int) -> Iterator[RenderableType]:
-    match block:
-        case Paragraph():
-            yield _styled(block.text, _ROLES.get(block.role, ""))
-        case Command():
-            yield _styled(f"$ {block.line}", "dim")
-        case Facts():
-            grid = RichTable.grid(RichColumn(overflow="fold"), RichColumn(overflow="fold"), padding=(0, _GAP))
-            for label, value in block.items:
-                grid.add_row(_styled(label, "dim"), _styled(value))
-            yield grid
-        case Section():
-            yield _styled(block.title, "bold")
-            for child in block.blocks:
-                yield Padding(Group(*_render(child, width - _GAP)), (0, 0, 0, _GAP), expand=False)
-        case Table():
-            yield from _table(block, width)
+@dataclass(frozen=True)
+class _Page:
+    width: int
+    encoding: str
 
+    def render(self, block: Block) -> Iterator[RenderableType]:
+        match block:
+            case Paragraph():
+                yield self._styled(block.text, _ROLES.get(block.role, ""))
+            case Facts():
+                columns = (rich.table.Column(overflow="fold") for _ in range(2))
+                grid = rich.table.Table.grid(*columns, padding=(0, _GAP))
+                for label, value in block.items:
+                    grid.add_row(self._styled(label, "dim"), self._styled(value))
+                yield grid
+            case Section():
+                yield self._styled(block.title, "bold")
+                indented = replace(self, width=self.width - _GAP)
+                for child in block.blocks:
+                    yield Padding(Group(*indented.render(child)), (0, 0, 0, _GAP))
+            case Table():
+                yield from self._table(block)
 
-def _table(table: Table[Any], width: int) -> Iterator[RenderableType]:
-    """The first layout that fits with no id or number cut: as is, under headings, or one record at a time."""
-    for layout in (table, replace(table, grouped=True)):
-        grid = layout.grid()
-        if widths := _fit(grid, width):
-            yield _rows(grid, widths, [[column.title for column in grid.columns]], "underline")
-            for heading, rows in grid.groups:
-                if heading:
-                    yield _styled(heading, "bold")
-                yield _rows(grid, widths, rows)
-            return
-    for heading, rows in grid.groups:
+    def _table(self, table: Table[Any]) -> Iterator[RenderableType]:
+        """The first layout that cuts no id or number: as it is, under headings, or a record at a time."""
+        for grid in (table.grid(), replace(table, grouped=True).grid()):
+            indent = _GAP * any(heading for heading, _ in grid.groups)
+            if widths := self._fit(grid, self.width - indent):
+                yield self._rows(grid, widths, indent, [[column.title for column in grid.columns]], "dim")
+                for heading, rows in grid.groups:
+                    if heading:
+                        yield self._styled(heading, "bold")
+                    yield self._rows(grid, widths, indent, rows)
+                return
+        titles = [column.title for column in grid.columns]
+        for heading, rows in grid.groups:
+            for row in rows:
+                yield from self.render(Section(heading, [Facts(list(zip(titles, row, strict=True)))]))
+
+    def _fit(self, grid: Grid, room: int) -> list[int] | None:
+        """Column widths within `room`, narrowing only prose; None if there are none."""
+        rows = [row for _, group in grid.groups for row in group] + [[c.title for c in grid.columns]]
+        widths = [max(self._styled(cell).cell_len for cell in cells) for cells in zip(*rows, strict=True)]
+        excess = sum(widths) + _GAP * (len(widths) - 1) - room
+        for i, column in enumerate(grid.columns):
+            if column.style == "prose":
+                cut = max(0, min(excess, widths[i] - _NARROWEST_PROSE))
+                widths[i], excess = widths[i] - cut, excess - cut
+        return widths if excess <= 0 else None
+
+    def _rows(
+        self, grid: Grid, widths: list[int], indent: int, rows: list[list[Text]], style: str = ""
+    ) -> Padding:
+        table = rich.table.Table.grid(padding=(0, _GAP, 0, 0))
+        for column, width in zip(grid.columns, widths, strict=True):
+            table.add_column(
+                width=width, overflow="fold", justify="right" if column.style == "number" else "left"
+            )
         for row in rows:
-            facts = Facts([(column.title, cell) for column, cell in zip(grid.columns, row, strict=True)])
-            yield from _render(Section(heading, [facts]), width)
+            table.add_row(*(self._styled(cell, style) for cell in row))
+        return Padding(table, (0, 0, 0, indent))
+
+    def _styled(self, text: Text, style: str = "") -> rich.text.Text:
+        styled = rich.text.Text(style=style, overflow="fold")
+        for span in spans(text):
+            if isinstance(span, Badge):
+                styled.append(
+                    self._encodable(span.label), _COLOURS[span.verdict] + " reverse" * span.unexpected
+                )
+            else:
+                styled.append(self._encodable(plain(span)), "bold" if isinstance(span, Strong) else "")
+        return styled
+
+    def _encodable(self, text: str) -> str:
+        if self.encoding.startswith("utf"):
+            return printable(text)
+        return "".join(c if c.encode(self.encoding, "ignore") else _spelt(c) for c in printable(text))
 
 
-def _fit(grid: Grid, width: int) -> list[int] | None:
-    """Column widths within `width`, narrowing only prose; None if there are none."""
-    rows = [row for _, group in grid.groups for row in group] + [[column.title for column in grid.columns]]
-    widths = [max(_styled(cell).cell_len for cell in cells) for cells in zip(*rows, strict=True)]
-    excess = sum(widths) + _GAP * (len(widths) - 1) - width
-    for i, column in enumerate(grid.columns):
-        if column.style == "prose":
-            cut = max(0, min(excess, widths[i] - _NARROWEST_PROSE))
-            widths[i], excess = widths[i] - cut, excess - cut
-    return widths if excess <= 0 else None
-
-
-def _rows(grid: Grid, widths: list[int], rows: list[list[Text]], style: str = "") -> RichTable:
-    table = RichTable.grid(padding=(0, _GAP, 0, 0))
-    for column, width in zip(grid.columns, widths, strict=True):
-        table.add_column(
-            width=width, overflow="fold", justify="right" if column.style == "number" else "left"
-        )
-    for row in rows:
-        table.add_row(*(_styled(cell, style) for cell in row))
-    return table
-
-
-def _styled(text: Text, style: str = "") -> rich_text.Text:
-    styled = rich_text.Text(style=style, overflow="fold")
-    for span in spans(text):
-        match span:
-            case Badge():
-                styled.append(span.label, _COLOURS[span.verdict] + " reverse" * span.unexpected)
-            case Strong():
-                styled.append(printable(span), "bold")
-            case _:
-                styled.append(printable(plain(span)))
-    return styled
+def _spelt(character: str) -> str:
+    """Such as ``delta`` for δ."""
+    name = unicodedata.name(character, "").split()
+    if name[:1] == ["GREEK"]:
+        return name[-1].title() if character.isupper() else name[-1].lower()
+    return (
+        _ASCII.get(character)
+        or unicodedata.normalize("NFKD", character).encode("ascii", "ignore").decode()
+        or "?"
+    )

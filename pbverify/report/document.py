@@ -121,8 +121,9 @@ class Table(Generic[Item]):
         groups = [(heading, [[row[i] for i in kept] for row in run]) for heading, run in runs]
         return Grid([self.columns[i] for i in kept], groups)
 
-    def without(self, *titles: str) -> "Table[Item]":
-        return replace(self, columns=[column for column in self.columns if column.title not in titles])
+    def without(self, title: str) -> "Table[Item]":
+        grouped = self.grouped and self.columns[0].title != title
+        return replace(self, columns=[c for c in self.columns if c.title != title], grouped=grouped)
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,7 @@ def _tables(run: Run) -> list[tuple[str, Table[Any]]]:
 
 
 def _figures(run: Run) -> Iterator[Figure]:
-    yield from figures.of_run(run)
+    yield from figures.of_run(run) + figures.of_certificates(run.certificates)
     for result in run:
         yield from figures.of_result(result)
         for step in result.steps:

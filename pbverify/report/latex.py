@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
-from pylatexenc.latexencode import RULE_REGEX, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
+from pylatexenc.latexencode import RULE_DICT, RULE_REGEX, UnicodeToLatexEncoder, get_builtin_uni2latex_dict
+from pylatexenc.latexencode import UnicodeToLatexConversionRule as Rule
 
 from pbverify.report import mathml
 from pbverify.report.document import Badge, Code, Grid, Link, Math, Numeral, Strong, Table, Text
@@ -95,7 +96,9 @@ def _inline(text: Text) -> str:
         case Link():
             return _inline(text.label)
         case Math() if mathml.parse(text) is not None:
-            return f"${_SYMBOLS.unicode_to_latex(text.latex)}$"
+            formula = _SYMBOLS.unicode_to_latex(re.sub(r"\{align\*?\}", "{aligned}", text.latex))
+            # Outside an environment of its own, a line break would end the table's row.
+            return rf"$\begin{{gathered}}{formula}\end{{gathered}}$" if r"\\" in formula else f"${formula}$"
         case Math():
             return _inline(Code(text.source))
     return "".join(map(_inline, text))
@@ -112,10 +115,17 @@ def _script(match: re.Match[str]) -> str:
 
 
 def _encoder(*, non_ascii_only: bool) -> UnicodeToLatexEncoder:
+    """Latin letters, punctuation and mathematics. Other scripts need packages, and become code points."""
+    characters = {
+        code: latex.replace("mathscr", "mathcal").replace("sqrt{}", "surd")
+        for code, latex in get_builtin_uni2latex_dict().items()
+        if chr(code) <= "ſ" or "‐" <= chr(code) <= "↓" or latex.startswith(r"\ensuremath")
+    }
     scripts = re.compile("(?P<above>[⁰¹²³⁴-⁹⁺⁻ⁿ]+)|[₀-₉₊₋ᵢ]+")
+    rules = [Rule(RULE_REGEX, [(scripts, _script)]), Rule(RULE_DICT, characters)]
     return UnicodeToLatexEncoder(
         non_ascii_only=non_ascii_only,
-        conversion_rules=[UnicodeToLatexConversionRule(RULE_REGEX, [(scripts, _script)]), "defaults"],
+        conversion_rules=rules,
         unknown_char_policy="unihex",
         unknown_char_warning=False,
     )

@@ -57,6 +57,7 @@ def parse(math: Math) -> Element | None:
             return None
         node.text = node.text and printable(unescape(node.text))
         node.attrib = {name: value for name, value in node.items() if _ATTRIBUTES.fullmatch(name)}
+        _set_as_tex_does(node)
     for node in row.iter("mrow"):
         _space_as_tex_does(list(node))
     return row
@@ -76,6 +77,14 @@ def to_mathml(math: Math) -> list[str]:
 def _balanced(latex: str) -> bool:
     depths = [0, *accumulate({"{": 1, "}": -1}.get(token, 0) for token in re.findall(r"\\.|[{}]", latex))]
     return min(depths) == depths[-1] == 0
+
+
+def _set_as_tex_does(node: Element) -> None:
+    """Greek capitals are upright, and a prime, which fonts already raise, is not raised again."""
+    if node.tag == "mi" and "Α" <= (node.text or "") <= "Ω":
+        node.set("mathvariant", "normal")
+    elif node.tag == "msup" and node[1].text in ("′", "″"):
+        node.tag = "mrow"
 
 
 def _space_as_tex_does(row: list[Element]) -> None:

@@ -52,7 +52,7 @@ def apart(x: float, y: float, digits: int = 3) -> tuple[Numeral, Numeral]:
 
 def factor(slack: float | None) -> Numeral:
     """A slack, which reads as 1 only if it is 1 to nine digits."""
-    return Numeral() if slack is None else apart(round(slack, 9) or slack, 1)[0]
+    return Numeral() if slack is None or math.isnan(slack) else apart(round(slack, 9) or slack, 1)[0]
 
 
 def logarithm(x: float | None) -> Numeral:
@@ -73,6 +73,10 @@ def count(n: int, noun: str = "", plural: str = "") -> str:
     return f"{n:,} {noun if n == 1 else plural or (noun and noun + 's')}".strip()
 
 
+def rounded_count(n: float | None) -> str:
+    return "" if n is None else f"{n:,.0f}"
+
+
 def typeset(numeral: str) -> str:
     """``-1.5e-9`` as ``−1.5×10⁻⁹``."""
     powers = SCIENTIFIC.sub(
@@ -81,24 +85,28 @@ def typeset(numeral: str) -> str:
     return powers.replace("-", "−").replace("inf", "∞")
 
 
-def argument(value: JsonValue) -> str:
-    """A scalar, an array, a source or a posterior."""
+def argument(value: JsonValue, *, brief: bool = False) -> str:
+    """A scalar, an array, a source or a posterior: to be checked by hand or, if `brief`, only recognised."""
+    digits, most = (3, 3) if brief else (ARGUMENT_DIGITS, MAX_ENTRIES)
     match value:
         case float():
-            return number(value, ARGUMENT_DIGITS)
-        case [list() as row, *_] if len(value) > MAX_ENTRIES or len(row) > MAX_ENTRIES:
-            return f"a {len(value)} × {len(row)} matrix"
-        case list() if len(value) > MAX_ENTRIES:
-            return f"a vector of {len(value)} entries"
+            return number(value, digits)
+        case [list() as row, *_] if max(len(value), len(row)) > most or (
+            brief and len(value) * len(row) > most
+        ):
+            return f"({len(value)} × {len(row)} matrix)"
+        case list() if len(value) > most:
+            return f"({len(value)} entries)"
         case list():
-            return f"[{', '.join(map(argument, value))}]"
+            return f"[{', '.join(argument(entry, brief=brief) for entry in value)}]"
         case dict() if name := value.get("name") or value.get("family"):
-            details = arguments({key: part for key, part in value.items() if part is not name})
+            details = arguments({key: part for key, part in value.items() if part is not name}, brief=brief)
             return f"{name} ({details})" if details else str(name)
         case dict():
-            return f"({arguments(value)})"
+            return f"({arguments(value, brief=brief)})"
     return str(value)
 
 
-def arguments(point: Arguments) -> str:
-    return ", ".join(f"{name} = {argument(value)}" for name, value in point.items() if value is not None)
+def arguments(point: Arguments, *, brief: bool = False) -> str:
+    given = {name: value for name, value in point.items() if value is not None}
+    return ", ".join(f"{name} = {argument(value, brief=brief)}" for name, value in given.items())

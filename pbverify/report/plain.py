@@ -76,7 +76,7 @@ def _atom(text: str) -> str:
 
 
 def _power(exponent: str) -> str:
-    if re.fullmatch(r"−?\d+|[′″]+", exponent):
+    if re.fullmatch(r"−?\d+|[′″]", exponent):
         return exponent.replace("−", "-").translate(SUPERSCRIPTS)
     return f"^{_atom(exponent)}"
 

@@ -7,7 +7,17 @@ from typing import Any
 from pbverify.report import findings, prose, wording
 from pbverify.report.document import Badge, Code, Column, Numeral, Strong, Table, Text, joined, link_to
 from pbverify.report.findings import Fault
-from pbverify.report.notation import apart, arguments, count, factor, interval, logarithm, number, upper
+from pbverify.report.notation import (
+    apart,
+    arguments,
+    count,
+    factor,
+    interval,
+    logarithm,
+    number,
+    rounded_count,
+    upper,
+)
 from pbverify.results.cases import BoundCase, Case, ExpectationCase, PointCase
 from pbverify.results.run import Run
 from pbverify.results.verdicts import Result
@@ -21,7 +31,8 @@ def verdicts(run: Run) -> Table[Result]:
 
     columns: list[Column[Result]] = [
         Column("Section", findings.section_of),
-        Column("Claim", lambda result: link_to(result.id), "id kind cite"),
+        Column("Claim", lambda result: link_to(result.id), "id kind"),
+        Column("Where", lambda result: result.cite or "", "cite", "prose"),
         Column("Verdict", wording.badge, "verdict expect"),
         Column("Evidence", evidence, "slack resolution guarantee evaluations reason statement", "prose"),
     ]
@@ -92,7 +103,9 @@ def tightest_by_source(candidates: Iterable[Case]) -> list[BoundCase]:
 
 def _other_arguments(case: BoundCase) -> str:
     has_column = ("source", "n", "m", "delta", "log_delta")
-    return arguments({name: value for name, value in case.point.items() if name not in has_column})
+    return arguments(
+        {name: value for name, value in case.point.items() if name not in has_column}, brief=True
+    )
 
 
 def _failure_interval(case: BoundCase) -> Text:
@@ -104,7 +117,7 @@ def _failure_interval(case: BoundCase) -> Text:
 
 _VERDICT: Column[Any] = Column("Verdict", lambda case: Badge(case.verdict), "verdict origin")
 _SLACK: Column[Any] = Column("Slack", lambda case: factor(case.slack), "slack", "number")
-_POINT: Column[Any] = Column("Point", lambda case: arguments(case.point), "point", "prose")
+_POINT: Column[Any] = Column("Point", lambda case: arguments(case.point, brief=True), "point", "prose")
 
 _BOUND_COLUMNS: list[Column[BoundCase]] = [
     Column("Source", lambda case: Code(case.source), "source n"),
@@ -124,10 +137,10 @@ _EXPECTATION_COLUMNS: list[Column[ExpectationCase]] = [
     Column("Mean of draws", lambda case: number(case.estimate, 5), "estimate interval", "number"),
     Column("Resolution", lambda case: upper(case.resolution, 2), "resolution", "number"),
     Column("Draws", lambda case: count(case.draws), "draws", "number"),
-    Column("ESS", lambda case: number(case.ess), "ess", "number"),
+    Column("ESS", lambda case: rounded_count(case.ess), "ess", "number"),
     Column("MCSE", lambda case: number(case.mcse, 2), "mcse", "number"),
     Column("R-hat", lambda case: "" if case.rhat is None else Numeral(f"{case.rhat:.3f}"), "rhat", "number"),
-    Column("Divergences", lambda case: number(case.divergences, 9), "divergences", "number"),
+    Column("Divergences", lambda case: rounded_count(case.divergences), "divergences", "number"),
     _VERDICT,
 ]
 _POINT_COLUMNS: list[Column[PointCase]] = [

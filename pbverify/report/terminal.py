@@ -23,7 +23,7 @@ def print_run(run: Run, console: Console) -> None:
 
 def _check(run: Run) -> Iterator[Block]:
     if run.results:
-        yield tables.verdicts(run)
+        yield tables.verdicts(run).without("Where")
     # A control that was caught is no news, unless it is all that was asked for.
     news = [r for r in run if r.section != findings.CONTROLS or not r.as_expected] or list(run)
     for result in sorted(news, key=lambda result: not result.as_expected):

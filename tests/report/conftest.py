@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from pbverify.results.cases import SPREAD_LEVELS, BoundCase, ExpectationCase, PointCase
+from pbverify.results.certificate import Certificate, Charge, DataReference
 from pbverify.results.run import Run
 from pbverify.results.verdicts import Erratum, Proof, Result, Witness
 
@@ -133,10 +134,42 @@ def inequality(id, lhs=0.32, rhs=0.510826, **changes):
 
 
 def broken_bound(id, case, **changes):
-    refuted = {"verdict": "refuted", "expect": "refuted", "worst": None, "slack": None, "cases": [case]}
+    refuted = {
+        "verdict": "refuted",
+        "expect": "refuted",
+        "worst": None,
+        "slack": None,
+        "cases": [case],
+        "reason": "",
+    }
     return bound(
         id, witness=witness(case, f"On {case.source} the bound fails too often."), **refuted | changes
     )
+
+
+def certificate(method="learnt_prior", gibbs_bound=0.11231, **changes):
+    fields = {
+        "delta": 0.05,
+        "rows": 569,
+        "classifier_bound": 0.07001,
+        "description": "a Gaussian prior learnt on half of the rows",
+        "gibbs_inequality": "Langford–Seeger",
+        "classifier_inequality": "the binomial tail on the held-out rows",
+        "prior_rows": 284,
+        "bound_rows": 285,
+        "empirical_gibbs_risk": 0.041,
+        "empirical_classifier_risk": 0.028,
+        "kl_terms": {"mean": 1.25, "covariance": 0.5},
+        "ledger": [
+            Charge(purpose="Gibbs bound, over a grid of prior scales", delta=0.025, statements=12),
+            Charge(purpose="held-out bound", delta=0.025),
+        ],
+        "choices": {"prior scale": 4.0},
+        "classes": ["benign", "malignant"],
+        "data": DataReference(path="cancer.csv", label="diagnosis", drop=["id"]),
+        "notes": ["Read as UTF-8 text, with ';' between fields and decimal commas."],
+    }
+    return Certificate(method=method, gibbs_bound=gibbs_bound, **fields | changes)
 
 
 def results():
@@ -192,7 +225,7 @@ def results():
 @pytest.fixture(scope="session")
 def make():
     """The builders above, for tests that need a particular record."""
-    builders = (bound, bound_case, broken_bound, expectation, inequality, witness)
+    builders = (bound, bound_case, broken_bound, certificate, expectation, inequality, witness)
     return SimpleNamespace(**{builder.__name__: builder for builder in builders})
 
 
@@ -217,6 +250,10 @@ def awkward_run():
         partial=True,
         pending=[AWKWARD],
         settings={AWKWARD: AWKWARD},
+        certificates=[
+            certificate(AWKWARD, kl_terms={AWKWARD: 1.0}, data=DataReference(label=AWKWARD), notes=[AWKWARD]),
+            certificate(ledger=[Charge(purpose=AWKWARD, delta=0.05)]),
+        ],
         results=[
             bound(AWKWARD, ["=<script>$a_%$", AWKWARD], steps=[step], **text),
             broken_bound(f"{AWKWARD}2", case, erratum=erratum, **text),

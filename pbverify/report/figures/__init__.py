@@ -3,19 +3,24 @@
 Each maker returns None where the cases would make a figure that shows nothing.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from pbverify.report import findings
 from pbverify.report.document import Figure, slug
-from pbverify.report.figures import bounds, expectations, slacks
+from pbverify.report.figures import bounds, comparisons, expectations
 from pbverify.results.cases import BoundCase, ExpectationCase
+from pbverify.results.certificate import Certificate
 from pbverify.results.run import Run
 from pbverify.results.verdicts import Result
 
 
 def of_run(run: Run) -> list[Figure]:
-    return _named([slacks.of_bounds(findings.statements(run))], "run")
+    return _named([comparisons.slacks(findings.statements(run))], "run")
+
+
+def of_certificates(certificates: Sequence[Certificate]) -> list[Figure]:
+    return _named([comparisons.methods(certificates)], "run")
 
 
 def of_result(result: Result) -> list[Figure]:
@@ -26,14 +31,12 @@ def of_result(result: Result) -> list[Figure]:
     means = [case for case in cases if isinstance(case, ExpectationCase)]
     if result.verdict == "refuted":
         # The witness is the evidence, and one figure is enough to set it among the other cases.
-        return _named([bounds.coverage(tails), expectations.agreement(means)], result.id)
-    figures = [
-        bounds.coverage(tails),
-        bounds.coverage_map(tails),
-        bounds.spread(tails),
-        expectations.agreement(means),
-        expectations.residuals(means),
-    ]
+        figures = [bounds.coverage(tails), expectations.agreement(means)] if len(cases) > 1 else []
+        # A grid that the user named is there to show where the bound fails.
+        figures.append(bounds.coverage_map([case for case in tails if case.origin == "named"]))
+    else:
+        figures = [bounds.coverage(tails), bounds.coverage_map(tails), bounds.spread(tails)]
+        figures += [expectations.agreement(means), expectations.residuals(means)]
     return _named(figures, result.id) + of_chains(result)
 
 

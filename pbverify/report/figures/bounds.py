@@ -21,12 +21,15 @@ MAX_MAP_SIDE = 7
 MAX_SOURCES = 16
 #: The coverage axis goes this many decades beyond the smallest δ; anything higher is drawn at its top.
 HEADROOM = 3
+#: On an axis that reached a smaller δ, every case would sit on the diagonal.
+SMALLEST_LOG_DELTA = math.log(1e-16)
 
 
 def coverage(cases: Sequence[BoundCase]) -> Figure | None:
     worst: dict[tuple[float, int], BoundCase] = {}
     for case in sorted(cases, key=lambda case: (case.verdict != "refuted", -_failure_range(case)[2])):
-        worst.setdefault((case.log_delta, case.m), case)
+        if case.log_delta >= SMALLEST_LOG_DELTA:
+            worst.setdefault((case.log_delta, case.m), case)
     caption = (
         "Coverage against the promised 1 − δ, for the worst source at each m and δ, with confidence "
         "intervals. The bound fails below the dashed line. Points on the top edge never failed, or too "
@@ -65,8 +68,8 @@ def spread(cases: Sequence[BoundCase]) -> Figure | None:
         "The spread of the deviation against the radius, at each source's tightest case. "
         "Bars hold the middle 50%, 80% and 98% of the samples, and the dot is the median."
     )
-    height = max(3.0 if len(rows) > 3 else 1.6, 0.7 + marks.ROW_HEIGHT * len(rows))
-    return Figure("spread", caption, partial(_draw_spread, rows), height=height, left=marks.NAMES_MARGIN)
+    names = [case.source for case in rows]
+    return marks.with_rows("spread", caption, partial(_draw_spread, rows), names, least_height=3)
 
 
 def _failure_range(case: BoundCase) -> tuple[float, float, float]:
@@ -108,11 +111,8 @@ def _draw_coverage(cases: list[BoundCase], axes: "Axes") -> None:
             axes.plot(promised[chosen], seen[chosen], linestyle="", clip_on=False, label=verdict, **style)
     decades = range(0, top + 1, math.ceil(top / 6))
     axes.set_yticks(decades, [_one_minus(nines) for nines in decades])
-    levels = (
-        [-math.log10(d) for d in (1, 0.5, 0.2, 0.1, 0.05, 0.01, 0.001)]
-        if right < 3.5
-        else decades[:: 1 + (top > 9)]
-    )
+    usual = [-math.log10(delta) for delta in (1, 0.5, 0.2, 0.05, 0.01, 0.001)]
+    levels = usual if right < 3.5 else range(0, top, math.ceil(right / 4))
     axes.set_xticks(levels, [_one_minus(nines) for nines in levels])
     axes.set(xlim=(0, right), ylim=(0, top), xlabel="promised coverage, 1 − δ", ylabel="observed coverage")
     if any(case.verdict != "holds" for case in cases):
@@ -161,7 +161,5 @@ def _draw_spread(cases: list[BoundCase], axes: "Axes") -> None:
     median = quantiles[:, SPREAD_LEVELS.index(0.5)]
     axes.plot(median, rows, "o", color="white", markeredgecolor=marks.INK, markersize=3.5, clip_on=False)
     axes.axvline(1, **marks.LIMIT)
-    axes.set_yticks(rows, [marks.shortened(case.source) for case in cases], size=7.5)
-    axes.tick_params(axis="y", length=0)
-    axes.set(ylim=(len(cases) - 0.4, -0.6), xlabel="left side / right side", ylabel="source")
+    axes.set(xlabel="left side / right side", ylabel="source")
     axes.set_xlim(left=min(0, quantiles.min()))

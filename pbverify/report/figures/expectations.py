@@ -9,13 +9,13 @@ import numpy as np
 
 from pbverify.report.document import Figure
 from pbverify.report.figures import marks
-from pbverify.report.notation import count, number, typeset
+from pbverify.report.notation import arguments, count, rounded_count
 from pbverify.results.cases import ExpectationCase
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MAX_RANK_PLOTS = 2
+MAX_RANK_PLOTS = 4
 _CHAIN_COLOURS = (marks.BLUE, marks.ORANGE, marks.GREEN, marks.PURPLE)
 
 
@@ -34,8 +34,8 @@ def residuals(cases: Sequence[ExpectationCase]) -> Figure | None:
         if marks.drawable(c.expected, c.estimate, *c.interval) and c.interval[0] < c.interval[1]
     ]
     caption = (
-        "The same cases, magnified: the gap between draws and closed form, as a share of the confidence "
-        "interval's reach. A closed form outside the band would be refuted."
+        "The same cases, magnified: the mean of draws less the closed form, in half-widths of the interval. "
+        "The two agree inside the band."
     )
     return Figure("residuals", caption, partial(_draw_residuals, finite)) if len(finite) > 2 else None
 
@@ -56,11 +56,15 @@ def _mixing(case: ExpectationCase) -> float:
 def _rank_caption(case: ExpectationCase) -> str:
     diagnostics = (
         "" if case.rhat is None else f"R-hat {case.rhat:.3f}",
-        "" if case.ess is None else f"ESS {typeset(number(case.ess))}",
+        "" if case.ess is None else f"ESS {rounded_count(case.ess)}",
         "" if case.divergences is None else count(case.divergences, "divergence"),
     )
-    details = ", ".join(filter(None, diagnostics))
-    return f"Rank plot{details and f' ({details})'}. Chains that have mixed are flat, like the dashed lines."
+    sentences = (
+        "Rank plot: chains that have mixed are flat, like the dashed lines",
+        ", ".join(filter(None, diagnostics)),
+        case.point and f"At {arguments(case.point, brief=True)}",
+    )
+    return " ".join(f"{sentence}." for sentence in sentences if sentence)
 
 
 def _draw_agreement(cases: list[ExpectationCase], axes: "Axes") -> None:
@@ -85,7 +89,7 @@ def _draw_residuals(cases: list[ExpectationCase], axes: "Axes") -> None:
         if chosen := [(i, _residual(case)) for i, case in enumerate(ordered, 1) if case.verdict == verdict]:
             axes.plot(*zip(*chosen, strict=True), linestyle="", **style)
     axes.locator_params(axis="x", integer=True)
-    axes.set(xlabel="case, in order of closed form", ylabel="gap / reach of interval")
+    axes.set(xlabel="case, in order of closed form", ylabel="gap, in half-widths")
 
 
 def _residual(case: ExpectationCase) -> float:

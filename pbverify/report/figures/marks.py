@@ -1,12 +1,15 @@
 """The colours, markers and scales that all figures share."""
 
 import math
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from pbverify.report.document import Figure, printable
 from pbverify.report.notation import number, typeset
 from pbverify.results.base import Verdict
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.axis import Axis
 
 #: Okabe and Ito's colours, which stay distinct under every common colour blindness.
@@ -24,19 +27,35 @@ LIMIT: dict[str, Any] = {"color": INK, "linewidth": 0.9, "linestyle": "--"}
 
 #: Larger values overflow when Matplotlib scales them to the page.
 LARGEST = 1e100
-#: In inches: the left margin of a figure whose rows are named, and the height of each row.
-NAMES_MARGIN, ROW_HEIGHT = 1.65, 0.19
-_LONGEST_NAME = 26
+#: In inches, at the size of a row's name: the width of a letter, and the height of a row.
+_LETTER, _ROW = 0.058, 0.19
+_LONGEST_NAME = 28
 
 
 def drawable(*values: float | None) -> bool:
     return all(value is not None and abs(value) < LARGEST for value in values)
 
 
-def shortened(name: str) -> str:
-    """A name that fits `NAMES_MARGIN`. The end is kept, because that is where two sources differ."""
-    name = " ".join(name.split())
-    return name if len(name) <= _LONGEST_NAME else f"{name[:14]}…{name[15 - _LONGEST_NAME :]}"
+def with_rows(
+    name: str, caption: str, draw: Callable[["Axes"], None], rows: Sequence[str], *, least_height: float = 1.4
+) -> Figure:
+    """A figure with room for named rows, which `draw` puts at y = 0, 1, 2... from the top down."""
+    labels = [_shortened(row) for row in rows]
+
+    def draw_and_label(axes: "Axes") -> None:
+        draw(axes)
+        axes.set_yticks(range(len(labels)), labels, size=7.5)
+        axes.set_ylim(len(labels) - 0.4, -0.6)
+        axes.tick_params(axis="y", length=0)
+
+    height = max(least_height, 0.75 + _ROW * len(labels))
+    return Figure(name, caption, draw_and_label, height=height, left=0.35 + _LETTER * max(map(len, labels)))
+
+
+def _shortened(name: str) -> str:
+    """The end is kept, because that is where two sources differ."""
+    name, half = printable(" ".join(name.split())), _LONGEST_NAME // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[1 - half :]}"
 
 
 def round_ticks(axis: "Axis", low: float, high: float) -> None:

@@ -28,11 +28,7 @@ _ABOUT_CONTROLS = (
     "These errors were planted on purpose, and are nobody's published mistake. "
     "A loose bound passes any test, so the suite shows here that it can fail one."
 )
-_GUARANTEES = {
-    "deterministic": "",
-    "finite-sample": "finite-sample: a true claim is refuted with probability at most 10⁻⁶",
-    "asymptotic": "asymptotic: the 10⁻⁶ chance of refuting a true claim is approximate",
-}
+_ASYMPTOTIC = "asymptotic: the 10⁻⁶ chance of refuting a true claim is approximate"
 
 
 def sections(run: Run, max_cases: int) -> list[Section]:
@@ -56,7 +52,7 @@ def reason(result: Result) -> list[Block]:
     """Why this verdict, unless the witness says the same. An error's reason may be a traceback."""
     if not result.reason or (result.witness and result.witness.summary in result.reason):
         return []
-    return [Paragraph(result.reason, "verbatim" if result.verdict == "error" else "")]
+    return [Paragraph(result.reason, "verbatim" if result.verdict == "error" else "note")]
 
 
 def _claim(result: Result, run: Run, erratum: Text, max_cases: int) -> Section:
@@ -64,11 +60,9 @@ def _claim(result: Result, run: Run, erratum: Text, max_cases: int) -> Section:
     if not result.as_expected:
         surprise = f" The claim was declared with the verdict “{result.expect}”."
         blocks.append(Paragraph((Strong("Unexpected."), surprise), "alert"))
-    if result.witness:
-        blocks.append(Section("Witness", witness(result), role="panel refuted"))
-    blocks += reason(result)
-    blocks.append(_facts(result, run, erratum))
-    blocks.append(Beside(figures.of_result(result)))
+    blocks += [*reason(result), _facts(result, run, erratum)]
+    witnessed = [Section("Witness", witness(result), role="panel refuted")] if result.witness else []
+    blocks.append(Beside([*witnessed, *figures.of_result(result)]))
     if result.steps:
         blocks.append(_proof(result))
     blocks += _cases(result, max_cases)
@@ -100,7 +94,7 @@ def _facts(result: Result, run: Run, erratum: Text) -> Facts:
             ("Resolution", () if result.resolution is None else (number(result.resolution, 2), " (median)")),
             ("Tried on", wording.extent(result)),
             ("Set aside", wording.set_aside(result)),
-            ("Level", _GUARANTEES[result.guarantee]),
+            ("Level", _ASYMPTOTIC if result.guarantee == "asymptotic" else ""),
         ]
     )
 

@@ -19,10 +19,11 @@ from pbverify.report.document import (
 from pbverify.report.findings import having
 from pbverify.report.notation import count
 from pbverify.report.sections import certificates
+from pbverify.results.base import Verdict
 from pbverify.results.run import Run
 from pbverify.results.verdicts import Result
 
-_VERBS = {
+_VERBS: dict[Verdict, tuple[str, str]] = {
     "holds": ("holds", "hold"),
     "refuted": ("is refuted", "are refuted"),
     "inconclusive": ("is inconclusive", "are inconclusive"),
@@ -32,8 +33,10 @@ _VERBS = {
 
 def headline(run: Run) -> str:
     """Such as ``44 statements hold, 19 are refuted``."""
-    tally = Counter(result.verdict for result in findings.statements(run))
-    clauses = [(n, verbs[n != 1]) for verdict, verbs in _VERBS.items() if (n := tally[verdict])]  # type: ignore[index]
+    results = findings.statements(run)
+    clauses = [
+        (n, verbs[n != 1]) for verdict, verbs in _VERBS.items() if (n := len(having(verdict, results)))
+    ]
     if clauses:
         return ", ".join(
             f"{count(n, '' if i else 'statement')} {verb}" for i, (n, verb) in enumerate(clauses)
@@ -69,8 +72,8 @@ def first_screen(run: Run) -> list[Block]:
     if lead := standing(run):
         blocks.append(Paragraph(lead, "lead"))
     if findings.statements(run):
-        blocks.append(Beside([_false(run), _true(run), _assurance(run)]))
-    return blocks
+        blocks += [_false(run), _true(run), _assurance(run)]
+    return blocks + certificates.summary(run.certificates)
 
 
 def verdicts(run: Run) -> Section:
@@ -84,11 +87,11 @@ def verdicts(run: Run) -> Section:
 def _false(run: Run) -> Section:
     results = findings.statements(run)
     refuted = having("refuted", results)
-    blocks = _listed("Each has a witness that can be replayed.", refuted) or [
+    blocks = _listed("Each has a witness that can be replayed:", refuted) or [
         Paragraph("Nothing was refuted.")
     ]
     broken = [result for result in having("holds", results) if result.proof and result.proof.first_break]
-    blocks += _listed("These hold, but a step of the proof does not.", broken)
+    blocks += _listed("The statement holds, but a step of its proof does not:", broken)
     if faults := findings.faults(run):
         entries = count(len(faults), "entry", "entries")
         blocks.append(Paragraph((Link("The errata", "part-errata"), f" have {entries}.")))
@@ -97,24 +100,23 @@ def _false(run: Run) -> Section:
 
 def _true(run: Run) -> Section:
     results = findings.statements(run)
-    blocks = _listed("Not refuted, and borne out on every case listed.", having("holds", results))
+    blocks = _listed("Not refuted, and borne out on every case listed:", having("holds", results))
     return Section("What holds", blocks or [Paragraph("Nothing was found to hold.")], role="finding holds")
 
 
 def _assurance(run: Run) -> Section:
     results = findings.statements(run)
     guarantees = Counter(result.guarantee for result in results)
-    sentences: list[Text] = [
-        (Strong("“Holds” is evidence, never a proof."), " It speaks for the cases that were tried."),
-        (Strong("One witness refutes."), " A gap that rounding could explain is not a witness."),
+    n = guarantees["asymptotic"]
+    sentences = [
+        (Strong("“Holds” is evidence, never a proof:"), " it speaks for the cases that were tried."),
+        (Strong("One witness refutes,"), " but never a gap that rounding could explain."),
+        "Chance refutes a true claim with probability at most 10⁻⁶."
+        if n or guarantees["finite-sample"]
+        else "",
+        f"That level is asymptotic for {count(n, 'claim')} with unbounded or MCMC draws." if n else "",
     ]
-    if guarantees["finite-sample"]:
-        sentences.append("Chance alone refutes a true random claim with probability at most 10⁻⁶.")
-    if n := guarantees["asymptotic"]:
-        sentences.append(
-            f"For {count(n, 'claim')} (unbounded or MCMC draws) the 10⁻⁶ level is only asymptotic."
-        )
-    blocks: list[Block] = [Paragraph(sentence) for sentence in sentences]
+    blocks: list[Block] = [Paragraph(joined(sentences, " "))]
     blocks += _listed("The budget could not decide:", having("inconclusive", results))
     blocks += _listed(
         "These raised or gave NaN, which says nothing of the mathematics:", having("error", results)
@@ -124,10 +126,10 @@ def _assurance(run: Run) -> Section:
 
 def _listed(sentence: str, results: Iterable[Result]) -> list[Block]:
     links = joined((link_to(result.id) for result in results), " ")
-    return [Paragraph(sentence), Paragraph(links, "ids")] if links else []
+    return [Paragraph((sentence, " ", links), "ids")] if links else []
 
 
 def _caught(run: Run) -> str:
     planted = findings.controls(run)
     caught = len(having("refuted", planted))
-    return f"The controls caught {caught} of {count(len(planted), 'planted error')}" if planted else ""
+    return f"The suite caught {caught} of {count(len(planted), 'planted error')}" if planted else ""

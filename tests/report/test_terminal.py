@@ -1,0 +1,131 @@
+import io
+
+import pytest
+from rich.console import Console
+
+from pbverify.report.terminal import print_run
+from pbverify.results.run import Run
+from pbverify.results.verdicts import Result
+
+COMMANDS = ("check", "coverage", "proof", "search", "replay", "certify")
+
+
+def shown(run, command=None, **options):
+    console = Console(file=io.StringIO(), **{"width": 80, "force_terminal": False} | options)
+    print_run(run.model_copy(update={"command": command or run.command}), console)
+    return console.file.getvalue()
+
+
+def rows(text):
+    return [" ".join(line.split()) for line in text.splitlines()]
+
+
+def flowing(text):
+    return " ".join(text.split())
+
+
+@pytest.mark.parametrize("width", [40, 80])
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_fits_and_cuts_no_id(run, command, width):
+    short = Run(results=[result.model_copy(update={"cases": result.cases[::16]}) for result in run])
+    text = shown(short, command, width=width)
+    assert max(map(len, text.splitlines())) <= width
+    assert all(line == line.rstrip() for line in text.splitlines())
+    assert all(result.id in text for result in run)
+    assert "…" not in text
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_users_text_is_not_markup(awkward_run, awkward, command):
+    assert awkward in shown(awkward_run, command, width=400)
+
+
+def test_control_codes_do_not_reach_the_terminal():
+    failed = Result(id="mine", kind=None, verdict="error", reason="ValueError: \x1b[2J")
+    assert "\x1b" not in shown(Run(results=[failed]))
+
+
+def test_a_stream_that_is_not_utf8_gets_words_for_symbols(run):
+    stream = io.TextIOWrapper(io.BytesIO(), encoding="ascii")
+    print_run(run, Console(file=stream, width=80))
+    stream.seek(0)
+    assert "lemma_7_appendix_printed x refuted ln P(fail) = -1396.74, ln delta = -1400.00" in flowing(
+        stream.read()
+    )
+
+
+def test_check_gives_evidence_with_every_verdict(run):
+    text = shown(run)
+    assert "lemma_3 ✓ holds slack 2.22, 96 cases" in rows(text)
+    assert "theorem_2 ✓ holds resolution 0.012, 12 cases" in rows(text)
+    assert "pinsker_printed ✗ refuted left side 0.511, right side 0.32" in rows(text)
+    assert run["pinsker_printed"].witness.summary in text
+    assert "5 statements hold, 3 are refuted. Every verdict is as expected." in text
+
+
+def test_an_unexpected_verdict_stands_out_with_and_without_colour(make):
+    run = Run(results=[make.inequality("mine", 2, 1, expect="holds"), make.inequality("other")])
+    assert "mine ✗ refuted UNEXPECTED (expected holds)" in flowing(shown(run))
+    assert "as expected" not in shown(run)
+    assert "\x1b[1;7;31m✗ refuted" in shown(run, force_terminal=True, color_system="standard", no_color=False)
+
+
+def test_an_error_is_shown_in_full():
+    reason = "mine.py, line 7: return 1 / 0\nZeroDivisionError: division by zero"
+    text = shown(Run(results=[Result(id="mine", kind="bound", verdict="error", reason=reason)]))
+    assert set(reason.splitlines()) <= set(rows(text))
+
+
+def test_a_partial_run_says_what_is_missing(make):
+    text = flowing(shown(Run(results=[make.inequality("done")], partial=True, pending=["lemma_8"])))
+    assert "Partial run." in text
+    assert "No verdict yet on lemma_8." in text
+
+
+def test_coverage_has_a_row_for_each_case(run):
+    text = rows(
+        shown(Run(results=[run["control_shrunk_radius"], run["lemma_7_appendix_printed"]]), "coverage")
+    )
+    assert "sphere:n=10 100 0.05 sampled 1530/20000 [0.067, 0.087] 0.93 ✗ refuted" in text
+    assert "two-point:p=0.25 8,000 9.7e-609 exact 4000/8001 -1396.74 ✗ refuted" in text
+
+
+def test_a_table_that_is_too_wide_puts_its_sources_above_their_rows(run):
+    text = rows(shown(Run(results=[run["lemma_7"]]), "coverage"))
+    assert text.count("two-point:p=0.147") == 1
+    assert sum(row.endswith("✓ holds") for row in text) == len(run["lemma_7"].cases)
+
+
+def test_a_broken_proof_shows_its_first_break_and_witness(run):
+    text = flowing(shown(Run(results=[run["lemma_7"]]), "proof"))
+    assert "Statement ✓ holds" in text
+    assert "Proof ✗ refuted The statement holds, but its proof first breaks at step 2, cross_term." in text
+    assert run["lemma_7"].steps[1].witness.summary in text
+    assert "The cross term is 4(m − 1)/m²." in text
+
+
+def test_a_sound_proof_shows_the_step_that_loses_most(run):
+    assert "2 jensen ✓ holds 4 8 loses most" in rows(shown(Run(results=[run["lemma_3"]]), "proof"))
+
+
+def test_search_names_the_worst_source_and_the_room_left(run):
+    text = flowing(shown(Run(results=[run["lemma_3"]]), "search"))
+    assert "two-point:p=0.5" in text
+    assert "could shrink by a factor of 2.22" in text
+
+
+def test_a_certificate_is_rounded_up_and_accounted_for(make):
+    certificate = make.certificate()
+    text = rows(shown(Run(command="certify", certificates=[certificate])))
+    assert "deterministic 7.01% 2.80%" in text
+    assert "randomised (Gibbs) 11.24% 4.10%" in text
+    assert "Gibbs bound, over a grid of prior scales 0.025 12" in text
+    assert "covariance 0.50" in text
+    assert certificate.notes[0] in text
+
+
+def test_several_certificates_are_compared(make):
+    text = shown(Run(command="certify", certificates=[make.certificate("pbgd", 0.25), make.certificate()]))
+    assert "pbgd 285 1.75 4.10% 25.00% 7.01%" in rows(text)
+    assert "learnt_prior 285 1.75 4.10% 11.24% 7.01%" in rows(text)
+    assert "no δ ledger has paid for" in flowing(text)
