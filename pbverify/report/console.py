@@ -95,8 +95,7 @@ class _Page:
 
     def _fit(self, grid: Grid, room: int) -> list[int] | None:
         """Column widths within `room`, narrowing only prose; None if there are none."""
-        rows = [row for _, group in grid.groups for row in group] + [[c.title for c in grid.columns]]
-        widths = [max(self._styled(cell).cell_len for cell in cells) for cells in zip(*rows, strict=True)]
+        widths = grid.widths(lambda cell: self._styled(cell).cell_len)
         excess = sum(widths) + _GAP * (len(widths) - 1) - room
         for i, column in enumerate(grid.columns):
             if column.style == "prose":

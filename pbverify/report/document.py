@@ -103,6 +103,10 @@ class Grid:
     columns: list[Column[Any]]
     groups: list[tuple[Text, list[list[Text]]]]
 
+    def widths(self, measure: Callable[[Text], int]) -> list[int]:
+        rows = [row for _, group in self.groups for row in group]
+        return [max(map(measure, [c.title, *(row[i] for row in rows)])) for i, c in enumerate(self.columns)]
+
 
 @dataclass(frozen=True)
 class Table(Generic[Item]):

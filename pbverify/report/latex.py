@@ -11,11 +11,14 @@ from pylatexenc.latexencode import UnicodeToLatexConversionRule as Rule
 from pbverify.report import mathml
 from pbverify.report.document import Badge, Code, Grid, Link, Math, Numeral, Strong, Table, Text
 from pbverify.report.notation import SCIENTIFIC
+from pbverify.report.plain import plain
 
 #: A longer table would run off its page, so it becomes a `longtable`.
 ROWS_A_PAGE = 30
-#: The share of the line that each column other than prose is taken to need.
-_WORD_COLUMN = 0.11
+#: Prose is wrapped only in a column wider than this many letters.
+_LONGEST_UNWRAPPED = 24
+#: In ems, the width of a letter and the gap between columns.
+_LETTER, _GAP = 0.53, 1.35
 
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[a4paper, landscape, margin=15mm]{geometry}
@@ -66,11 +69,17 @@ def render_document(paths: Iterable[str]) -> str:
 
 
 def _columns(grid: Grid) -> str:
-    styles = [column.style for column in grid.columns]
-    prose = styles.count("prose")
-    room = max(0.15, 0.88 - _WORD_COLUMN * (len(styles) - prose)) if prose < len(styles) else 0.88
-    wrapped = rf">{{\raggedright\arraybackslash}}p{{{room / max(prose, 1):.2f}\linewidth}}"
-    return "".join({"word": "l", "number": "r", "prose": wrapped}[style] for style in styles)
+    """Columns of prose share what the others leave of the line, the longer getting more."""
+    lengths = grid.widths(lambda cell: len(plain(cell)))
+    pairs = list(zip(grid.columns, lengths, strict=True))
+    shares = [n**0.5 if column.style == "prose" and n > _LONGEST_UNWRAPPED else 0 for column, n in pairs]
+    taken = sum(_GAP + (0 if share else _LETTER * n) for share, n in zip(shares, lengths, strict=True))
+    return "".join(
+        rf">{{\raggedright\arraybackslash}}p{{{share / sum(shares):.2f}\dimexpr\linewidth-{taken:.0f}em}}"
+        if share
+        else "lr"[column.style == "number"]
+        for share, column in zip(shares, grid.columns, strict=True)
+    )
 
 
 def _row(cells: Iterable[Text]) -> str:

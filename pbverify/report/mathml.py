@@ -57,9 +57,8 @@ def parse(math: Math) -> Element | None:
             return None
         node.text = node.text and printable(unescape(node.text))
         node.attrib = {name: value for name, value in node.items() if _ATTRIBUTES.fullmatch(name)}
+    for node in row.iter():
         _set_as_tex_does(node)
-    for node in row.iter("mrow"):
-        _space_as_tex_does(list(node))
     return row
 
 
@@ -83,6 +82,8 @@ def _set_as_tex_does(node: Element) -> None:
     """Greek capitals are upright, and a prime, which fonts already raise, is not raised again."""
     if node.tag == "mi" and "Α" <= (node.text or "") <= "Ω":
         node.set("mathvariant", "normal")
+    elif node.tag in ("mrow", "mtd"):
+        _space_as_tex_does(list(node))
     elif node.tag == "msup" and node[1].text in ("′", "″"):
         node.tag = "mrow"
 

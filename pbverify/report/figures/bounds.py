@@ -98,10 +98,11 @@ def _draw_coverage(cases: list[BoundCase], axes: "Axes") -> None:
     right = 1.08 * promised.max() + 0.2
     top = math.ceil(right + HEADROOM)
     best, seen, least = np.minimum(np.array([_failure_range(case) for case in cases]) / -math.log(10), top).T
-    # Cases that share a δ are set slightly apart, in order of m.
+    # Cases that share a δ are set slightly apart, in order of m, unless that could carry one over the line.
     sizes = np.unique([case.m for case in cases], return_inverse=True)[1]
     shared = np.array([np.count_nonzero(promised == level) > 1 for level in promised])
-    promised = promised + shared * 0.06 * right * (sizes / max(sizes.max(), 1) - 0.5)
+    width = 0.06 * right
+    promised = promised + (shared & (least > promised + width)) * width * (sizes / max(sizes.max(), 1) - 0.5)
 
     axes.fill_between([0, right], [0, right], color=marks.VERMILION, alpha=0.08, linewidth=0)
     axes.plot([0, right], [0, right], **marks.LIMIT)
