@@ -95,7 +95,11 @@ class _Page:
 
     def _fit(self, grid: Grid, room: int) -> list[int] | None:
         """Column widths within `room`, narrowing only prose; None if there are none."""
-        widths = grid.widths(lambda cell: self._styled(cell).cell_len)
+        widths = grid.widths(self._length)
+        if sum(widths) + _GAP * (len(widths) - 1) > room:
+            # Titles may wrap, so only their longest word counts.
+            words = [replace(column, title=max(column.title.split(" "), key=len)) for column in grid.columns]
+            widths = replace(grid, columns=words).widths(self._length)
         excess = sum(widths) + _GAP * (len(widths) - 1) - room
         for i, column in enumerate(grid.columns):
             if column.style == "prose":
@@ -114,6 +118,9 @@ class _Page:
         for row in rows:
             table.add_row(*(self._styled(cell, style) for cell in row))
         return Padding(table, (0, 0, 0, indent))
+
+    def _length(self, text: Text) -> int:
+        return self._styled(text).cell_len
 
     def _styled(self, text: Text, style: str = "") -> rich.text.Text:
         styled = rich.text.Text(style=style, overflow="fold")

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from pbverify.errors import InputError
-from pbverify.report import figures, latex, markdown, tables
+from pbverify.report import figures, latex, markdown, risk_tables, tables
 from pbverify.report.document import Figure, Table, slug
-from pbverify.report.sections import certificates
 from pbverify.report.spreadsheet import render_csv
 from pbverify.results.run import Run
 
@@ -49,7 +48,8 @@ def _pdf(run: Run) -> dict[str, bytes]:
 def _tables(run: Run) -> list[tuple[str, Table[Any]]]:
     """Every table that has rows, with the id of the claim that it is about, if any."""
     overall: list[Table[Any]] = [tables.verdicts(run), tables.errata(run)]
-    found = [("", table) for table in overall + certificates.tables(run.certificates)]
+    overall += [risk_tables.comparison(run.certificates), risk_tables.ledger(run.certificates)]
+    found = [("", table) for table in (*overall, risk_tables.kl_terms(run.certificates))]
     for result in run:
         found += [(result.id, tables.steps(result)), (result.id, tables.sources(result))]
         if cases := result.cases + result.undecided:

@@ -22,7 +22,7 @@ def render_csv(tables: Iterable[tuple[str, Table[Any]]]) -> str:
         for item in table.items
     ]
     writer = csv.DictWriter(stream := StringIO(), list({name: None for record in records for name in record}))
-    writer.writeheader()
+    writer.writerow({name: _inert(name) for name in writer.fieldnames})
     writer.writerows({name: _inert(value) for name, value in record.items()} for record in records)
     return stream.getvalue()
 
@@ -36,8 +36,10 @@ def _record(table: Table[Any], item: object) -> Iterator[tuple[str, object]]:
             match attrgetter(field)(item):
                 case (low, high):
                     yield from ((f"{name}_low", low), (f"{name}_high", high))
-                case dict() as point:
+                case dict() as point if name == "point":
                     yield name, json.dumps(point, ensure_ascii=False)
+                case dict() as values:
+                    yield from values.items()
                 case value:
                     yield name, value
 

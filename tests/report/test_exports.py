@@ -81,7 +81,8 @@ def test_csv_has_every_case_in_full(run):
 def test_no_cell_is_a_spreadsheet_formula(awkward_run, awkward):
     files = export(awkward_run, "csv")
     tables = [
-        pd.read_csv(io.BytesIO(content), dtype=str, keep_default_na=False) for content in files.values()
+        pd.read_csv(io.BytesIO(content), header=None, dtype=str, keep_default_na=False)
+        for content in files.values()
     ]
     cells = {cell for table in tables for cell in table.to_numpy().ravel()}
     assert f"'{awkward}" in cells

@@ -125,7 +125,12 @@ def test_a_certificate_is_rounded_up_and_accounted_for(make):
 
 
 def test_several_certificates_are_compared(make):
-    text = shown(Run(command="certify", certificates=[make.certificate("pbgd", 0.25), make.certificate()]))
-    assert "pbgd 285 1.75 4.10% 25.00% 7.01%" in rows(text)
+    default = make.certificate()
+    loose = make.certificate("pbgd", 0.25, kl_terms={"mean": 9}, notes=[*default.notes, "It is loose."])
+    text = shown(Run(command="certify", certificates=[loose, default]))
+    assert "pbgd 285 9.00 4.10% 25.00% 7.01%" in rows(text)
     assert "learnt_prior 285 1.75 4.10% 11.24% 7.01%" in rows(text)
-    assert "no δ ledger has paid for" in flowing(text)
+    assert "Method Mean Covariance pbgd 9.00 0.00 learnt_prior 1.25 0.50" in flowing(text)
+    assert "pbgd: It is loose." in rows(text)
+    assert text.count(default.notes[0]) == 1
+    assert "divide δ by 2" in flowing(text)

@@ -1,0 +1,77 @@
+"""Every table about certificates, described once for all formats."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pbverify.report.document import Code, Column, Numeral, Strong, Table
+from pbverify.report.notation import count, number
+from pbverify.results.certificate import Certificate, Charge, percent_up
+
+
+class Bound(NamedTuple):
+    classifier: str
+    bound: float
+    observed: float
+
+
+class LedgerLine(NamedTuple):
+    method: str
+    charge: Charge
+
+
+def bounds(certificate: Certificate) -> Table[Bound]:
+    columns: list[Column[Bound]] = [
+        Column("Classifier", lambda row: row.classifier),
+        Column("Risk at most", lambda row: Strong(percent_up(row.bound)), "bound", "number"),
+        Column("Observed", lambda row: _percent(row.observed), "observed", "number"),
+    ]
+    rows = [
+        Bound("deterministic", certificate.classifier_bound, certificate.empirical_classifier_risk),
+        Bound("randomised (Gibbs)", certificate.gibbs_bound, certificate.empirical_gibbs_risk),
+    ]
+    return Table("bounds", "The error rate on new rows, and as observed.", columns, rows)
+
+
+def comparison(certificates: Sequence[Certificate]) -> Table[Certificate]:
+    columns: list[Column[Certificate]] = [
+        Column("Method", lambda c: Code(c.method), "method features family delta rows"),
+        Column("m", lambda c: count(c.bound_rows), "bound_rows", "number"),
+        Column("KL", lambda c: nats(c.kl), "kl", "number"),
+        Column("Gibbs risk", lambda c: _percent(c.empirical_gibbs_risk), "empirical_gibbs_risk", "number"),
+        Column("Gibbs bound", lambda c: Strong(percent_up(c.gibbs_bound)), "gibbs_bound", "number"),
+        Column(
+            "Classifier bound", lambda c: Strong(percent_up(c.classifier_bound)), "classifier_bound", "number"
+        ),
+    ]
+    caption = "Each method's KL in nats, its Gibbs risk as observed on m rows, and its two bounds."
+    return Table("certificates", caption, columns, certificates)
+
+
+def ledger(certificates: Sequence[Certificate]) -> Table[LedgerLine]:
+    columns: list[Column[LedgerLine]] = [
+        Column("Method", lambda line: Code(line.method)),
+        Column("Pays for", lambda line: line.charge.purpose, "charge.purpose", "prose"),
+        Column("δ", lambda line: number(line.charge.delta), "charge.delta", "number"),
+        Column("Statements", lambda line: count(line.charge.statements), "charge.statements", "number"),
+    ]
+    lines = [LedgerLine(c.method, charge) for c in certificates for charge in c.ledger]
+    caption = "How δ is spent. Each charge is shared equally among its statements."
+    return Table("ledger", caption, columns, lines, grouped=True)
+
+
+def kl_terms(certificates: Sequence[Certificate]) -> Table[Certificate]:
+    def column(term: str) -> Column[Certificate]:
+        return Column(term.capitalize(), lambda c: nats(c.kl_terms.get(term, 0)), "kl_terms", "number")
+
+    terms = dict.fromkeys(term for certificate in certificates for term in certificate.kl_terms)
+    columns: list[Column[Certificate]] = [Column("Method", lambda c: Code(c.method)), *map(column, terms)]
+    return Table("kl-terms", "The parts of the KL, or of its upper bound, in nats.", columns, certificates)
+
+
+def nats(value: float) -> Numeral:
+    return Numeral(f"{value:z.2f}")
+
+
+def _percent(rate: float) -> str:
+    return "" if math.isnan(rate) else f"{rate:.2%}"
