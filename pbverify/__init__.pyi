@@ -1,3 +1,8 @@
+from .certification.api import certify as certify
+from .certification.api import compare as compare
+from .certification.estimator import CertifiedClassifier as CertifiedClassifier
+from .certification.prediction import predict as predict
+from .certification.rechecking import recheck as recheck
 from .errors import InputError as InputError
 from .theory.binary_kl import binary_kl as binary_kl
 from .theory.binary_kl import kl_inverse_lower as kl_inverse_lower

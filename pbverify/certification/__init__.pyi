@@ -1,1 +1,10 @@
+from .api import certify as certify
+from .api import compare as compare
 from .encoding import signed_rows as signed_rows
+from .estimator import CertifiedClassifier as CertifiedClassifier
+from .features import FEATURES as FEATURES
+from .methods import DEFAULT_METHOD as DEFAULT_METHOD
+from .methods import METHODS as METHODS
+from .prediction import positive_votes as positive_votes
+from .prediction import predict as predict
+from .rechecking import recheck as recheck

@@ -23,9 +23,9 @@ class DataReference(Record):
 
     #: None for data that came as an array or a DataFrame.
     path: str | None = None
-    label: str | None = None
+    label: str | int | None = None
     positive: JsonValue = None
-    drop: tuple[str, ...] = ()
+    drop: tuple[str | int, ...] = ()
     digest: str = ""
 
 
@@ -46,7 +46,7 @@ class FeatureMap(Record):
 
     kind: str = "linear"
     #: For "rbf": the kernel's length scale, and the encoded rows at which it is centred.
-    width: float | None = None
+    width: float = 1.0
     landmarks: tuple[Vector, ...] = ()
 
 
@@ -58,9 +58,9 @@ class Model(Record):
     #: The weights that `Certificate.classifier_bound` is about.
     classifier: Vector
     #: The posterior that `Certificate.gibbs_bound` is about: its mean, and the rows of the Cholesky
-    #: factor of its covariance, each up to the diagonal. No rows stand for the identity.
+    #: factor of its covariance, each up to the diagonal. One number s stands for the covariance s²I.
     loc: Vector
-    covariance_root: tuple[Vector, ...] = ()
+    covariance_root: tuple[Vector, ...] | float = 1.0
 
 
 class Certificate(Record):

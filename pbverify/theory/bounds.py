@@ -1,6 +1,6 @@
-"""The Langford–Seeger bound, under a Gaussian prior that may be known only through the sample.
+"""Risk bounds, and the KL divergence from a Gaussian prior that may be known only through the sample.
 
-Every linear bound in the package has one shape. A constructor (`known_prior`, `equation_3_6`, and those
+Every such divergence here has one shape. A constructor (`known_prior`, `equation_3_6`, and those
 of `pbverify.theory.repairs`) reads the sample and returns a `KLBound`, whose methods then take any
 posterior. Leading axes broadcast, so one call serves a batch of trials. The methods are written against
 their arguments' array namespace: the catalogue runs them in NumPy, and the certifier differentiates them
@@ -11,6 +11,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import betainccinv, logit
 
 from pbverify.theory.concentration import centre_radius
 
@@ -22,6 +23,8 @@ EQUATION_3_6_SHARES = {"PAC-Bayes": 1 / 2, "centre": 1 / 2}
 
 #: Added under a square root, so that a norm has the gradient 0 at 0. It can only raise a bound.
 _KINK = 1e-300
+#: Well above the relative error of the special functions, so that rounding never lowers a bound.
+_ROUND_UP = 1 + 1e-10
 
 
 def langford_seeger_budget(divergence: Array, m: Array, log_delta: Array) -> Array:
@@ -32,6 +35,26 @@ def langford_seeger_budget(divergence: Array, m: Array, log_delta: Array) -> Arr
     """
     xp = _namespace(m)
     return (divergence + xp.log(2 * xp.sqrt(m)) - log_delta) / m
+
+
+def catoni_bound(risk: Array, divergence: Array, m: int, log_delta: float, *, slope: float) -> Array:
+    """The right side of R_d(Q) ≤ [1 − exp(−C·R_s(Q) − (KL(Q‖P) + ln(1/δ))/m)]/(1 − e^−C), rounded up.
+
+    This is Theorem 1 for Catoni's (2007) Δ, whose exponential moment is 1. It saves Langford–Seeger's
+    ln(2√m), but the slope C > 0, like P, must not depend on the m rows.
+    """
+    bound = np.expm1(-slope * risk - (divergence - log_delta) / m) / math.expm1(-slope)
+    return np.minimum(bound * _ROUND_UP, 1.0)
+
+
+def catoni_slope(risk: float, bound: float) -> float:
+    """The C at which Catoni's bound touches the kl bound that takes `risk` to `bound`, both in (0, 1)."""
+    return float(logit(bound) - logit(risk))
+
+
+def binomial_bound(errors: int, m: int, delta: float) -> float:
+    """The exact upper limit on the risk of one classifier that errs on `errors` of m fresh rows."""
+    return min(float(betainccinv(errors + 1, m - errors, delta)) * _ROUND_UP, 1.0) if errors < m else 1.0
 
 
 class KLBound(NamedTuple):

@@ -1,0 +1,77 @@
+"""Certify data, by one method or by all."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from pbverify.certification.inputs import ColumnName, load
+from pbverify.certification.methods import DEFAULT_METHOD, METHODS
+from pbverify.certification.pipeline import Options, Pipeline, require_known
+from pbverify.results.certificate import Certificate
+
+
+def certify(
+    X: Any,
+    y: Any = None,
+    *,
+    delta: float = 0.05,
+    method: str | None = None,
+    features: str | None = None,
+    family: str = "gaussian",
+    shape: float | None = None,
+    seed: int = 0,
+    label: ColumnName | None = None,
+    positive: Any = None,
+    drop: Iterable[ColumnName] = (),
+) -> Certificate:
+    """Fit a binary classifier, and bound its error rate on new rows.
+
+    If the rows are i.i.d. and the options were chosen without looking at them, then with probability
+    at least 1 − δ `gibbs_bound` and `classifier_bound` both hold. Give raw columns: the split, encoding
+    and scaling happen here, where they are kept away from the rows of the bound.
+
+    Parameters
+    ----------
+    X
+        An array of shape (rows, columns), a DataFrame, or the path of a data file.
+    y
+        The labels, unless they are a column of the file or DataFrame.
+    method
+        A name in `METHODS`. The default, "auto", is nearly always the tightest.
+    features
+        "linear", "polynomial" (degree 2) or "rbf". By default "auto" picks, and the others are linear.
+    family, shape
+        The posterior's, as in `pbverify.posterior`. It must have a finite variance.
+    seed
+        Fixes the shuffle. Keeping the best of several seeds voids the guarantee.
+    label, drop
+        Columns, by name or by position from 1. The label is by default the last.
+    positive
+        The class to set against all others.
+    """
+    name = DEFAULT_METHOD if method is None else method
+    require_known("method", name, METHODS)
+    options = Options(delta, features, family, shape, seed)
+    dataset, reference = load(X, y, label=label, positive=positive, drop=drop)
+    return Pipeline(dataset, reference, METHODS[name], options).fit()
+
+
+def compare(
+    X: Any,
+    y: Any = None,
+    *,
+    delta: float = 0.05,
+    features: str | None = None,
+    family: str = "gaussian",
+    shape: float | None = None,
+    seed: int = 0,
+    label: ColumnName | None = None,
+    positive: Any = None,
+    drop: Iterable[ColumnName] = (),
+) -> tuple[Certificate, ...]:
+    """`certify` by every method. Each certificate is valid alone, but the lowest of them is not.
+
+    To keep the lowest, pass δ divided by the number of `METHODS`.
+    """
+    options = Options(delta, features, family, shape, seed)
+    dataset, reference = load(X, y, label=label, positive=positive, drop=drop)
+    return tuple(Pipeline(dataset, reference, method, options).fit() for method in METHODS.values())

@@ -1,0 +1,87 @@
+"""Explicit feature maps. To add one, write its two functions and name them in `FEATURES`."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import solve_triangular
+from scipy.spatial.distance import cdist
+
+from pbverify.certification.encoding import encode, unit_rows
+from pbverify.results.certificate import Column, FeatureMap
+
+#: The RBF map has at most this many landmarks, and fewer if the certificate would have to store more
+#: than `_MAX_LANDMARK_CELLS` numbers for them.
+MAX_LANDMARKS = 255
+_MAX_LANDMARK_CELLS = 100_000
+#: The kernel's length scales, as multiples of the root mean square distance between landmarks.
+_WIDTHS = (1.0, 0.5, 0.25)
+#: Repeated landmarks make the kernel matrix singular.
+_JITTER = 1e-6
+#: Kernel features have length at most 1. This keeps the intercept from taking most of a unit row.
+_KERNEL_GAIN = 3.0
+#: Rows mapped at a time, so that temporaries do not grow with the data.
+_BLOCK = 16_384
+
+
+class Kind(NamedTuple):
+    #: From the prior's encoded rows, the maps of this kind that have at most so many features.
+    propose: Callable[[np.ndarray, int], list[FeatureMap]]
+    apply: Callable[[FeatureMap, np.ndarray], np.ndarray]
+
+
+def map_rows(feature_map: FeatureMap, encoded: np.ndarray) -> np.ndarray:
+    """Encoded rows as unit rows in feature space."""
+    return unit_rows(FEATURES[feature_map.kind].apply(feature_map, encoded))
+
+
+def embed(columns: Sequence[Column], feature_map: FeatureMap, table: pd.DataFrame) -> np.ndarray:
+    """A table as unit rows in feature space."""
+    head = map_rows(feature_map, encode(columns, table.iloc[:_BLOCK]))
+    rows = np.empty((len(table), head.shape[1]))
+    rows[:_BLOCK] = head
+    for start in range(_BLOCK, len(table), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        rows[block] = map_rows(feature_map, encode(columns, table.iloc[block]))
+    return rows
+
+
+def _propose_linear(encoded: np.ndarray, limit: int) -> list[FeatureMap]:
+    return [FeatureMap(kind="linear")] if encoded.shape[1] + 1 <= limit else []
+
+
+def _propose_quadratic(encoded: np.ndarray, limit: int) -> list[FeatureMap]:
+    return [FeatureMap(kind="polynomial")] if math.comb(encoded.shape[1] + 2, 2) <= limit else []
+
+
+def _quadratic(_: FeatureMap, encoded: np.ndarray) -> np.ndarray:
+    width = encoded.shape[1]
+    first, second = np.triu_indices(width)
+    # Dividing by √width gives the products, taken together, about the length of the linear part.
+    return np.hstack([encoded, encoded[:, first] * encoded[:, second] / np.sqrt(max(width, 1))])
+
+
+def _propose_kernels(encoded: np.ndarray, limit: int) -> list[FeatureMap]:
+    points = encoded[: min(MAX_LANDMARKS, limit - 1, 1 + _MAX_LANDMARK_CELLS // (encoded.shape[1] + 1))]
+    spacing = np.sqrt(2 * points.var(axis=0).sum()) or 1.0
+    return [FeatureMap(kind="rbf", width=width * spacing, landmarks=points.tolist()) for width in _WIDTHS]
+
+
+def _nystroem(feature_map: FeatureMap, encoded: np.ndarray) -> np.ndarray:
+    """Coordinates in the span of the landmarks, for the kernel exp(−‖x − x′‖²/width²)."""
+    landmarks = np.array(feature_map.landmarks)
+
+    def kernel(points: np.ndarray) -> np.ndarray:
+        return np.exp(-cdist(landmarks, points, "sqeuclidean") / feature_map.width**2)
+
+    root = np.linalg.cholesky(kernel(landmarks) + _JITTER * np.eye(len(landmarks)))
+    return _KERNEL_GAIN * solve_triangular(root, kernel(encoded), lower=True, check_finite=False).T
+
+
+FEATURES = {
+    "linear": Kind(_propose_linear, lambda _, encoded: encoded),
+    "polynomial": Kind(_propose_quadratic, _quadratic),
+    "rbf": Kind(_propose_kernels, _nystroem),
+}

@@ -1,0 +1,154 @@
+"""The search for a posterior. Every posterior has a valid bound, so nothing here bears on validity.
+
+A kl bound is the least of Catoni's bounds over the slope C. The search therefore alternates: minimise
+C·Σ loss + KL with L-BFGS, then move C and η. Each round works in coordinates in which the current
+posterior is standard, without which L-BFGS stalls on anisotropic data.
+"""
+
+import math
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.scipy.ndimage import map_coordinates
+from scipy.optimize import minimize
+
+from pbverify.certification.evaluation import Evaluation, Posterior, evaluate
+from pbverify.certification.methods import Covariance, Prior
+from pbverify.certification.noise import TABLE_REACH, Noise
+from pbverify.theory.binary_kl import kl_inverse_upper
+from pbverify.theory.bounds import Array, KLBound, catoni_slope
+
+_MAX_ROUNDS = 12
+_ROUND = {"maxiter": 30, "ftol": 1e-6, "gtol": 1e-3}
+#: The search ends when a round lowers the bound by less than this fraction.
+_PROGRESS = 3e-4
+#: Rows in one compiled call. It returns within a second, so that Ctrl-C is seen.
+_BLOCK = 8192
+#: Blocks are padded to a multiple of this, so that samples of about one size share a compilation.
+_PADDING = 64
+#: Keeps the slope finite when the risk is 0 or the bound is 1.
+_EDGE = 1e-9
+#: No round stretches the posterior by more than e to this power, so a wild trial step cannot overflow.
+_MAX_LOG_STRETCH = 10.0
+
+
+class _Frame(NamedTuple):
+    """The point from which a round starts."""
+
+    posterior: Posterior
+    scale: Array
+    #: The change in η for a unit step, which is 0 once η is on its grid, and the limits of η.
+    scale_step: Array
+    scale_range: Array
+    #: The same for the logarithm of a spherical posterior's spread.
+    spread_step: Array
+
+
+def fit_posterior(
+    rows: np.ndarray, prior: Prior, noise: Noise, *, slope: float | None, covariance: Covariance
+) -> Evaluation:
+    """The best posterior found for one prior, with η on its grid, and its bound."""
+    (m, n), bound, scales = rows.shape, prior.bound, np.array(prior.scales)
+    scale = scales[len(scales) // 2]
+    length = np.linalg.norm(bound.centre @ bound.precision_root)
+    precision = bound.precision_root @ bound.precision_root.T
+    root = np.linalg.cholesky(np.linalg.inv(precision)) if covariance == "full" else np.ones(())
+    frame = _Frame(
+        Posterior(scale * bound.centre, root),
+        scale,
+        scale_step=1 / length if length else 0.0,
+        scale_range=scales[[0, -1]],
+        spread_step=1 / math.sqrt(2 * n) if covariance == "spherical" else 0.0,
+    )
+    blocks = _blocks(rows)
+    # Too steep a start is harmless, but too gentle a one can end at the coin-flipping posterior.
+    current_slope = slope or _tangent(0.1, kl_inverse_upper(0.1, (n + 10) / m))
+
+    best = None
+    for _ in range(_MAX_ROUNDS):
+        posterior = _descend(frame, bound, blocks, current_slope, noise.table)
+        scale = scales[np.argmin(bound.kl(posterior.loc, posterior.covariance, scales))]
+        found = evaluate(rows, posterior, prior, float(scale), noise, slope=slope)
+        previous, best = best, found if best is None or found.bound < best.bound else best
+        if previous is not None and best.bound > previous.bound * (1 - _PROGRESS):
+            break
+        frame = frame._replace(posterior=posterior, scale=scale, scale_step=0.0)
+        current_slope = slope or _tangent(found.risk, found.bound)
+    return best
+
+
+def _tangent(risk: float, bound: float) -> float:
+    return max(catoni_slope(*np.clip([risk, bound], _EDGE, 1 - _EDGE)), _EDGE)
+
+
+def _blocks(rows: np.ndarray) -> list[tuple[np.ndarray, int]]:
+    """Blocks of one shape, each with the number of its rows that count."""
+    count = math.ceil(len(rows) / _BLOCK)
+    size = _PADDING * math.ceil(len(rows) / (count * _PADDING))
+    parts = [rows[start : start + size] for start in range(0, len(rows), size)]
+    return [
+        (part if len(part) == size else np.resize(part, (size, rows.shape[1])), len(part)) for part in parts
+    ]
+
+
+def _descend(
+    frame: _Frame, bound: KLBound, blocks: list[tuple[np.ndarray, int]], slope: float, table: np.ndarray
+) -> Posterior:
+    """One round of L-BFGS at a fixed slope."""
+    n = len(bound.centre)
+    # Scalars become arrays of one type, or each method would be compiled anew.
+    frame, bound = jax.tree.map(lambda leaf: np.asarray(leaf, dtype=float), (frame, bound))
+
+    def objective(step: np.ndarray) -> tuple[float, np.ndarray]:
+        parts = [_block_objective(step, frame, bound, *block, slope, table) for block in blocks]
+        return sum(float(value) for value, _ in parts), np.sum(
+            [np.asarray(part) for _, part in parts], axis=0
+        )
+
+    start = np.zeros(1 + n + (n * (n + 1) // 2 if frame.posterior.root.ndim else 1))
+    with jax.enable_x64(True):
+        step = minimize(objective, start, jac=True, method="L-BFGS-B", options=_ROUND).x
+    return _move(step, frame, bound.centre)[0]
+
+
+def _move(step: Array, frame: _Frame, centre: Array) -> tuple[Posterior, Array]:
+    """The posterior and the η to which a step leads. μ moves with the prior's centre."""
+    xp, n = step.__array_namespace__(), len(centre)
+
+    def stretch(logarithm: Array) -> Array:
+        return xp.exp(xp.clip(logarithm, -_MAX_LOG_STRETCH, _MAX_LOG_STRETCH))
+
+    scale = xp.clip(frame.scale + frame.scale_step * step[0], *frame.scale_range)
+    loc, root = frame.posterior.loc + (scale - frame.scale) * centre, frame.posterior.root
+    if root.ndim == 0:
+        return Posterior(loc + root * step[1:-1], root * stretch(frame.spread_step * step[-1])), scale
+    places = np.zeros((n, n), dtype=int)
+    places[np.tril_indices(n)] = np.arange(n + 1, len(step))
+    factor = xp.tril(step[places], -1) + xp.diag(stretch(step[places.diagonal()]))
+    return Posterior(loc + root @ step[1 : n + 1], root @ factor), scale
+
+
+@jax.jit
+@jax.value_and_grad
+def _block_objective(
+    step: Array, frame: _Frame, bound: KLBound, rows: Array, count: Array, slope: Array, table: Array
+) -> Array:
+    """The first `count` rows' part of C·Σ loss + KL, in nats."""
+    posterior, scale = _move(step, frame, bound.centre)
+    places = (jnp.arcsinh(posterior.margins(rows)) / TABLE_REACH + 1) * (len(table) - 1) / 2
+    losses = map_coordinates(table, [places], order=1, mode="nearest")
+    loss = jnp.sum(losses, where=jnp.arange(len(rows)) < count)
+    return slope * loss + _divergence(posterior, bound, scale) * count / bound.m
+
+
+def _divergence(posterior: Posterior, bound: KLBound, scale: Array) -> Array:
+    loc, root = posterior
+    if root.ndim:
+        return bound.kl(loc, posterior.covariance, scale)
+    # Between spherical laws the covariance term is n times that of one coordinate, which saves n³ operations.
+    line = bound._replace(centre=bound.centre[:1], precision_root=bound.precision_root[:1, :1])
+    terms = bound.terms(loc, jnp.eye(len(loc)), scale)
+    spread = line.terms(loc[:1], root**2 * jnp.eye(1))["covariance"]
+    return terms["centre"] + terms["unknown centre"] + len(loc) * spread

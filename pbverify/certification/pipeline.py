@@ -1,0 +1,137 @@
+"""From a data set to a certificate, and from a saved certificate back to its bounds."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Integral, Real
+from operator import attrgetter
+
+import numpy as np
+
+from pbverify.certification.evaluation import Evaluation, Posterior, evaluate
+from pbverify.certification.features import FEATURES
+from pbverify.certification.fitting import fit_posterior
+from pbverify.certification.methods import Method
+from pbverify.certification.noise import standard_noise
+from pbverify.certification.split import split_rows
+from pbverify.data import Dataset
+from pbverify.errors import InputError
+from pbverify.results.certificate import Certificate, Charge, DataReference, Model
+from pbverify.theory.bounds import binomial_bound
+
+#: Below this, δ's shares would underflow.
+_SMALLEST_DELTA = 1e-300
+
+
+@dataclass(frozen=True)
+class Options:
+    """All that the user chooses besides the data and the method."""
+
+    delta: float = 0.05
+    features: str | None = None
+    family: str = "gaussian"
+    shape: float | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.delta, Real) and _SMALLEST_DELTA <= self.delta < 1):
+            raise InputError(f"delta must lie strictly between 0 and 1, not {self.delta!r}.")
+        if not (isinstance(self.seed, Integral) and self.seed >= 0):
+            raise InputError(f"The seed must be an integer, 0 or more, not {self.seed!r}.")
+        if self.features is not None:
+            require_known("feature map", self.features, FEATURES)
+        standard_noise(self.family, 1, self.shape)
+
+
+def require_known(what: str, name: object, known: Iterable[str]) -> None:
+    if name not in list(known):
+        raise InputError(f"Unknown {what} {name!r}. Choose from {', '.join(known)}.")
+
+
+class Pipeline:
+    """Everything about a certificate that is settled before a posterior is chosen."""
+
+    def __init__(self, dataset: Dataset, reference: DataReference, method: Method, options: Options) -> None:
+        self.dataset, self.reference, self.method, self.options = dataset, reference, method, options
+        self.split = split_rows(
+            dataset,
+            method.prior_size(len(dataset.y)),
+            (options.features,) if options.features else method.features,
+            seed=options.seed,
+            max_features=method.max_features,
+        )
+        self.priors = method.priors(self.split, options.delta * (1 - method.held_out_share))
+        self.noise = standard_noise(options.family, self.split.n, options.shape)
+
+    def fit(self) -> Certificate:
+        """Search for the posterior, and the prior among those paid for, with the lowest bound."""
+        fits = [
+            fit_posterior(
+                self.split.rows, prior, self.noise, slope=self.priors.slope, covariance=self.method.covariance
+            )
+            for prior in self.priors.options
+        ]
+        return self._certificate(min(fits, key=attrgetter("bound")))
+
+    def bound(self, posterior: Posterior, choices: dict) -> Certificate:
+        """The certificate of a given posterior, against the prior that `choices` names."""
+        for prior in self.priors.options:
+            for scale in prior.scales:
+                if prior.choices(scale) == choices:
+                    rows, slope = self.split.rows, self.priors.slope
+                    return self._certificate(evaluate(rows, posterior, prior, scale, self.noise, slope=slope))
+        raise InputError(f"The choices {choices} are not on the grids that {self.method.name} pays for.")
+
+    def _certificate(self, gibbs: Evaluation) -> Certificate:
+        split, options, ledger = self.split, self.options, self.priors.ledger
+        # Where the mean classifier errs, so does at least half of a symmetric posterior.
+        classifiers = [(min(2 * gibbs.bound, 1.0), "twice the Gibbs bound", gibbs.posterior.loc)]
+        if held_out := options.delta * self.method.held_out_share:
+            pilot = split.pilot.weights
+            classifiers.append(
+                (binomial_bound(self._errors(pilot), split.m, held_out), "held-out binomial", pilot)
+            )
+            ledger += (Charge(purpose="held-out binomial", delta=held_out),)
+        classifier_bound, classifier_inequality, classifier = min(classifiers, key=lambda entry: entry[0])
+
+        return Certificate(
+            method=self.method.name,
+            delta=options.delta,
+            rows=len(self.dataset.y),
+            gibbs_bound=gibbs.bound,
+            classifier_bound=classifier_bound,
+            description=self.method.description,
+            gibbs_inequality="Langford–Seeger" if self.priors.slope is None else "Catoni",
+            classifier_inequality=classifier_inequality,
+            prior_rows=len(split.prior_rows),
+            bound_rows=split.m,
+            empirical_gibbs_risk=gibbs.risk,
+            empirical_classifier_risk=self._errors(classifier) / split.m,
+            kl_terms=gibbs.kl_terms,
+            ledger=ledger,
+            choices=dict(gibbs.choices),
+            features=split.feature_map.kind,
+            requested_features=options.features,
+            family=options.family,
+            shape=options.shape,
+            seed=int(options.seed),
+            classes=self.dataset.classes,
+            data=self.reference,
+            notes=self.dataset.notes + self._cautions(classifier_bound),
+            model=Model(
+                columns=split.columns,
+                feature_map=split.feature_map,
+                classifier=classifier.tolist(),
+                loc=gibbs.posterior.loc.tolist(),
+                covariance_root=gibbs.posterior.saved_root(),
+            ),
+        )
+
+    def _errors(self, weights: np.ndarray) -> int:
+        """A tie counts as an error, so the bound holds however ties are broken."""
+        return int(np.count_nonzero(~(self.split.rows @ weights > 0)))
+
+    def _cautions(self, classifier_bound: float) -> tuple[str, ...]:
+        minority = min(np.mean(self.dataset.y > 0), np.mean(self.dataset.y < 0))
+        if classifier_bound < minority:
+            return ()
+        return (f"The bound does not beat always answering the commoner class ({minority:.1%} errors)",)

@@ -1,0 +1,74 @@
+"""Recompute a saved certificate, taking nothing on trust but the posterior, which may be anything."""
+
+import math
+from typing import Any
+
+from pbverify.certification.evaluation import Posterior
+from pbverify.certification.inputs import is_path, load
+from pbverify.certification.methods import METHODS
+from pbverify.certification.pipeline import Options, Pipeline, require_known
+from pbverify.certification.prediction import model_of
+from pbverify.errors import InputError
+from pbverify.results.certificate import Certificate, Model
+
+#: Another machine's libraries derive the same model to about this.
+_AGREEMENT = 1e-6
+
+
+def recheck(certificate: Certificate, data: Any = None) -> Certificate:
+    """The certificate that the saved posterior earns on the data. Compare its bounds with the saved ones.
+
+    The split, encoding, features, priors and ledger are derived afresh from the data and the options.
+
+    Parameters
+    ----------
+    data
+        A path, a DataFrame that holds the label, or a pair (X, y). By default, the file that was certified.
+
+    Raises
+    ------
+    InputError
+        If these are not the certified data, or the saved model is not one that they give.
+    """
+    saved, reference = model_of(certificate), certificate.data
+    require_known("method", certificate.method, METHODS)
+    data = reference.path if data is None else data
+    if data is None:
+        raise InputError("This certificate was made from data in memory. Give that data again, as (X, y).")
+    X, y = data if isinstance(data, tuple) else (data, None)
+    dataset, found = load(X, y, label=reference.label, positive=reference.positive, drop=reference.drop)
+    if found.digest != reference.digest:
+        raise InputError(f"{X if is_path(X) else 'The data'} differs from the data that was certified.")
+
+    options = Options(
+        certificate.delta,
+        certificate.requested_features,
+        certificate.family,
+        certificate.shape,
+        certificate.seed,
+    )
+    pipeline = Pipeline(dataset, found, METHODS[certificate.method], options)
+    posterior = Posterior.saved_in(saved)
+    if len(posterior.loc) != pipeline.split.n:
+        raise InputError(
+            f"The posterior has {len(posterior.loc)} weights, but the data gives {pipeline.split.n}."
+        )
+    rechecked = pipeline.bound(posterior, certificate.choices)
+    if not _agree(_predictor(saved), _predictor(model_of(rechecked))):
+        raise InputError("The saved encoding, features or classifier are not those that the data gives.")
+    return rechecked
+
+
+def _predictor(model: Model) -> dict[str, Any]:
+    """The model without its column names, which may differ between savings of a file."""
+    return model.model_dump(exclude={"columns": {"__all__": {"name"}}, "loc": True, "covariance_root": True})
+
+
+def _agree(saved: Any, derived: Any) -> bool:
+    if isinstance(derived, dict):
+        return all(_agree(saved[key], value) for key, value in derived.items())
+    if isinstance(derived, tuple) and isinstance(saved, tuple):
+        return len(saved) == len(derived) and all(map(_agree, saved, derived))
+    if isinstance(derived, float):
+        return math.isclose(saved, derived, rel_tol=_AGREEMENT, abs_tol=_AGREEMENT)
+    return saved == derived
