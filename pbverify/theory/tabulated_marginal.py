@@ -1,0 +1,102 @@
+"""The law of one coordinate of a spherical vector, for any generator.
+
+The density is one integral of the generator; P(Z > a), H₁ and H₂/2 are then each the integral, from a to
+infinity, of the one before. Nothing is subtracted, so the accuracy is relative in the far tail too. Each
+logarithm is tabulated against ln a on first use, after which a point costs one polynomial.
+"""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pbverify.theory.arrays import Floats
+from pbverify.theory.marginals import Marginal
+from pbverify.theory.quadrature import LOG_UNDERFLOW, NEGLIGIBLE_DEPTH, log_integrate, tabulate
+from pbverify.theory.radius import EXPONENT_TOLERANCE, FAR, Radius, log_sphere_area
+
+Table = Callable[[Floats], Floats]
+
+
+class TabulatedMarginal(Marginal):
+    """The marginal of the spherical law that has the given radius."""
+
+    def __init__(self, radius: Radius) -> None:
+        self._radius = radius
+        # Z² is weighed by H₂, so a power tail is followed all the way even if its density has underflowed.
+        self._high = FAR if radius.is_heavy else radius.reach(NEGLIGIBLE_DEPTH - LOG_UNDERFLOW)
+        self._low = min(radius.low, radius.mode - NEGLIGIBLE_DEPTH)
+        self._exponent = radius.tail_exponent if radius.is_heavy else math.inf
+
+    def _density(self, a: Any) -> Any:
+        return _look_up(self._log_density, a)
+
+    def _tail(self, a: Any) -> Any:
+        return np.minimum(_look_up(self._log_tail, a), 0.5)
+
+    def _central(self, a: Any) -> Any:
+        a = np.minimum(a, math.exp(self._high))
+        return np.minimum(2 * a * _look_up(self._log_mean_density, a), 1.0)
+
+    def _excess(self, a: Any) -> tuple[Any, Any]:
+        return _look_up(self._log_first_excess, a), 2 * _look_up(self._log_half_second_excess, a)
+
+    @cached_property
+    def _log_density(self) -> Table:
+        n, log_generator = self._radius.n, self._radius.log_generator
+
+        def exact(x: Floats) -> Floats:
+            square = np.exp(2 * x)
+            if n == 1:
+                return log_generator(square)
+            return log_sphere_area(n - 1) + log_integrate(  # over the log-radius of the other coordinates
+                lambda rows, t: (n - 1) * t + log_generator(square[rows] + np.exp(2 * t)),
+                np.minimum(x, self._radius.mode) - NEGLIGIBLE_DEPTH,
+                np.maximum(x, self._radius.mode) + NEGLIGIBLE_DEPTH,
+            )
+
+        return self._tabulate(exact, decay=self._exponent + 1)
+
+    @cached_property
+    def _log_mean_density(self) -> Table:
+        def exact(x: Floats) -> Floats:
+            start = np.minimum(x, self._radius.low) - NEGLIGIBLE_DEPTH
+            return log_integrate(lambda _, t: self._log_density(t) + t, start, x) - x
+
+        return self._tabulate(exact, decay=1.0)
+
+    @cached_property
+    def _log_tail(self) -> Table:
+        return self._integrate_tail(self._log_density, decay=self._exponent)
+
+    @cached_property
+    def _log_first_excess(self) -> Table:
+        return self._integrate_tail(self._log_tail, decay=self._exponent - 1)
+
+    @cached_property
+    def _log_half_second_excess(self) -> Table:
+        return self._integrate_tail(self._log_first_excess, decay=self._exponent - 2)
+
+    def _integrate_tail(self, table: Table, *, decay: float) -> Table:
+        """Tabulate the integral from a to infinity, which ends up falling like a^(−decay)."""
+        if decay <= EXPONENT_TOLERANCE:
+            return lambda x: np.full_like(x, np.inf)
+        beyond = table(np.array(self._high)) + self._high - math.log(decay)
+
+        def exact(x: Floats) -> Floats:
+            return np.logaddexp(
+                log_integrate(lambda _, t: table(t) + t, x, np.maximum(x, self._high)), beyond
+            )
+
+        return self._tabulate(exact, decay=decay)
+
+    def _tabulate(self, exact: Table, *, decay: float) -> Table:
+        low, high = self._low, self._high
+        polynomial, slope = tabulate(exact, self._radius.cuts(low, high)), min(decay, 1e100)
+        return lambda x: polynomial(np.minimum(np.maximum(x, low), high)) - slope * np.maximum(x - high, 0)
+
+
+def _look_up(table: Table, a: Any) -> Any:
+    return np.exp(table(np.log(np.minimum(a, np.finfo(float).max) + np.finfo(float).tiny)))
