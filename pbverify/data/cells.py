@@ -4,8 +4,6 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
-from decimal import Decimal
-from numbers import Real
 from typing import TypeAlias
 
 Row: TypeAlias = Sequence[object]
@@ -49,7 +47,7 @@ def fold(cell: object) -> str:
 
 def parse(cell: object, decimal: str = ".") -> Value:
     """A float, a folded word, or None for a missing value."""
-    if isinstance(cell, Real | Decimal) and not isinstance(cell, bool):
+    if isinstance(cell, float):
         return None if math.isnan(cell) else float(cell)
     word = fold(cell)
     if word in MISSING:

@@ -5,6 +5,8 @@ from collections import Counter
 from pbverify.data.cells import Row, parse
 from pbverify.errors import InputError
 
+_ENOUGH_VOTES = 1000
+
 
 def find_decimal_mark(rows: dict[int, Row], separator: str) -> tuple[str, list[str]]:
     """The mark shown by numbers that can be read only one way, such as 0,5 or 1,234.5, and notes on it."""
@@ -22,6 +24,8 @@ def find_decimal_mark(rows: dict[int, Row], separator: str) -> tuple[str, list[s
                 doubtful.setdefault(index, (number, cell.strip()))
             elif marks:
                 has_integers.add(index)
+        if votes.total() >= _ENOUGH_VOTES:
+            break
 
     if votes or not doubtful:
         decimal = max(".,", key=votes.__getitem__)

@@ -6,13 +6,12 @@ pandas parses the cells, but it pads short rows and cuts long ones, so the rows 
 import csv
 import re
 import warnings
-from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
+from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from pbverify.data.cells import MISSING, Row, filled, parse
@@ -32,6 +31,14 @@ _SNIFF_COLUMNS = 50
 _MARKERS = sorted({form for word in MISSING for form in (word, word.upper())} | {"NaN", "Null"})
 
 
+class _Census(NamedTuple):
+    """Row numbers: of the data, of what is not data, and of rows that take several lines."""
+
+    data: list[int]
+    skipped: list[int]
+    spanning: list[int]
+
+
 def read(text: TextFile) -> Table:
     separator, width = _find_separator(text)
     check_size(rows=text.lines - 1, columns=width - 1)
@@ -41,28 +48,39 @@ def read(text: TextFile) -> Table:
 
     # A separator at the end of a line is not a column that the other lines lack.
     needed = max((_extent(row) for row in head.values() if len(row) == width), default=width)
-    rows, skipped = _count_rows(text, separator, layout.start, needed, width)
+    census = _take_census(text, separator, layout.start, needed, width)
+    body = _parse(text, separator, layout.decimal, width, census)
+    name = _SEPARATORS.get(separator, repr(separator))
+    table = layout.table(body, f"Text in {text.encoding.replace('_', '-')}, separated by {name}")
+    # Two stray quotes can make one valid row of several, so this is always said.
+    if spanning := census.spanning:
+        table.notes.append(
+            f"A quoted cell spans lines in {counted(len(spanning), 'row')}, from row {spanning[0]}"
+        )
+    return table
+
+
+def _parse(text: TextFile, separator: str, decimal: str, width: int, census: _Census) -> pd.DataFrame:
+    # pandas warns of a column that mixes numbers and words, which is judged later with its row named.
     with text.open() as file, warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         try:
-            body = pd.read_csv(
+            return pd.read_csv(
                 file,
                 sep=r"\s+" if separator == " " else separator,
                 header=None,
                 names=range(width),
                 usecols=range(width),
                 index_col=False,
-                skiprows=skipped,
+                skiprows={number - 1 for number in census.skipped},
                 skipinitialspace=True,
-                decimal=layout.decimal,
+                decimal=decimal,
                 keep_default_na=False,
                 na_values=_MARKERS,
-            ).set_axis(rows)
+            ).set_axis(census.data)
         except ValueError as error:
             raise InputError(
                 f"The rows cannot be told apart ({error}). Check the quotation marks."
             ) from error
-    name = _SEPARATORS.get(separator, repr(separator))
-    return layout.table(body, f"Text in {text.encoding.replace('_', '-')}, separated by {name}")
 
 
 def _split(lines: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[list[str]]:
@@ -133,16 +151,13 @@ def _find_separator(text: TextFile) -> tuple[str, int]:
     return max(scores, key=scores.__getitem__)
 
 
-def _count_rows(
-    text: TextFile, separator: str, start: int, needed: int, width: int
-) -> tuple[np.ndarray, set[int]]:
-    """Refuse ragged rows. Give the numbers of the rows of data, and the indices of the others."""
-    rows, skipped = array("q"), set()
+def _take_census(text: TextFile, separator: str, start: int, needed: int, width: int) -> _Census:
+    """Sort the rows, and refuse any with fewer than `needed` cells or a value beyond `width`."""
+    census = _Census([], [], [])
     blank = separator + " \t\n\xa0"
     with text.open() as file:
         for number, line in enumerate(file, start=1):
-            plain = separator != " " and '"' not in line and line.count(separator) == width - 1
-            if plain:
+            if separator != " " and '"' not in line and line.count(separator) == width - 1:
                 empty = not line.strip(blank)
             else:
                 row = _next_row(line, file, separator, number)
@@ -152,9 +167,8 @@ def _count_rows(
                         f"Row {number} has {counted(len(row), 'cell')} where the others have {width}. "
                         "Give it one for each column, quote cells that hold the separator, or delete it."
                     )
-            if empty or number < start:
-                skipped.add(number - 1)
-            else:
-                rows.append(number)
-    check_size(rows=len(rows), columns=needed - 1)
-    return np.asarray(rows), skipped
+                if "\n" in "".join(row):
+                    census.spanning.append(number)
+            (census.skipped if empty or number < start else census.data).append(number)
+    check_size(rows=len(census.data), columns=needed - 1)
+    return census

@@ -94,6 +94,12 @@ def test_unusable_number_is_named(read, cell, message):
         read(labelled([1, 2, cell, 4]))
 
 
+@pytest.mark.parametrize("values", [["9" * 400, 1, 2], [1, "", "9" * 400]])
+def test_whole_number_beyond_a_double_is_refused(read, values):
+    with pytest.raises(InputError, match="infinite"):
+        read(labelled(values))
+
+
 def test_unknown_missing_marker_is_not_a_category(read):
     with pytest.raises(InputError, match=r"Row 22 \(and 4 more rows\).*'unk' is not a number"):
         read(labelled([*range(20), *["unk"] * 5]))

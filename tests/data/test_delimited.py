@@ -32,6 +32,10 @@ def test_stray_quote_swallows_no_rows(read, later):
         read(with_row(4, '1,"2,a') + later)
 
 
+def test_rows_joined_by_two_quotes_are_reported(read):
+    assert "A quoted cell spans lines in 1 row, from row 3" in read('x,z,y\n1,p,a\n2,",b\n3,",b\n').notes
+
+
 def test_rows_are_numbered_as_in_a_spreadsheet(read):
     with pytest.raises(InputError, match="Row 6, column 'x'"):
         read('Title\nx,z,y\n1,"two\nlines",a\n\n2,c,b\ninf,c,a\n')
