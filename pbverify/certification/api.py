@@ -38,7 +38,7 @@ def certify(
     method
         A name in `METHODS`. The default, "auto", is nearly always the tightest.
     features
-        "linear", "polynomial" (degree 2) or "rbf". By default "auto" picks, and the others are linear.
+        "linear", "ranks", "polynomial" or "rbf". By default "auto" picks, and other methods are linear.
     family, shape
         The posterior's, as in `pbverify.posterior`. It must have a finite variance.
     seed

@@ -18,9 +18,8 @@ if TYPE_CHECKING:
 
 #: A text column keeps its commonest values; the others share the indicator that is all zeros.
 MAX_LEVELS = 32
-#: Standard scores stop here. A scale learnt on a few rows can be far too small, and one such column
-#: would then be all that is left of a normalised row.
-MAX_SCORE = 5.0
+#: Up to this many rows a standard deviation is doubted in full, and at twice as many hardly at all.
+_FEW_ROWS = 20
 #: A spread this small beside the values themselves is rounding error.
 _CONSTANT = 1e-12
 #: Keeps a normalised row inside the unit ball despite rounding, for any number of columns in use.
@@ -73,9 +72,19 @@ def _learn_scale(name: str, values: np.ndarray) -> Column:
     if size == 0:
         return Column(name=name, marks_missing=marks_missing)
     known = known / size  # squares of the raw values may overflow
-    spread = known.std()
-    scale = size * (spread if spread > _CONSTANT else 1)
-    return Column(name=name, centre=size * known.mean(), scale=scale, marks_missing=marks_missing)
+    centre, spread = known.mean(), known.std()
+    scale = spread * _doubt((known - centre) / spread) if spread > _CONSTANT else 1.0
+    # A little past the largest of so many Gaussian scores. A scale learnt on a few rows can be far too
+    # small, and without a limit one such column would be all that is left of a normalised row.
+    limit = 0.5 + np.sqrt(2 * np.log(len(known)))
+    return Column(
+        name=name, centre=size * centre, scale=size * scale, limit=limit, marks_missing=marks_missing
+    )
+
+
+def _doubt(scores: np.ndarray) -> float:
+    """The kurtosis over a Gaussian's, which widens a scale that rests on one row. More rows take it to 1."""
+    return (np.mean(scores**4) / 3) ** (min(_FEW_ROWS / len(scores), 1.0) ** 3)
 
 
 def _learn_levels(name: str, values: pd.Series) -> Column:
@@ -96,9 +105,8 @@ def _encode_column(column: Column, values: pd.Series) -> np.ndarray:
         raise InputError(f"Column {column.name!r} held numbers when the model was fitted: {error}.") from None
     missing = np.isnan(numbers)
     with np.errstate(over="ignore"):
-        scores = np.where(
-            missing, 0, np.clip((numbers - column.centre) / column.scale, -MAX_SCORE, MAX_SCORE)
-        )
+        scores = np.clip((numbers - column.centre) / column.scale, -column.limit, column.limit)
+    scores[missing] = 0
     return np.array([scores, missing] if column.marks_missing else [scores])
 
 

@@ -22,6 +22,8 @@ _WIDTHS = (1.0, 0.5, 0.25)
 _JITTER = 1e-6
 #: Kernel features have length at most 1. This keeps the intercept from taking most of a unit row.
 _KERNEL_GAIN = 3.0
+#: The quantiles kept of each column, for its ranks.
+_KNOTS = 33
 #: Rows mapped at a time, so that temporaries do not grow with the data.
 _BLOCK = 16_384
 
@@ -80,8 +82,27 @@ def _nystroem(feature_map: FeatureMap, encoded: np.ndarray) -> np.ndarray:
     return _KERNEL_GAIN * solve_triangular(root, kernel(encoded), lower=True, check_finite=False).T
 
 
+def _propose_ranks(encoded: np.ndarray, limit: int) -> list[FeatureMap]:
+    if encoded.shape[1] + 1 > limit:
+        return []
+    return [
+        FeatureMap(kind="ranks", landmarks=np.quantile(encoded, np.linspace(0, 1, _KNOTS), axis=0).tolist())
+    ]
+
+
+def _ranks(feature_map: FeatureMap, encoded: np.ndarray) -> np.ndarray:
+    """Each column's place among its quantiles, from −2 to 2. Tied quantiles share their mean place."""
+    ranks = np.empty_like(encoded)
+    for column, knots in enumerate(np.transpose(feature_map.landmarks)):
+        values, first, ties = np.unique(knots, return_index=True, return_counts=True)
+        places = (first + (ties - 1) / 2) / (len(knots) - 1)
+        ranks[:, column] = np.interp(encoded[:, column], values, 4 * places - 2)
+    return ranks
+
+
 FEATURES = {
     "linear": Kind(_propose_linear, lambda _, encoded: encoded),
     "polynomial": Kind(_propose_quadratic, _quadratic),
+    "ranks": Kind(_propose_ranks, _ranks),
     "rbf": Kind(_propose_kernels, _nystroem),
 }

@@ -99,7 +99,7 @@ def method(**options: Any) -> Callable[[Callable[[Split, float], Priors]], Metho
 
 @method(
     prior_size=lambda rows: min(max(3 * rows // 8, 1), _MAX_PRIOR_ROWS),
-    features=("linear", "rbf"),
+    features=("linear", "ranks", "rbf"),
     covariance="spherical",
     held_out_share=1 / 2,
 )

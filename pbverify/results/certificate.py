@@ -37,6 +37,8 @@ class Column(Record):
     levels: tuple[str, ...] | None = None
     centre: float = 0.0
     scale: float = 1.0
+    #: Standard scores are clipped to ±limit.
+    limit: float = 1.0
     #: Whether an indicator marks the missing numbers, which are imputed by `centre`.
     marks_missing: bool = False
 
@@ -45,8 +47,9 @@ class FeatureMap(Record):
     """The map from encoded rows to the space in which the classifier is linear."""
 
     kind: str = "linear"
-    #: For "rbf": the kernel's length scale, and the encoded rows at which it is centred.
+    #: The RBF kernel's length scale.
     width: float = 1.0
+    #: Encoded rows: the kernel's centres for "rbf", and the columns' quantiles for "ranks".
     landmarks: tuple[Vector, ...] = ()
 
 
