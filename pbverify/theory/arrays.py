@@ -29,6 +29,11 @@ def special(xp: ModuleType) -> ModuleType:
     return scipy.special if xp is np else jax.scipy.special
 
 
+def fresh(xp: ModuleType, value: Any) -> Any:
+    """Return an `xp` array. JAX gets a copy: it keeps the precision at which it first traced an array."""
+    return xp.asarray(value.copy() if xp is jnp and isinstance(value, np.ndarray) else value)
+
+
 def finite_array(value: ArrayLike, name: str) -> Floats:
     """Return the value in float64, or raise an `InputError` that locates its first bad entry."""
     try:

@@ -56,6 +56,7 @@ def kl_divergence(
     No sampling is needed against a Gaussian p, between Student laws, or when the scatters are
     proportional. Other pairs, and mixtures, go to `monte_carlo_kl` with `draws` and `seed`.
     """
+    _check_dimensions(q, p)
     if len(parts(q)) == len(parts(p)) == 1:
         q, p = _elliptical_pair(q, p)
         if p.family == "gaussian":

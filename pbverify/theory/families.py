@@ -216,8 +216,9 @@ def standard_law(family: str | Family, n: int, shape: float | None) -> tuple[Fam
 def log_generator(family: str | Family, n: int, u: ArrayLike, shape: float | None = None) -> Any:
     """Return ln g(u), for the generator g normalised so that g(‖e‖²) is a density on Rⁿ."""
     family, n, shape = standard_law(family, n, shape)
-    with np.errstate(over="ignore"):  # a power of u that overflows is a density of 0
-        return np.asarray(family.log_density(np, n, np.asarray(u, dtype=float), shape))[()]
+    u = np.asarray(u, dtype=float)
+    with np.errstate(all="ignore"):  # a power of u that overflows is a density of 0
+        return np.where(u == np.inf, -np.inf, family.log_density(np, n, u, shape))[()]
 
 
 @lru_cache(maxsize=256)

@@ -19,20 +19,20 @@ class Marginal(ABC):
 
     def density(self, z: ArrayLike) -> Any:
         """Return the density of Z."""
-        return self._density(np.abs(z, dtype=float))
+        return self._density(_size(z))
 
     def survival(self, z: ArrayLike) -> Any:
         """Return P(Z > z)."""
-        tail, sign = self._tail(np.abs(z, dtype=float)), np.sign(z)
+        tail, sign = self._tail(_size(z)), np.sign(np.asarray(z))
         return (1 - sign) / 2 + sign * tail
 
     def central(self, z: ArrayLike) -> Any:
         """Return P(|Z| < |z|), without the cancellation of 1 − 2 P(Z > |z|) near 0."""
-        return self._central(np.abs(z, dtype=float))
+        return self._central(_size(z))
 
     def excess(self, a: ArrayLike) -> tuple[Any, Any]:
         """Return H₁ = E(Z − a)₊ and H₂ = E(Z − a)₊², which may be infinite."""
-        first, second = self._excess(np.abs(a, dtype=float))
+        first, second = self._excess(_size(a))
         below = np.minimum(a, 0.0)
         if below.any() and math.isfinite(self.variance):
             second = np.where(below < 0, self.variance + below**2 - second, second)[()]
@@ -77,12 +77,15 @@ class StudentMarginal(Marginal):
 
     _NEAR_ZERO = 0.01  # below it, some versions of stdtr lose up to half their digits
     # The closed form of H₂ cancels min(ν, a²)² ulps. Where both are large a continued fraction takes over.
-    _LARGE_NU, _LARGE_A, _FRACTION_TERMS = 50.0, 8.0, 24
+    _LARGE_NU, _LARGE_A, _FRACTION_TERMS = 100.0, 8.0, 40
     _LARGEST = 1e150  # its square is still a double
 
     def __init__(self, nu: float) -> None:
         self.nu = nu
-        self._mode = special.poch(nu / 2, 0.5) / math.sqrt(nu * math.pi)
+        if nu < self._LARGE_NU:
+            self._mode = math.gamma((nu + 1) / 2) / math.gamma(nu / 2) / math.sqrt(nu * math.pi)
+        else:  # Stirling's series, since a difference of log-gammas would lose digits that H₂ needs
+            self._mode = math.exp(-1 / (4 * nu) + nu**-3 / 24 - nu**-5 / 20) / math.sqrt(2 * math.pi)
 
     def _power(self, a: Any, exponent: float) -> Any:
         return np.exp(-exponent * np.log1p(np.minimum(a, self._LARGEST) ** 2 / self.nu))
@@ -97,7 +100,9 @@ class StudentMarginal(Marginal):
         return tail[()]
 
     def _central(self, a: Any) -> Any:
-        return special.betainc(0.5, self.nu / 2, np.sin(np.arctan(a / math.sqrt(self.nu))) ** 2)
+        square = np.minimum(a, 1.0) ** 2
+        near = special.betainc(0.5, self.nu / 2, square / (self.nu + square))
+        return np.where(a < 1, near, 1 - 2 * special.stdtr(self.nu, -a))[()]
 
     def _excess(self, a: Any) -> tuple[Any, Any]:
         nu, a, infinite = self.nu, np.minimum(a, self._LARGEST), np.full_like(a, np.inf)[()]
@@ -153,3 +158,7 @@ class LogisticMarginal(Marginal):
         x = np.exp(-a)
         series = x * (1 - x * (1 / 4 - x * (1 / 9 - x / 16)))  # −Li₂(−x)
         return np.log1p(x), 2 * np.where(x < self._SERIES_RANGE, series, -special.spence(1 + x))
+
+
+def _size(z: ArrayLike) -> Any:
+    return np.abs(np.asarray(z, dtype=float))

@@ -16,7 +16,7 @@ from numpyro.distributions import Distribution, constraints
 
 from pbverify.errors import InputError
 from pbverify.theory import samplers
-from pbverify.theory.arrays import Floats, finite_array, namespace, special
+from pbverify.theory.arrays import Floats, finite_array, fresh, namespace, special
 from pbverify.theory.families import FAMILIES, Family, find_family, log_generator
 from pbverify.theory.generators import generator_family
 
@@ -90,18 +90,18 @@ class Elliptical(Distribution):
         if family.proposal is not None:
             scalars = samplers.accepted(scalar_key, family.proposal(n, shape), tuple(sample_shape))
             e = family.stretch(jnp, e, scalars)
-        return jnp.array(self.loc) + e @ jnp.array(self.scale_tril).T
+        return fresh(jnp, self.loc) + e @ fresh(jnp, self.scale_tril).T
 
     def log_prob(self, value: Any, intermediates: Any = None) -> Any:
         """Return the normalised log-density at each vector on the last axis."""
         family, n, shape = self.law
         xp = namespace(value, self.loc, self.scale_tril, shape)
-        value, factor = xp.asarray(value), xp.array(self.scale_tril)
+        value, factor = fresh(xp, value), fresh(xp, self.scale_tril)
         if value.shape[-1:] != (n,):
             raise InputError(f"The posterior has dimension {n}, but the value has shape {value.shape}.")
         solve = (scipy.linalg if xp is np else jax.scipy.linalg).solve_triangular
-        e = solve(factor, (value - xp.array(self.loc)).reshape(-1, n).T, lower=True, check_finite=False)
-        u = (e * e).sum(axis=0).reshape(value.shape[:-1])
+        e = solve(factor, (value - fresh(xp, self.loc)).reshape(-1, n).T, lower=True, check_finite=False)
+        u = xp.einsum("ik,ik->k", e, e).reshape(value.shape[:-1])
         standard = log_generator(family, n, u, shape) if xp is np else family.log_density(xp, n, u, shape)
         return standard - xp.log(factor.diagonal()).sum()
 
@@ -141,7 +141,7 @@ class Mixture(Distribution):
     def sample(self, key: Any, sample_shape: tuple[int, ...] = ()) -> jax.Array:
         """Draw a component, then a vector from it."""
         choice_key, *keys = jax.random.split(key, len(self.components) + 1)
-        choices = jax.random.categorical(choice_key, jnp.log(jnp.array(self.weights)), shape=sample_shape)
+        choices = jax.random.categorical(choice_key, jnp.log(fresh(jnp, self.weights)), shape=sample_shape)
         draws = jnp.stack([c.sample(k, sample_shape) for c, k in zip(self.components, keys, strict=True)])
         return jnp.take_along_axis(draws, choices[None, ..., None], axis=0)[0]
 
@@ -149,7 +149,7 @@ class Mixture(Distribution):
         """Return the log-density at each vector on the last axis."""
         terms = [component.log_prob(value) for component in self.components]
         xp = namespace(self.weights, terms)
-        return special(xp).logsumexp(xp.stack(terms, axis=-1), axis=-1, b=xp.array(self.weights))
+        return special(xp).logsumexp(xp.stack(terms, axis=-1), axis=-1, b=fresh(xp, self.weights))
 
     def _average(self, values: list[Any]) -> Any:
         """Weigh the values, of which one with weight 0 may well be infinite."""
@@ -213,7 +213,8 @@ def mixture(weights: ArrayLike, components: Iterable[Posterior]) -> Mixture:
         raise InputError(f"The weights must be non-negative and sum to 1, unlike {shares.tolist()}.")
     if len(dimensions := {component.event_shape[0] for component in components}) > 1:
         raise InputError(f"The components must share one dimension, not {sorted(dimensions)}.")
-    flat, leaves = [], []
+    flat: list[Any] = []
+    leaves: list[Elliptical] = []
     for share, component in zip(shares / shares.sum(), components, strict=True):
         nested = component if isinstance(component, Mixture) else Mixture([1.0], (component,))
         flat += [share * weight for weight in nested.weights]
@@ -230,7 +231,8 @@ def checked(q: Any, name: str = "q") -> Posterior:
 
 def parts(q: Posterior) -> list[tuple[float, Elliptical]]:
     """Return the components that have weight, each after its weight, in float64 NumPy."""
-    if isinstance(checked(q), Mixture):
+    q = checked(q)
+    if isinstance(q, Mixture):
         return [(float(w), parts(c)[0][1]) for w, c in zip(q.weights, q.components, strict=True) if w > 0]
     if not (isinstance(q.loc, np.ndarray) and isinstance(q.scale_tril, np.ndarray)):  # it came out of a jit
         q = posterior(q.family_record, q.loc, q.scatter, q.shape_parameter)

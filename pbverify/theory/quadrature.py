@@ -19,8 +19,6 @@ Integrand = Callable[[NDArray[np.intp], Floats], Floats]
 
 # What lies exp(-40) below the peak does not show in a double.
 NEGLIGIBLE_DEPTH = 40.0
-# The exponential of anything lower is 0 in a double, with room to spare.
-LOG_UNDERFLOW = -800.0
 
 _DEGREE = 16
 _NODES = chebyshev.chebpts2(_DEGREE + 1)  # with the ends, so that no jump can hide beside them
@@ -36,10 +34,12 @@ _TO_POWERS = np.array(
 # They lie above the rounding noise of logarithms of size 1e4, and well below the promised 1e-9.
 _INTEGRAL_TOLERANCE = 1e-11
 _TABLE_TOLERANCE = 3e-11
+# Only a singularity makes a panel this narrow, and beside one the tolerance grows as the panel shrinks.
+_NARROW = 1e-3
 # Bisection isolates a jump to the last bits in 44 steps. A problem with this many open panels at once
 # is chasing noise.
 _MOST_BISECTIONS = 44
-_MOST_OPEN_PANELS = 64
+_MOST_OPEN_PANELS = 24
 # A panel that is left with this error holds a jump, which a polynomial would overshoot.
 _JUMP = 1e-3
 _MOST_ZOOMS = 16
@@ -91,14 +91,15 @@ def zoom(log_function: Integrand, low: Any, high: Any, *, points: int = 33) -> t
     return grid, values
 
 
-def tabulate(log_function: Callable[[Floats], Floats], edges: Floats) -> PPoly:
-    """Approximate a logarithm by a piecewise polynomial, wherever its exponential does not underflow."""
+def tabulate(log_function: Callable[[Floats], Floats], edges: Floats, floor: float) -> PPoly:
+    """Approximate a logarithm by a piecewise polynomial, wherever it is above the negative `floor`."""
 
     def floored(_: NDArray[np.intp], x: Floats) -> Floats:
-        return np.maximum(log_function(x.ravel()), 2 * LOG_UNDERFLOW).reshape(x.shape)
+        return np.maximum(log_function(x.ravel()), 2 * floor).reshape(x.shape)
 
     def unresolved(panels: _Panels) -> NDArray[np.bool_]:
-        return (panels.error > _TABLE_TOLERANCE) & (panels.values.max(axis=1) > LOG_UNDERFLOW)
+        error = panels.error * np.minimum(panels.width / _NARROW, 1)
+        return (error > _TABLE_TOLERANCE) & (panels.values.max(axis=1) > floor)
 
     panels = _Panels(*map(np.concatenate, zip(*_bisect(floored, edges[None], unresolved), strict=True)))
     powers, jumps = panels.coefficients @ _TO_POWERS, panels.error > _JUMP
@@ -122,7 +123,7 @@ def _bisect(
         panels = _Panels(rows, low, width, values, coefficients, error)
         split = unresolved(panels) & (bisections_left > 0)
         split &= np.bincount(rows, split)[rows] <= _MOST_OPEN_PANELS
-        yield _Panels(*(field[~split] for field in panels))
+        yield _Panels._make(field[~split] for field in panels)
         if not split.any():
             return
         rows, low, width = rows[split], low[split], width[split] / 2

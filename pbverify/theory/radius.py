@@ -16,6 +16,7 @@ FAR = 150.0
 # A tail exponent comes from a difference of logarithms, so a moment this close to it counts as infinite.
 EXPONENT_TOLERANCE = 1e-8
 
+_HORIZON_DEPTH = 600.0  # exp(-600) is still a double
 _SCAN_POINTS = 2049
 _SAMPLING_CELLS = 2**16
 
@@ -54,7 +55,7 @@ class Radius:
         low, high = self.mode, FAR
         for _ in range(9):  # 64⁹ cells resolve the edge of a bounded support to the last bits
             grid = np.linspace(low, high, 65)
-            last = np.flatnonzero(self.log_density(grid) >= self._peak - depth).max(initial=0)
+            last = int(np.flatnonzero(self.log_density(grid) >= self._peak - depth).max(initial=0))
             low, high = grid[last], grid[min(last + 1, 64)]
         return float(low)
 
@@ -108,9 +109,9 @@ class Radius:
     @cached_property
     def horizon(self) -> float:
         """The t at which expectations stop: far into the tail, but before the density underflows."""
-        return self.reach(15 * NEGLIGIBLE_DEPTH)
+        return self.reach(_HORIZON_DEPTH)
 
     @property
     def is_heavy(self) -> bool:
         """Whether the tail falls slowly enough for its exponent to matter."""
-        return self.tail_exponent < 15 * NEGLIGIBLE_DEPTH
+        return self.tail_exponent < _HORIZON_DEPTH

@@ -10,7 +10,7 @@ from typing import Any
 
 import jax
 
-# The bump is widest, some 80 units of t, for the Laplace mixture near the origin with n ≤ 4.
+# The bump is widest, some 80 units of t, for the Laplace mixture near the origin with n ≤ 8.
 _NODES, _NODES_FOR_WIDE_BUMPS = 64, 192
 _DEPTH = 36.0  # the nodes end where the bump is exp(-36) of its height
 _SMALLEST_SQUARE = 1e-30  # keeps the rule finite at the origin, in single precision too
@@ -19,7 +19,7 @@ _SMALLEST_SQUARE = 1e-30  # keeps the rule finite at the origin, in single preci
 def laplace_log_density(xp: ModuleType, n: int, u: Any, shape: None) -> Any:
     """Return the log-density at ‖e‖² = u when W is exponential of mean 1."""
     clamped = xp.maximum(u, _SMALLEST_SQUARE)[..., None]
-    t = _nodes(xp, 1 - n / 2, clamped / 2, 1.0, _NODES if n > 4 else _NODES_FOR_WIDE_BUMPS)
+    t = _nodes(xp, 1 - n / 2, clamped / 2, 1.0, _NODES if n > 8 else _NODES_FOR_WIDE_BUMPS)
     w = xp.exp(t)
     return xp.where((u == 0) & (n > 1), xp.inf, _mix(xp, n, clamped, t, w, -w))
 

@@ -12,12 +12,17 @@ from typing import Any
 
 import numpy as np
 
+from pbverify.errors import InputError
 from pbverify.theory.arrays import Floats
 from pbverify.theory.marginals import Marginal
-from pbverify.theory.quadrature import LOG_UNDERFLOW, NEGLIGIBLE_DEPTH, log_integrate, tabulate
+from pbverify.theory.quadrature import NEGLIGIBLE_DEPTH, log_integrate, tabulate
 from pbverify.theory.radius import EXPONENT_TOLERANCE, FAR, Radius, log_sphere_area
 
 Table = Callable[[Floats], Floats]
+
+_LOG_UNDERFLOW = -750.0  # the exponential of anything lower is 0 in a double
+# P(Z > 0) must come out as ½. A larger error means that the quadrature has missed part of the generator.
+_MASS_TOLERANCE = 1e-8
 
 
 class TabulatedMarginal(Marginal):
@@ -25,8 +30,9 @@ class TabulatedMarginal(Marginal):
 
     def __init__(self, radius: Radius) -> None:
         self._radius = radius
-        # Z² is weighed by H₂, so a power tail is followed all the way even if its density has underflowed.
-        self._high = FAR if radius.is_heavy else radius.reach(NEGLIGIBLE_DEPTH - LOG_UNDERFLOW)
+        # An integration can raise a logarithm by this much, so each table goes deeper than the next.
+        self._gain = max(radius.horizon, 0) + NEGLIGIBLE_DEPTH / 2
+        self._high = FAR if radius.is_heavy else radius.reach(4 * self._gain - _LOG_UNDERFLOW)
         self._low = min(radius.low, radius.mode - NEGLIGIBLE_DEPTH)
         self._exponent = radius.tail_exponent if radius.is_heavy else math.inf
 
@@ -57,7 +63,7 @@ class TabulatedMarginal(Marginal):
                 np.maximum(x, self._radius.mode) + NEGLIGIBLE_DEPTH,
             )
 
-        return self._tabulate(exact, decay=self._exponent + 1)
+        return self._tabulate(exact, order=-1, decay=self._exponent + 1)
 
     @cached_property
     def _log_mean_density(self) -> Table:
@@ -65,22 +71,29 @@ class TabulatedMarginal(Marginal):
             start = np.minimum(x, self._radius.low) - NEGLIGIBLE_DEPTH
             return log_integrate(lambda _, t: self._log_density(t) + t, start, x) - x
 
-        return self._tabulate(exact, decay=1.0)
+        return self._tabulate(exact, order=0, decay=1.0)
 
     @cached_property
     def _log_tail(self) -> Table:
-        return self._integrate_tail(self._log_density, decay=self._exponent)
+        table = self._integrate_tail(self._log_density, order=0)
+        if not abs((mass := 2 * _look_up(table, 0.0)) - 1) < _MASS_TOLERANCE:
+            raise InputError(
+                f"The generator is too irregular to integrate: its marginal comes out with mass {mass:.9g}. "
+                "If it has several narrow peaks, give each a family of its own and take their mixture."
+            )
+        return table
 
     @cached_property
     def _log_first_excess(self) -> Table:
-        return self._integrate_tail(self._log_tail, decay=self._exponent - 1)
+        return self._integrate_tail(self._log_tail, order=1)
 
     @cached_property
     def _log_half_second_excess(self) -> Table:
-        return self._integrate_tail(self._log_first_excess, decay=self._exponent - 2)
+        return self._integrate_tail(self._log_first_excess, order=2)
 
-    def _integrate_tail(self, table: Table, *, decay: float) -> Table:
-        """Tabulate the integral from a to infinity, which ends up falling like a^(−decay)."""
+    def _integrate_tail(self, table: Table, *, order: int) -> Table:
+        """Tabulate the integral from a to infinity, which is a moment of the given order."""
+        decay = self._exponent - order
         if decay <= EXPONENT_TOLERANCE:
             return lambda x: np.full_like(x, np.inf)
         beyond = table(np.array(self._high)) + self._high - math.log(decay)
@@ -90,11 +103,13 @@ class TabulatedMarginal(Marginal):
                 log_integrate(lambda _, t: table(t) + t, x, np.maximum(x, self._high)), beyond
             )
 
-        return self._tabulate(exact, decay=decay)
+        return self._tabulate(exact, order=order, decay=decay)
 
-    def _tabulate(self, exact: Table, *, decay: float) -> Table:
-        low, high = self._low, self._high
-        polynomial, slope = tabulate(exact, self._radius.cuts(low, high)), min(decay, 1e100)
+    def _tabulate(self, exact: Table, *, order: int, decay: float) -> Table:
+        """Return a table that is constant before its start, and falls like a^(−decay) after its end."""
+        low, high, floor = self._low, self._high, _LOG_UNDERFLOW - (2 - order) * self._gain
+        polynomial = tabulate(exact, self._radius.cuts(low, high), floor)
+        slope = min(decay, 1e100)  # finite, so that it can multiply 0
         return lambda x: polynomial(np.minimum(np.maximum(x, low), high)) - slope * np.maximum(x - high, 0)
 
 
