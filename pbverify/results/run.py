@@ -72,7 +72,9 @@ def read_run(path: str | Path) -> Run:
         text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
         version = _Header.model_validate_json(text).version
         if version > SCHEMA:
-            raise InputError(f"{path} has schema {version}, newer than this pbverify's {SCHEMA}. Upgrade pbverify.")
+            raise InputError(
+                f"{path} has schema {version}, newer than this pbverify's {SCHEMA}. Upgrade pbverify."
+            )
         return Run.model_validate_json(text)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error

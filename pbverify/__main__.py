@@ -1,0 +1,3 @@
+from pbverify.cli import main
+
+raise SystemExit(main())

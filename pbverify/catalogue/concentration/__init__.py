@@ -1,0 +1,3 @@
+"""Concentration."""
+
+MODULES: tuple[str, ...] = ("lemmas",)

@@ -1,0 +1,3 @@
+"""Elliptical posteriors."""
+
+MODULES: tuple[str, ...] = ()

@@ -1,0 +1,3 @@
+"""Guedj's note."""
+
+MODULES: tuple[str, ...] = ()

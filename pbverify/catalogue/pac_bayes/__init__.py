@@ -1,0 +1,3 @@
+"""PAC-Bayes bounds."""
+
+MODULES: tuple[str, ...] = ()

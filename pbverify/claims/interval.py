@@ -1,0 +1,84 @@
+"""A closed interval as a search sees it: wrong statements fail at its ends, at zero, and very near them."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+#: The closest approach to a landmark, short of the landmark itself.
+FINEST = 1e-12
+#: Within this share of the interval's width from a landmark, an optimiser moves on a log scale.
+NEAR = 1e-2
+ROUND_NUMBERS = (-2.0, -1.0, -0.5, 0.1, 0.25, 0.5, 1.0, 2.0)
+
+#: Coordinates in the unit cube, and the map from any other coordinates to a value.
+Chart = tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]
+
+
+@dataclass(frozen=True)
+class Interval:
+    low: float
+    high: float
+    log: bool = False
+
+    @property
+    def width(self) -> float:
+        return self.high - self.low
+
+    @cached_property
+    def landmarks(self) -> np.ndarray:
+        return np.array([self.low, self.high, *([0.0] if self.low < 0 < self.high else [])])
+
+    @cached_property
+    def round_numbers(self) -> np.ndarray:
+        return self.clip(np.array([self.low + self.width / 2, *ROUND_NUMBERS]))
+
+    @cached_property
+    def decades(self) -> float:
+        """How many factors of ten lie between the whole width and the closest approach."""
+        return math.log10(max(self.width, 1.0) / FINEST)
+
+    def clip(self, values: np.ndarray) -> np.ndarray:
+        return np.minimum(np.maximum(values, self.low), self.high)
+
+    def spread(self, unit: np.ndarray) -> np.ndarray:
+        """Map [0, 1] evenly onto the interval, on its own scale."""
+        if self.log:
+            return self.clip(self.low ** (1 - unit) * self.high**unit)
+        return self.clip(self.low * (1 - unit) + self.high * unit)
+
+    def ordinary(self, rng: np.random.Generator, size: int) -> np.ndarray:
+        return self.spread(rng.random(size))
+
+    def extreme(self, rng: np.random.Generator, size: int) -> np.ndarray:
+        style, unit, pick, side = rng.random((4, size))
+        landmark = self.landmarks[(pick * len(self.landmarks)).astype(int)]
+        inward = np.where((landmark == self.high) | ((landmark > self.low) & (side < 0.5)), -1.0, 1.0)
+        # The square favours moderate distances, and still reaches the finest.
+        offset = inward * self.width * 10 ** (-self.decades * unit**2)
+        values = np.where(style < 0.22, landmark, landmark + offset)
+        values = np.where(style > (0.35 if self.log else 0.55), self.spread(unit), values)
+        chosen = self.round_numbers[(side * len(self.round_numbers)).astype(int)]
+        return self.clip(np.where(style > 0.92, chosen, values))
+
+    def chart(self, values: np.ndarray) -> Chart:
+        if self.width == 0:
+            return np.empty(0), lambda _: values
+        if self.log:
+            span = math.log(self.high) - math.log(self.low)
+            return (np.log(values) - math.log(self.low)) / span, self.spread
+        landmark = self.landmarks[np.abs(values[:, None] - self.landmarks).argmin(axis=1)]
+        offset = (values - landmark) / self.width
+        near = (offset != 0) & (np.abs(offset) < NEAR)
+        linear = (values - self.low) / self.width
+        if not near.any():
+            return linear, self.spread
+        depth = np.log10(np.abs(offset), where=near, out=np.zeros(len(values))) / self.decades
+
+        def decode(unit: np.ndarray) -> np.ndarray:
+            approach = landmark + np.sign(offset) * self.width * 10 ** (self.decades * (unit - 1))
+            return np.where(near, self.clip(approach), self.spread(unit))
+
+        return np.where(near, np.maximum(1 + depth, 0), linear), decode

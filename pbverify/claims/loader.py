@@ -1,0 +1,129 @@
+"""Finding claims: in a module, in a user's file, or by id."""
+
+import ast
+import difflib
+import hashlib
+import sys
+import traceback
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from types import ModuleType
+
+from pbverify.claims.claim import Claim
+from pbverify.errors import InputError
+
+Target = Claim | str | Path
+PACKAGE = Path(__file__).parents[1]
+
+
+@dataclass(frozen=True)
+class BrokenFile:
+    """A file that did not import. It is reported, and the other claims still run."""
+
+    file: str
+    reason: str
+
+
+def describe_error(error: BaseException, file: str) -> str:
+    """The error, with the innermost line of `file` that led to it."""
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+    message = f"{type(error).__name__}: {error}"
+    if isinstance(error, SyntaxError) and error.filename == file:
+        lines, message = [error.lineno], f"{type(error).__name__}: {error.msg}"
+    return f"{Path(file).name}, line {lines[-1]}: {message}" if lines else message
+
+
+def import_file(path: Path) -> ModuleType:
+    """Run a user's file as a new module, from its source, so that an edit is never masked by a cache."""
+    source = path.read_bytes()
+    tree = ast.parse(source, str(path))
+    module = ModuleType(f"pbverify_claims_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    sys.path.insert(0, str(path.parent))
+    try:
+        exec(compile(tree, str(path), "exec", dont_inherit=True), vars(module))
+    finally:
+        sys.path.remove(str(path.parent))
+    decorated = [node for node in tree.body if isinstance(node, ast.FunctionDef) and node.decorator_list]
+    for name, count in Counter(node.name for node in decorated).items():
+        if count > 1 and isinstance(getattr(module, name, None), Claim):
+            lines = " and ".join(str(node.lineno) for node in decorated if node.name == name)
+            raise InputError(f"{name} is defined on lines {lines} of {path.name}. Rename one, or it is lost.")
+    return module
+
+
+def _is_imported(claim: Claim, module: ModuleType) -> bool:
+    home = sys.modules.get(claim.sides.function.__module__)
+    return home is not module and getattr(home, claim.id, None) is claim
+
+
+def claims_in(module: ModuleType, *, section: str, file: str | None = None) -> list[Claim]:
+    """The claims that a module defines, alone or in lists, apart from those that are steps of another."""
+    values = (value if isinstance(value, list | tuple) else [value] for value in vars(module).values())
+    found = list(dict.fromkeys(item for items in values for item in items if isinstance(item, Claim)))
+    by_id = {claim.id: claim for claim in found}
+    if len(by_id) < len(found):
+        twice = next(claim.id for claim in found if by_id[claim.id] is not claim)
+        raise InputError(f"Two claims are called {twice}. Give each function a name of its own.")
+    placed = [
+        place(claim, by_id, section=section, file=file) for claim in found if not _is_imported(claim, module)
+    ]
+    steps = {step.id for claim in placed for step in claim.proof}
+    return [claim for claim in placed if claim.id not in steps]
+
+
+def place(claim: Claim, known: Mapping[str, Claim], *, section: str, file: str | None) -> Claim:
+    """The claim with its home filled in, and its steps as claims."""
+    steps = [lookup(step, known) if isinstance(step, str) else step for step in claim.steps]
+    placed = tuple(place(step, known, section=section, file=file) for step in steps)
+    return replace(claim, steps=placed, section=section, file=file)
+
+
+def with_steps(claims: Iterable[Claim]) -> Iterator[Claim]:
+    for claim in claims:
+        yield claim
+        yield from with_steps(claim.proof)
+
+
+def lookup(name: str, known: Mapping[str, Claim]) -> Claim:
+    if name not in known:
+        close = difflib.get_close_matches(name, known, n=3)
+        hint = f"Did you mean {' or '.join(close)}?" if close else "`pbverify list` shows the ids."
+        raise InputError(f"There is no claim {name!r}. {hint}")
+    return known[name]
+
+
+def load_file(path: Path) -> list[Claim] | list[BrokenFile]:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    path = path.resolve()
+    try:
+        claims = claims_in(import_file(path), section=path.name, file=str(path))
+    except (Exception, SystemExit) as error:
+        return [BrokenFile(str(path), f"The file does not import. {describe_error(error, str(path))}")]
+    if not claims:
+        raise InputError(f"{path.name} defines no claim. Decorate a function with pv.inequality or its like.")
+    return claims
+
+
+def load(targets: Iterable[Target], catalogue: Callable[[], list[Claim]]) -> list[Claim | BrokenFile]:
+    """The claims that the targets name: an id, ``file.py``, ``file.py::id``, or a claim itself."""
+    loaded: list[Claim | BrokenFile] = []
+    for target in dict.fromkeys(targets):
+        if isinstance(target, Claim):
+            home = Path(target.sides.function.__code__.co_filename)
+            file = None if home.is_relative_to(PACKAGE) else str(home)
+            loaded.append(target if target.section else place(target, {}, section=home.name, file=file))
+            continue
+        path, _, name = str(target).partition("::")
+        if path.endswith(".py"):
+            found = load_file(Path(path))
+        else:
+            found, name = catalogue(), str(target)
+        claims = [claim for claim in found if isinstance(claim, Claim)]
+        by_id = {claim.id: claim for claim in with_steps(claims)}
+        loaded += [lookup(name, by_id)] if name and claims else found
+    return loaded

@@ -1,0 +1,99 @@
+"""`check`, `proof` and `search`."""
+
+import importlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from pbverify.catalogue import catalogue
+from pbverify.claims.claim import Claim
+from pbverify.claims.loader import BrokenFile, with_steps
+from pbverify.commands.running import Options, checked_count, execute
+from pbverify.commands.targets import Targets, checked_levels, find_claims, listed, only_claims
+from pbverify.engine.budget import Budget, check_budget, search_budget
+from pbverify.engine.grids import level_value
+from pbverify.engine.jobs import judge_claims
+from pbverify.engine.scheduler import Scheduler
+from pbverify.engine.trials import MAX_ROWS
+from pbverify.errors import InputError
+from pbverify.results.run import Run
+from pbverify.results.verdicts import Result
+
+
+def check(*targets: Targets, **options: Any) -> Run:
+    """Judge claims, and the steps of their proofs.
+
+    Parameters
+    ----------
+    *targets
+        Ids of the catalogue, ``.py`` files, ``"file.py::id"``, or claims. By default the whole catalogue.
+    **options
+        `seed`, `effort` ("quick", "standard" or "deep"), `workers`, `dask` (a scheduler's address), and
+        `out`, a folder for the report. Nothing is written without it.
+    """
+    return _check("check", find_claims(targets) if targets else [*catalogue()], Options(**options))
+
+
+def proof(*targets: Targets, **options: Any) -> Run:
+    """Judge the proofs of claims step by step. A corrected claim brings the printed one that it corrects."""
+    loaded: list[Claim | BrokenFile] = []
+    for claim in find_claims(targets):
+        printed = (
+            find_claims(claim.corrects)
+            if isinstance(claim, Claim) and not claim.file and not claim.proof
+            else []
+        )
+        loaded += [*(each for each in only_claims(printed) if each.proof and each not in loaded), claim]
+    if not any(isinstance(claim, BrokenFile) or claim.proof for claim in loaded):
+        proved = ", ".join(claim.id for claim in catalogue() if claim.proof)
+        raise InputError(
+            f"There is no proof to check: give the claim `steps`. In the catalogue, these have one: {proved}."
+        )
+    return _check("proof", loaded, Options(**options))
+
+
+def _check(command: str, loaded: Sequence[Claim | BrokenFile], options: Options) -> Run:
+    claims = only_claims(loaded)
+    budgets = {
+        claim: check_budget(claim, options.effort, is_step=claim not in claims)
+        for claim in with_steps(claims)
+    }
+    return _judge(command, loaded, budgets, options, {})
+
+
+def search(*targets: Targets, m: int | None = None, delta: float | None = None, **options: Any) -> Run:
+    """Spend a long search on each claim's worst case; for bounds, at one `m` and `delta` if they are given.
+
+    Each result's `worst` is the case with the least slack, and `slack` the factor by which the bound could shrink.
+    """
+    sizes = [{"m": checked_count("m", size, 1, MAX_ROWS)} for size in listed(m)]
+    levels = checked_levels(delta, None)
+    if not targets or len(sizes) > 1 or len(levels) > 1:
+        raise InputError("`search` takes at least one claim, and at most one m and one delta.")
+
+    def pinned(claim: Claim) -> Claim:
+        values = {**(sizes[0] if sizes else {}), **(level_value(claim, *levels[0]) if levels else {})}
+        for name in values.keys() - claim.domain.spaces.keys():
+            raise InputError(f"{claim.id} has no argument {name}.")
+        return replace(claim, domain=claim.domain.pinned(values), cases=()) if values else claim
+
+    settings = Options(**options)
+    loaded = [pinned(claim) if isinstance(claim, Claim) else claim for claim in find_claims(targets)]
+    budgets = {claim: search_budget(claim, settings.effort) for claim in only_claims(loaded)}
+    return _judge("search", loaded, budgets, settings, {"m": listed(m), "delta": listed(delta)})
+
+
+def _judge(
+    command: str,
+    loaded: Sequence[Claim | BrokenFile],
+    budgets: Mapping[Claim, Budget],
+    options: Options,
+    settings: dict[str, Any],
+) -> Run:
+    def job(scheduler: Scheduler) -> Iterator[Result]:
+        if len(budgets) > 1:
+            # Threads that are the first to import JAX at the same moment can see it half loaded.
+            importlib.import_module("pbverify.theory.divergences")
+        return judge_claims(scheduler, only_claims(loaded), budgets, options.seed)
+
+    return execute(command, loaded, job, options, settings=settings)

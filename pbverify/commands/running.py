@@ -1,0 +1,132 @@
+"""What the judging commands share: workers, saved work, and a report even when they are interrupted."""
+
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+from pbverify.claims.claim import Claim
+from pbverify.claims.loader import BrokenFile
+from pbverify.commands.publishing import publish, versions
+from pbverify.engine import backends, user_code
+from pbverify.engine.budget import checked_effort
+from pbverify.engine.journal import Journal
+from pbverify.engine.scheduler import Progress, Scheduler
+from pbverify.engine.verdicts import broken_result
+from pbverify.errors import InputError, Interrupted
+from pbverify.results.folder import OutputFolder
+from pbverify.results.run import Run
+from pbverify.results.verdicts import Result
+
+MAX_WORKERS = 1024
+
+
+def checked_count(name: str, value: Any, low: int, high: float) -> int:
+    if not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise InputError(f"{name} must be an integer from {low} to {high:,}, not {value!r}.")
+    return int(value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The options of `check`, `coverage`, `search` and `replay`. Only the first two can change a number."""
+
+    seed: int = 0
+    effort: str = "standard"
+    workers: int | None = None
+    dask: str | None = None
+    #: A folder for `results.json` and `index.html`. With one, an interrupted call resumes when repeated.
+    out: str | Path | None = None
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "seed", checked_count("The seed", self.seed, 0, 2**63 - 1))
+        checked_effort(self.effort)
+        if self.workers is not None:
+            checked_count("The number of workers", self.workers, 1, MAX_WORKERS)
+
+
+def _shell_command(command: str, result: Result, settings: dict[str, Any]) -> str:
+    words = [
+        "pbverify",
+        command,
+        f"{result.file}::{result.id}" if result.file and result.kind else result.file or result.id,
+    ]
+    for name, value in settings.items():
+        flag = f"--{name.replace('_', '-')}"
+        if name in ("source", "drop"):
+            words += [word for item in value for word in (flag, str(item))]
+        elif value is not None and value is not False and value != []:
+            words.append(
+                flag
+                if value is True
+                else f"{flag}={','.join(map(str, value)) if isinstance(value, list) else value}"
+            )
+    return shlex.join(words)
+
+
+def execute(
+    command: str,
+    loaded: Sequence[Claim | BrokenFile],
+    job: Callable[[Scheduler], Iterator[Result]],
+    options: Options,
+    *,
+    settings: dict[str, Any] | None = None,
+    inputs: object = None,
+    finish: Callable[[Run], Run] = lambda run: run,
+) -> Run:
+    """Run a job that yields a result for each claim. `inputs` is whatever else its numbers depend on."""
+    settings = {**(settings or {}), "seed": options.seed, "effort": options.effort}
+    claims = [claim for claim in loaded if isinstance(claim, Claim)]
+    files = [claim.file for claim in claims if claim.file]
+    folder = None if options.out is None else OutputFolder(options.out)
+    done = {(each.file, None): broken_result(each) for each in loaded if isinstance(each, BrokenFile)}
+    keys = list(dict.fromkeys((each.file, getattr(each, "id", None)) for each in loaded))
+
+    def run_so_far() -> Run:
+        results = [done[key] for key in keys if key in done]
+        if command != "replay":
+            results = [
+                each.model_copy(update={"command": _shell_command(command, each, settings)})
+                for each in results
+            ]
+        pending = tuple(key[1] for key in keys if key not in done)
+        return Run(
+            command=command,
+            partial=bool(pending),
+            pending=pending,
+            settings=settings,
+            versions=versions(),
+            results=tuple(results),
+        )
+
+    try:
+        with ExitStack() as stack:
+            stack.enter_context(backends.single_threaded_blas())
+            stack.enter_context(backends.numerics())
+            stack.enter_context(user_code.travelling(files))
+            journal = None
+            if folder:
+                folder.reserve()
+                described = [claim if claim.file else claim.id for claim in claims]
+                fingerprint = user_code.fingerprint(files, (command, settings, versions(), described, inputs))
+                journal = Journal(folder.work(fingerprint))
+            backend = stack.enter_context(
+                backends.dask(options.dask) if options.dask else backends.threads(options.workers)
+            )
+            for result in job(Scheduler(backend, journal, options.progress)):
+                done[result.file, result.id] = result
+        run = finish(run_so_far())
+        if folder:
+            publish(run, folder)
+            folder.tidy(fingerprint)
+    except KeyboardInterrupt:
+        if folder is None:
+            raise
+        run, folder = run_so_far().model_copy(update={"partial": True}), folder.for_partial()
+        publish(run, folder)
+        raise Interrupted(folder.path) from None
+    return run

@@ -1,0 +1,93 @@
+"""From the names that users type to claims, sources and levels."""
+
+import math
+from collections.abc import Iterable
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from pbverify.catalogue import catalogue
+from pbverify.claims.claim import Claim
+from pbverify.claims.loader import BrokenFile, Target, describe_error, import_file, load
+from pbverify.errors import InputError
+from pbverify.theory.named_sources import named_source
+from pbverify.theory.own_sources import finite_source
+from pbverify.theory.sources import Source
+
+Targets = Target | Iterable[Target]
+
+
+def listed(values: Any) -> list[Any]:
+    """One value or several, as a list without repeats."""
+    if values is None:
+        return []
+    several = isinstance(values, Iterable) and not isinstance(values, str)
+    return list(
+        dict.fromkeys(
+            value.item() if hasattr(value, "item") else value for value in (values if several else [values])
+        )
+    )
+
+
+def find_claims(targets: Iterable[Targets]) -> list[Claim | BrokenFile]:
+    found: dict[tuple[str | None, str | None], Claim | BrokenFile] = {}
+    for each in load((target for group in targets for target in listed(group)), catalogue):
+        first = found.setdefault((each.file, getattr(each, "id", None)), each)
+        if (
+            isinstance(each, Claim)
+            and isinstance(first, Claim)
+            and first.sides is not each.sides
+            and _made_alike(first, each)
+        ):
+            raise InputError(f"Two claims are called {each.id}. Give each function a name of its own.")
+    return list(found.values())
+
+
+def _made_alike(first: Claim, second: Claim) -> bool:
+    """Whether both come from one run of their file, so that they are two claims and not one loaded twice."""
+    return first.sides.function.__globals__ is second.sides.function.__globals__
+
+
+def only_claims(loaded: Iterable[Claim | BrokenFile]) -> list[Claim]:
+    return [claim for claim in loaded if isinstance(claim, Claim)]
+
+
+def find_source(source: Source | str | Path, **reading: Any) -> Source:
+    """A source from its name, from ``file.py::name``, or from a data file, which `reading` says how to read."""
+    if isinstance(source, Source):
+        return source
+    path, _, name = str(source).partition("::")
+    if path.endswith(".py"):
+        return _defined_source(Path(path), name)
+    if not Path(source).is_file():
+        return named_source(str(source))
+    from pbverify.certification.encoding import signed_rows
+    from pbverify.data import read_dataset
+
+    return finite_source(signed_rows(read_dataset(source, **reading)), radius=1.0, name=str(source))
+
+
+def _defined_source(path: Path, name: str) -> Source:
+    path = path.resolve()
+    try:
+        module = import_file(path)
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{path.name} does not import. {describe_error(error, str(path))}") from error
+    source = getattr(module, name, None)
+    if not isinstance(source, Source):
+        raise InputError(f"{path.name} defines no source called {name!r}. Write --source {path.name}::NAME.")
+    return source
+
+
+def checked_levels(delta: Any, log_delta: Any) -> list[tuple[float, float | None]]:
+    """Each level's logarithm, and δ itself where it was given."""
+    for value in listed(delta):
+        if not (isinstance(value, Real) and 0 < float(value) < 1):
+            raise InputError(f"delta must lie strictly between 0 and 1, not {value!r}.")
+    for value in listed(log_delta):
+        if not (isinstance(value, Real) and -math.inf < float(value) < 0):
+            raise InputError(f"log_delta must be a finite negative number, not {value!r}.")
+    return [
+        *((math.log(value), value) for value in listed(delta)),
+        *((float(value), None) for value in listed(log_delta)),
+    ]

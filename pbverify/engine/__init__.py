@@ -1,0 +1,1 @@
+"""Judges, search and scheduling. The engine judges claims, and knows no PAC-Bayes."""

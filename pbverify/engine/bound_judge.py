@@ -1,0 +1,123 @@
+"""The judge of bounds: an exact sum where it can, fresh samples where it cannot, splitting for rare failures."""
+
+import math
+from functools import reduce
+from operator import add
+
+import numpy as np
+
+from pbverify.claims.space import Point
+from pbverify.engine import rounding, splitting, sums
+from pbverify.engine.bound_scores import sampled_reading, summed_reading
+from pbverify.engine.evaluation import admits, guarded
+from pbverify.engine.judge import Judge, Reading
+from pbverify.engine.streams import stream
+from pbverify.engine.tally import Tally
+from pbverify.engine.trials import Setting, refuse_oversized
+from pbverify.results.cases import BoundCase
+from pbverify.theory.sources import FiniteSource
+
+#: A quick look sums up to this many terms, or else draws this many samples.
+SCREEN_TERMS, SCREEN_TRIALS = 500, 256
+#: The trials of a decision double from look to look.
+FEWEST_TRIALS, LOOKS = 32, 16
+#: Sums over two atoms skip counts whose total probability is this many nats below δ.
+SCREEN_DEPTH, DECISION_DEPTH = 5, 40
+#: Handling this many numbers costs as much as one plain evaluation.
+VALUES_PER_EVALUATION = 5_000
+#: The budget's `draws` are trials of this many numbers each.
+VALUES_PER_DRAW = 200
+
+
+class BoundJudge(Judge):
+    ordinary_points = 32
+    #: The most terms that a decision sums.
+    most_terms = sums.SMALL_SUM
+
+    def _charge(self, setting: Setting, trials: int) -> None:
+        self.spent += 2 + trials * setting.source.values_per_sample(setting.m) / VALUES_PER_EVALUATION
+
+    def _is_summable(self, setting: Setting, most: float) -> bool:
+        source = setting.source
+        if self.claim.uses_rng or not isinstance(source, FiniteSource):
+            return False
+        return len(source.atoms) == 2 or sums.term_count(source, setting.m) <= most
+
+    def screen(self, point: Point) -> Reading:
+        setting = Setting(self.claim, point)
+        source, m = setting.source, setting.m
+        refuse_oversized(source, m)
+        if not self._is_summable(setting, SCREEN_TERMS):
+            trials = max(
+                FEWEST_TRIALS, min(SCREEN_TRIALS, source.batch(m), int(10 * SCREEN_TRIALS / self.claim.cost))
+            )
+            self._charge(setting, 2 * trials)
+            rng = stream(0, "screen")  # The same draws at every point give an optimiser a steadier surface.
+            return sampled_reading(
+                setting, setting.outcomes(rng, guarded(self.claim, source.draw, rng, trials, m))
+            )
+        if len(source.atoms) == 2 and m > SCREEN_TERMS // 4:
+            counts = sums.likely_counts(source, m, setting.log_delta - SCREEN_DEPTH)
+            sample, log_weights = sums.strided_terms(source, m, counts, SCREEN_TERMS)
+        else:
+            sample, log_weights = sums.terms(source, m, 0, int(sums.term_count(source, m)))
+        self._charge(setting, len(sample))
+        return summed_reading(setting, setting.outcomes(self.rng, sample, log_weights), log_weights)
+
+    def decide(self, point: Point, *, thorough: bool = True) -> BoundCase:
+        setting = Setting(self.claim, point)
+        refuse_oversized(setting.source, setting.m)
+        size = setting.source.values_per_sample(setting.m)
+        affordable = min(self.most_terms, 20 * self.most_terms * VALUES_PER_DRAW / size) / self.claim.cost
+        if not self._is_summable(setting, max(affordable, SCREEN_TERMS)):
+            return self._simulate(setting, thorough=thorough)
+        case = self._sum(setting)
+        if case.verdict == "refuted" and rounding.Probe(
+            self.rng, self.claim.domain, point, self._excess
+        ).flickers(rounding.FINE_SCALES):
+            return case.model_copy(update={"verdict": "inconclusive"})
+        return case
+
+    def _excess(self, point: Point) -> float:
+        reading = self.screen(point) if admits(self.claim, point) else None
+        return reading.scores[0] if reading and reading.settled else math.nan
+
+    def _sum(self, setting: Setting) -> BoundCase:
+        source, m = setting.source, setting.m
+        ranks, log_omitted = range(int(sums.term_count(source, m))), -math.inf
+        if len(source.atoms) == 2 and len(ranks) > sums.SMALL_SUM / 10 / self.claim.cost:
+            # With two atoms, a term's rank is the count of the first.
+            ranks = sums.likely_counts(source, m, setting.log_delta - DECISION_DEPTH)
+            log_omitted = math.log(2) + setting.log_delta - DECISION_DEPTH
+        self._charge(setting, len(ranks))
+        batch = source.batch(m)
+        batches = (sums.terms(source, m, start, min(start + batch, ranks.stop)) for start in ranks[::batch])
+        return setting.exact_case(
+            reduce(add, (setting.tally(self.rng, *terms) for terms in batches)), log_omitted
+        )
+
+    def _draw(self, setting: Setting, trials: int) -> Tally:
+        self._charge(setting, trials)
+        batch = setting.source.batch(setting.m)
+        sizes = np.diff([*range(0, trials, batch), trials]).tolist()
+        samples = (guarded(self.claim, setting.source.draw, self.rng, size, setting.m) for size in sizes)
+        return reduce(add, (setting.tally(self.rng, sample) for sample in samples))
+
+    def _simulate(self, setting: Setting, *, thorough: bool) -> BoundCase:
+        self.guarantee = "finite-sample"
+        alpha = self.next_alpha() / (LOOKS + 1)
+        values = self.budget.draws * VALUES_PER_DRAW
+        most = int(min(2 * self.budget.draws, 4 * values / setting.source.values_per_sample(setting.m)))
+        rare = splitting.is_rare(setting, most)
+        most = min(most, 16 * SCREEN_TRIALS) if rare or not thorough else most
+        tally = self._draw(setting, max(FEWEST_TRIALS, min(int(4 * SCREEN_TRIALS / self.claim.cost), most)))
+        case = setting.sampled_case(tally, alpha)
+        for _ in range(LOOKS - 1):
+            promising = tally.failures > setting.delta * tally.trials
+            if case.verdict != "inconclusive" or tally.trials >= most or not (thorough or promising):
+                break
+            tally += self._draw(setting, tally.trials)
+            case = setting.sampled_case(tally, alpha)
+        if case.verdict == "inconclusive" and rare and thorough:
+            return splitting.split(self.rng, setting, case, alpha=alpha, values=values, estimate=False)
+        return case

@@ -1,0 +1,62 @@
+"""How much work a claim gets. Counted in evaluations, never in seconds, so that any machine gets the same numbers."""
+
+from dataclasses import dataclass, replace
+
+from pbverify.claims.claim import Claim
+from pbverify.errors import InputError
+
+#: The chance of refuting a true claim, over all its cases and looks.
+FALSE_ALARM = 1e-6
+
+
+@dataclass(frozen=True)
+class Budget:
+    #: Independent searches, and what each may spend. One evaluation of a few lines of NumPy costs 1.
+    hunts: int
+    evaluations: int
+    #: How many of the points that only draws can decide get them, and how many each gets at first.
+    finalists: int
+    draws: int
+    #: Samples for each case of a bound's standing grid, and the most numbers that one case may draw.
+    trials: int
+    case_values: float
+
+    def scaled(self, cost: float) -> "Budget":
+        return replace(
+            self,
+            evaluations=max(40, int(self.evaluations / cost)),
+            draws=max(1024, int(self.draws / cost)),
+            trials=self.trials if cost <= 1 else 0,
+        )
+
+
+#: A user's claim is new, so most of its budget goes on the search.
+OWN = {
+    "quick": Budget(1, 10_000, 8, 2**16, 2_500, 4e6),
+    "standard": Budget(1, 50_000, 16, 2**19, 5_000, 3e7),
+    "deep": Budget(16, 100_000, 24, 2**21, 100_000, 4e9),
+}
+#: The catalogue has some two hundred claims and steps, and shares one grid among them.
+CATALOGUE = {
+    "quick": Budget(1, 700, 4, 2**15, 2_500, 3e7),
+    "standard": Budget(1, 4_000, 10, 2**18, 5_000, 6e8),
+    "deep": Budget(4, 25_000, 16, 2**20, 100_000, 2e10),
+}
+#: `pbverify search` runs this many times as many hunts as `check` does on a user's claim.
+SEARCH_FACTOR = 3
+
+
+def checked_effort(effort: str) -> str:
+    if effort not in OWN:
+        raise InputError(f"The effort must be one of {', '.join(OWN)}, not {effort!r}.")
+    return effort
+
+
+def check_budget(claim: Claim, effort: str, *, is_step: bool = False) -> Budget:
+    budget = (OWN if claim.file else CATALOGUE)[effort].scaled(claim.cost)
+    return replace(budget, trials=0) if is_step else budget
+
+
+def search_budget(claim: Claim, effort: str) -> Budget:
+    budget = OWN[effort].scaled(claim.cost)
+    return replace(budget, hunts=SEARCH_FACTOR * budget.hunts, trials=0)

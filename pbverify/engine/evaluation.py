@@ -1,0 +1,76 @@
+"""Calling a user's code, and turning whatever goes wrong in it into a `Fault`."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from pathlib import Path
+from threading import Event
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pbverify.claims.claim import Claim
+from pbverify.claims.loader import describe_error
+from pbverify.claims.space import Point
+
+T = TypeVar("T")
+
+#: Set when the run that this thread works for has been abandoned.
+ABANDONED: ContextVar[Event] = ContextVar("abandoned")
+
+
+class Abandoned(BaseException):
+    """Unwinds a worker thread whose result is no longer wanted."""
+
+
+class Fault(Exception):
+    """The claim raised, or returned NaN or the wrong shape. Never evidence about the mathematics."""
+
+
+def fault(claim: Claim, message: str) -> Fault:
+    """A fault in what the claim returned, placed at its last line."""
+    code = claim.sides.function.__code__
+    line = max(line or 0 for _, _, line in code.co_lines())
+    return Fault(f"{Path(code.co_filename).name}, line {line}: {message}")
+
+
+def guarded(claim: Claim, function: Callable[..., T], *args: Any) -> T:
+    """``function(*args)``, which runs some of the user's code."""
+    abandoned = ABANDONED.get(None)
+    if abandoned and abandoned.is_set():
+        raise Abandoned
+    try:
+        return function(*args)
+    except (Exception, SystemExit) as error:
+        raise Fault(describe_error(error, claim.sides.function.__code__.co_filename)) from error
+
+
+def admits(claim: Claim, point: Point) -> bool:
+    return claim.given is None or guarded(claim, claim.admits, point)
+
+
+def evaluate(claim: Claim, point: Point, **supplied: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Both sides as float64 arrays."""
+    returned = guarded(claim, claim.sides, claim.arguments(point) | supplied)
+    if not isinstance(returned, tuple | list) or len(returned) != 2:
+        raise fault(
+            claim, f"it returned {type(returned).__name__}, where a claim returns two sides: lhs, rhs"
+        )
+    try:
+        lhs, rhs = (
+            np.asarray(side).astype(float, casting="same_kind", copy=False) for side in _plain(returned)
+        )
+    except (TypeError, ValueError) as error:
+        raise fault(claim, f"its sides must be real numbers or arrays of them ({error})") from error
+    return lhs, rhs
+
+
+def _plain(sides: tuple[Any, ...] | list[Any]) -> list[Any]:
+    """Python's integers and fractions can outgrow NumPy's."""
+    return [side if hasattr(side, "__len__") or hasattr(side, "dtype") else _float(side) for side in sides]
+
+
+def _float(number: Any) -> float:
+    try:
+        return float(number)
+    except OverflowError:
+        return np.inf if number > 0 else -np.inf

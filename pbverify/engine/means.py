@@ -1,0 +1,59 @@
+"""The running mean of draws, and what can be said of the true one."""
+
+import math
+
+import numpy as np
+from scipy.special import ndtri
+
+from pbverify.engine.intervals import unit_mean_interval
+
+#: An unbounded mean is judged only if its spread rests on this many draws. The same number gauges its tail.
+CARRIERS = 100
+#: Draws too rare to have been seen may add this many times the largest one seen, over the count.
+UNSEEN = 40
+
+
+class RunningMean:
+    """Sums over draws of shape (draws, entries), about the first batch's median."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self.origin = np.median(values, axis=0)
+        self.count = 0
+        self.sums = np.zeros((3, values.shape[1]))
+        self.largest = np.zeros((values.shape[1], CARRIERS + 1))
+        self.add(values)
+
+    def add(self, values: np.ndarray) -> None:
+        deviations = np.subtract(values.T, self.origin[:, None], order="C")
+        sizes = np.abs(deviations)
+        self.count += len(values)
+        self.sums += deviations.sum(axis=1), sizes.sum(axis=1), np.einsum("ed,ed->e", sizes, sizes)
+        pooled = np.concatenate([self.largest, sizes], axis=1)
+        pooled.partition(len(values), axis=1)
+        self.largest = np.sort(pooled[:, len(values) :], axis=1)
+
+    @property
+    def mean(self) -> np.ndarray:
+        return self.origin + self.sums[0] / self.count
+
+    @property
+    def variance(self) -> np.ndarray:
+        return np.maximum(self.sums[2] / self.count - (self.sums[0] / self.count) ** 2, 0)
+
+    def bounded_interval(self, low: float, high: float, alpha: float) -> np.ndarray:
+        """Valid at any count, for draws in [low, high]. Shape (2, entries)."""
+        width = high - low
+        moments = zip((self.mean - low) / width, self.variance / width**2, strict=True)
+        return low + width * np.transpose([unit_mean_interval(*each, self.count, alpha) for each in moments])
+
+    def unbounded_interval(self, alpha: float) -> np.ndarray:
+        """A normal interval, widened for the tail; the whole line where few draws carry the mean."""
+        carriers = self.sums[1] ** 2 / self.sums[2]
+        # Hill's estimate of 1/(tail index), three standard errors high. At 1 the mean itself ceases to exist.
+        heaviness = np.log(self.largest[:, 1:] / self.largest[:, :1]).mean(axis=1) * (
+            1 + 3 / math.sqrt(CARRIERS)
+        )
+        unseen = UNSEEN * self.largest[:, -1] / (self.count * (1 - heaviness))
+        reach = -ndtri(alpha / 2) * np.sqrt(self.variance / self.count) + unseen
+        reach = np.where((carriers >= CARRIERS) & (heaviness < 1), reach, np.inf)
+        return np.array([self.mean - reach, self.mean + reach])

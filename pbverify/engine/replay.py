@@ -1,0 +1,48 @@
+"""Judging a saved witness again, from its values and on fresh draws."""
+
+from dataclasses import replace
+
+from pbverify.claims.claim import Claim
+from pbverify.claims.space import Point
+from pbverify.engine import sums
+from pbverify.engine.bound_judge import BoundJudge
+from pbverify.engine.budget import FALSE_ALARM, OWN
+from pbverify.engine.evaluation import Fault, admits
+from pbverify.engine.hunt import JUDGES, Finding
+from pbverify.engine.streams import stream
+from pbverify.engine.verdicts import conclude
+from pbverify.engine.wording import describe_point
+from pbverify.errors import InputError
+from pbverify.results.verdicts import Result, Witness
+
+#: A witness that was only just confirmed gets this many times the draws, so that chance does not overturn it.
+MARGIN = 4
+
+
+def replay_witness(claim: Claim, witness: Witness, known: Point, seed: int) -> Result:
+    """`known` holds the arguments that the witness gives only by name, such as a data file."""
+    budget = OWN["standard"].scaled(claim.cost)
+    used = getattr(witness.case, "trials", 0) or getattr(witness.case, "draws", 0)
+    budget = replace(budget, draws=MARGIN * max(budget.draws, used))
+    judge = JUDGES[claim.kind](claim, budget, stream(seed, "replay"), FALSE_ALARM)
+    if isinstance(judge, BoundJudge) and getattr(witness.case, "method", None) == "exact":
+        judge.most_terms = int(sums.MAX_SUM * claim.cost)
+    finding = Finding(evaluations=1)
+    try:
+        point = claim.domain.load({**witness.point, **known})
+        if missing := claim.domain.spaces.keys() - point.keys():
+            raise InputError(f"it has no value for {', '.join(sorted(missing))}")
+        if not admits(claim, point) or not (witness.case.origin == "named" or claim.domain.contains(point)):
+            raise InputError("it lies outside the claim's spaces or its precondition")
+        finding.cases.append(judge.decide(point).model_copy(update={"origin": "named"}))
+    except InputError as error:
+        finding.error = f"The witness no longer fits the claim: {str(error).rstrip('.')}"
+    except Fault as error:
+        finding.error = str(error)
+    finding.guarantee = judge.guarantee
+    result = conclude(replace(claim, expect="refuted"), [finding])
+    if result.verdict == "holds":
+        return result.model_copy(
+            update={"reason": f"The claim does not fail at {describe_point(witness.point)}."}
+        )
+    return result

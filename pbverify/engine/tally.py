@@ -1,0 +1,68 @@
+"""What is kept of a bound's trials: the failures, and a histogram of lhs/rhs. Its size does not grow with them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+#: Ratios within this relative distance share a bin, which is represented by its largest.
+BIN_WIDTH = 2.0**-11
+#: Logarithms of sums are this accurate, so a tail that equals δ is not taken to exceed it.
+LOG_TIE = 1e-11
+
+
+def ratios(lhs: np.ndarray, rhs: np.ndarray, failed: np.ndarray) -> np.ndarray:
+    """lhs/rhs where both are positive; elsewhere ∞ for a failure, and 0 for a success."""
+    return np.where((lhs > 0) & (rhs > 0) & (rhs < np.inf), lhs / rhs, np.where(failed, np.inf, 0.0))
+
+
+def upper_quantile(descending: np.ndarray, log_tails: np.ndarray, log_level: float) -> float:
+    """The least value that is exceeded with probability at most exp(`log_level`)."""
+    return float(
+        descending[min(np.searchsorted(log_tails, log_level + LOG_TIE, side="right"), len(descending) - 1)]
+    )
+
+
+def slack_of(ratio: float) -> float | None:
+    return 1 / ratio if 1e-300 < ratio < math.inf else None
+
+
+def _binned(values: np.ndarray, log_masses: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    if log_masses is None:
+        values = np.sort(values)
+    else:
+        order = np.argsort(values, kind="stable")
+        values, log_masses = values[order], log_masses[order]
+    bins = np.floor(np.log(values) / BIN_WIDTH)
+    starts = np.flatnonzero(np.append(True, bins[1:] != bins[:-1]))
+    ends = np.append(starts[1:], len(values))
+    masses = np.log(ends - starts) if log_masses is None else np.logaddexp.reduceat(log_masses, starts)
+    return values[ends - 1], masses
+
+
+@dataclass(frozen=True)
+class Tally:
+    trials: int
+    failures: int
+    #: Masses are probabilities in an exact sum, and counts in a simulation.
+    log_failure_mass: float
+    tops: np.ndarray
+    log_masses: np.ndarray
+
+    @classmethod
+    def of(cls, ratio: np.ndarray, failed: np.ndarray, log_weights: np.ndarray | None = None) -> "Tally":
+        failures = int(np.count_nonzero(failed))
+        mass = np.log(failures) if log_weights is None else np.logaddexp.reduce(log_weights[failed])
+        return cls(len(ratio), failures, float(mass), *_binned(ratio, log_weights))
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(
+            self.trials + other.trials,
+            self.failures + other.failures,
+            float(np.logaddexp(self.log_failure_mass, other.log_failure_mass)),
+            *_binned(np.append(self.tops, other.tops), np.append(self.log_masses, other.log_masses)),
+        )
+
+    def upper_quantiles(self, log_levels: list[float], *, exact: bool) -> list[float]:
+        log_tails = np.logaddexp.accumulate(self.log_masses[::-1]) - (0 if exact else math.log(self.trials))
+        return [upper_quantile(self.tops[::-1], log_tails, log_level) for log_level in log_levels]

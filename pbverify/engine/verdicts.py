@@ -1,0 +1,102 @@
+"""From findings to a verdict. Only the evidence decides: the claim's id and `expect` are merely copied."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from pbverify.claims.claim import Claim
+from pbverify.claims.loader import BrokenFile
+from pbverify.engine.hunt import Finding
+from pbverify.engine.wording import describe_doubt, describe_failure, describe_support
+from pbverify.results.base import Verdict
+from pbverify.results.cases import BoundCase, Case, ExpectationCase
+from pbverify.results.verdicts import Proof, Result, Witness
+
+GUARANTEES = ("deterministic", "finite-sample", "asymptotic")
+NO_POINT = (
+    "No point met the precondition. Narrow the spaces to where `given` is true, or name a point in `cases`."
+)
+
+
+def _slack(case: Case) -> float:
+    return getattr(case, "slack", None) or math.inf
+
+
+def _persuasiveness(case: Case) -> tuple[bool, bool, float]:
+    """Best first: the claim's own case, then a shrunk one, and of those on a grid the plainest failure."""
+    excess = case.failure_interval[0] - case.delta if isinstance(case, BoundCase) else 0
+    return case.origin != "named", case.origin != "search", -excess
+
+
+def _weigh(findings: Sequence[Finding], cases: list[Case]) -> dict[str, Any]:
+    held = [case for case in cases if case.verdict == "holds"]
+    open_cases = [case for case in cases if case.verdict == "inconclusive"]
+    if refuting := [case for case in cases if case.verdict == "refuted"]:
+        case = min(refuting, key=_persuasiveness)
+        witness = Witness(point=case.point, summary=describe_failure(case), case=case)
+        return {"verdict": "refuted", "reason": witness.summary, "witness": witness}
+    if errors := [finding.error for finding in findings if finding.error]:
+        return {"verdict": "error", "reason": f"{errors[0]}."}
+    if blocking := [case for case in open_cases if case.origin == "named" or not held]:
+        return {"verdict": "inconclusive", "reason": describe_doubt(blocking[0])}
+    if not held:
+        return {"verdict": "inconclusive", "reason": NO_POINT}
+    worst = min(held, key=_slack)
+    slack = getattr(worst, "slack", None)
+    resolutions = [case.resolution for case in held if isinstance(case, ExpectationCase)]
+    resolution = median(resolutions) if resolutions else None
+    slacks = [_slack(case) for case in held if _slack(case) < math.inf]
+    return {
+        "verdict": "holds",
+        "reason": describe_support(held, sum(finding.evaluations for finding in findings), slack, resolution),
+        "worst": worst if slack else None,
+        "slack": slack,
+        "typical_slack": next(
+            (f.typical_slack for f in findings if f.typical_slack), median(slacks) if slacks else None
+        ),
+        "resolution": resolution,
+    }
+
+
+def _proof(steps: Sequence[Result]) -> Proof:
+    verdicts = {step.verdict for step in steps}
+    order: tuple[Verdict, ...] = ("refuted", "error", "inconclusive", "holds")
+    verdict = next(verdict for verdict in order if verdict in verdicts)
+    lossy = [step for step in steps if (step.typical_slack or 0) > 1 + 1e-6 and verdict == "holds"]
+    return Proof(
+        verdict=verdict,
+        first_break=next((step.id for step in steps if step.verdict == "refuted"), None),
+        loosest_step=max(lossy, key=lambda step: step.typical_slack or 0).id if lossy else None,
+    )
+
+
+def conclude(claim: Claim, findings: Sequence[Finding], steps: Sequence[Result] = ()) -> Result:
+    cases = [case for finding in findings for case in finding.cases]
+    undecided = [case for case in cases if case.verdict == "inconclusive" and case.origin != "named"]
+    return Result(
+        id=claim.id,
+        kind=claim.kind,
+        expect=claim.expect,  # type: ignore[arg-type]
+        statement=claim.statement,
+        cite=claim.cite,
+        section=claim.section,
+        file=claim.file,
+        corrects=claim.corrects,
+        erratum=claim.erratum,  # type: ignore[arg-type]
+        guarantee=max((finding.guarantee for finding in findings), key=GUARANTEES.index),
+        cases=tuple(case for case in cases if case.verdict != "inconclusive" or case.origin == "named"),
+        undecided=tuple(undecided),
+        evaluations=sum(finding.evaluations for finding in findings),
+        nans=sum(finding.nans for finding in findings),
+        rounding_gaps=sum(finding.rounding_gaps for finding in findings),
+        steps=tuple(steps),
+        proof=_proof(steps) if steps else None,
+        **_weigh(findings, cases),
+    )
+
+
+def broken_result(broken: BrokenFile) -> Result:
+    name = Path(broken.file).name
+    return Result(id=name, kind=None, verdict="error", reason=broken.reason, section=name, file=broken.file)

@@ -1,0 +1,98 @@
+"""The output folder. Files appear whole or not at all, and only ours are ever replaced."""
+
+import contextlib
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from pbverify.errors import InputError
+from pbverify.results.run import Run, read_run
+
+RESULTS, PAGE = "results.json", "index.html"
+PAGE_MARK = b'<meta name="generator" content="pbverify">'
+#: The digests of the exported files, which have no mark of their own.
+MANIFEST = ".pbverify-files"
+WORK = ".pbverify-work"
+#: Where an interrupted run reports, if a finished one already has the folder.
+PARTIAL = "partial"
+
+
+class OutputFolder:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+
+    def reserve(self, names: Iterable[str] = (RESULTS, PAGE)) -> None:
+        """Fail now, rather than after the work, if these files could not be written."""
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryFile(dir=self.path, buffering=0) as probe:
+                probe.write(b"\0")
+            foreign = [
+                name for name in names if os.path.lexists(self.path / name) and not self._is_ours(name)
+            ]
+        except OSError as error:
+            cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
+            raise InputError(f"Cannot write to {self.path}: {cause}. Choose another --out.") from error
+        if foreign:
+            raise InputError(
+                f"{self.path / foreign[0]} is not a file that this pbverify wrote, so it will not be overwritten. "
+                "Move it, or choose another --out."
+            )
+
+    def _saved_run(self) -> Run | None:
+        with contextlib.suppress(InputError):
+            run = read_run(self.path / RESULTS)
+            return run if "pbverify" in run.versions else None
+        return None
+
+    def _manifest(self) -> set[str]:
+        path = self.path / MANIFEST
+        return set(path.read_text(encoding="utf-8").split()) if path.is_file() else set()
+
+    def _is_ours(self, name: str) -> bool:
+        if name == RESULTS:
+            return self._saved_run() is not None
+        content = (self.path / name).read_bytes()
+        return PAGE_MARK in content if name == PAGE else _digest(content) in self._manifest()
+
+    def write(self, files: Mapping[str, bytes]) -> None:
+        """Write every file in full before any takes its place, so that a full disk damages nothing."""
+        self.reserve(files)
+        if digests := {_digest(content) for name, content in files.items() if name not in (RESULTS, PAGE)}:
+            files = {MANIFEST: "\n".join(sorted(digests | self._manifest())).encode(), **files}
+        with tempfile.TemporaryDirectory(dir=self.path, prefix=".pbverify-") as scratch:
+            staged = {name: Path(scratch, str(index)) for index, name in enumerate(files)}
+            for name, path in staged.items():
+                with path.open("wb") as file:
+                    file.write(files[name])
+                    file.flush()
+                    os.fsync(file.fileno())
+            for name, path in staged.items():
+                (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+                path.replace(self.path / name)
+
+    def for_partial(self) -> "OutputFolder":
+        earlier = self._saved_run()
+        return OutputFolder(self.path / PARTIAL) if earlier and not earlier.partial else self
+
+    def work(self, fingerprint: str) -> Path:
+        return self.path / WORK / fingerprint
+
+    def tidy(self, fingerprint: str) -> None:
+        """Remove a finished run's saved work, and the partial report that it supersedes."""
+        shutil.rmtree(self.work(fingerprint), ignore_errors=True)
+        partial = OutputFolder(self.path / PARTIAL)
+        if (run := partial._saved_run()) and run.partial:
+            for name in (PAGE, RESULTS):
+                if (partial.path / name).is_file() and partial._is_ours(name):
+                    (partial.path / name).unlink()
+        for folder in (self.path / WORK, partial.path):
+            with contextlib.suppress(OSError):
+                folder.rmdir()
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]

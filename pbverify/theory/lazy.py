@@ -1,0 +1,24 @@
+"""Arrays that are computed on first use and then shared."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+
+class shared_array:
+    """Like `functools.cached_property`, but read-only, so that no claim can alter what another will see.
+
+    It also takes no lock: on Python 3.11 `cached_property` lets one thread in at a time, across instances.
+    """
+
+    def __init__(self, compute: Callable[[Any], np.ndarray]) -> None:
+        self.compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> np.ndarray:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        array = instance.__dict__[self.compute.__name__] = self.compute(instance)
+        array.flags.writeable = False
+        return array

@@ -1,0 +1,153 @@
+"""Batches of samples. Every array has a leading trial axis."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pbverify import theory
+from pbverify.theory.lazy import shared_array
+
+if TYPE_CHECKING:
+    from pbverify.theory.sources import FiniteSource, Source
+
+#: Subtracting a squared shift this many times the variance that remains would cost six digits.
+CANCELLATION = 1e6
+#: Rows are centred this many values at a time, which stay in the processor's cache.
+CACHED_VALUES = 2**16
+
+
+def weighted_covariance(atoms: np.ndarray, weights: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """Σ_i w_i (a_i − c)(a_i − c)′, for atoms (k, n), weights (..., k) and centre (..., n)."""
+    scaled = (atoms - centre[..., None, :]) * np.sqrt(weights)[..., None]
+    return scaled.mT @ scaled
+
+
+@dataclass(frozen=True, eq=False)
+class Sample(ABC):
+    """Independent samples of `m` rows each from one source; ``len(sample)`` is their number.
+
+    Attributes
+    ----------
+    centre : (trials, n)
+    covariance : (trials, n, n), with divisor m
+    atoms, weights : (trials, k, n) and (trials, k)
+        The rows, and the share of the sample that each stands for. A sample mean of f is
+        ``(sample.weights * f(sample.atoms)).sum(axis=1)``. Every atom occurs in its sample.
+    """
+
+    source: "Source"
+    m: int
+    data: np.ndarray
+
+    if TYPE_CHECKING:
+        centre: Any = None
+        covariance: Any = None
+        atoms: Any = None
+        weights: Any = None
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    @shared_array
+    def centre_gap(self) -> np.ndarray:
+        """‖v_s − v_d‖, (trials,)."""
+        error = self.centre - self.source.centre
+        return np.sqrt(np.einsum("tn,tn->t", error, error))
+
+    @shared_array
+    def covariance_gap(self) -> np.ndarray:
+        """‖Σ_s − Σ_d‖ in the operator norm, (trials,)."""
+        error = self.covariance - self.source.covariance
+        if self.source.n == 1:
+            return np.abs(error[:, 0, 0])
+        spectrum = np.linalg.eigvalsh(error)
+        return np.maximum(-spectrum[:, 0], spectrum[:, -1])
+
+    def gibbs_risk(self, posterior: Any) -> np.ndarray:
+        """The empirical Gibbs risk of a posterior over linear classifiers, (trials,)."""
+        return (self.weights * theory.risks.gibbs_losses(posterior, self.atoms)).sum(axis=1)
+
+    @abstractmethod
+    def refreshed(self, rng: np.random.Generator, share: float) -> np.ndarray:
+        """`data` with about this share of the rows drawn anew: a reversible move under the sample's law."""
+
+
+class RowSample(Sample):
+    """`data` holds the rows themselves, (trials, m, n)."""
+
+    @shared_array
+    def atoms(self) -> np.ndarray:
+        return self.data.view()
+
+    @shared_array
+    def weights(self) -> np.ndarray:
+        return np.broadcast_to(1 / self.m, self.data.shape[:2])
+
+    @shared_array
+    def centre(self) -> np.ndarray:
+        return np.ones(self.m) @ self.data / self.m
+
+    @shared_array
+    def covariance(self) -> np.ndarray:
+        n = self.source.n
+        covariance = np.empty((len(self), n, n))
+        step = max(1, CACHED_VALUES // (self.m * n))
+        for start in range(0, len(self), step):
+            block = slice(start, start + step)
+            centred = self.data[block] - self.centre[block, None, :]
+            np.matmul(centred.mT, centred, out=covariance[block])
+        covariance /= self.m
+        return covariance
+
+    def refreshed(self, rng: np.random.Generator, share: float) -> np.ndarray:
+        chosen = rng.choice(self.m, size=max(1, round(share * self.m)), replace=False)
+        rows = self.data.copy(order="K")
+        rows[:, chosen] = self.source.rows(rng, len(self), len(chosen))
+        return rows
+
+
+class CountSample(Sample):
+    """`data` holds how often each atom of a finite source was drawn, (trials, k): the same cost at any m."""
+
+    source: "FiniteSource"
+
+    @shared_array
+    def atoms(self) -> np.ndarray:
+        # An atom that was not drawn gives way to one that was, so that a maximum over atoms is the sample's.
+        drawn = np.where(self.data > 0, np.arange(self.data.shape[1]), self.data.argmax(axis=1)[:, None])
+        return self.source.atoms[drawn]
+
+    @shared_array
+    def weights(self) -> np.ndarray:
+        return self.data / self.m
+
+    @shared_array
+    def centre(self) -> np.ndarray:
+        lowest, highest = self.source.hull
+        return np.minimum(np.maximum(self.weights @ self.source.atoms, lowest), highest)
+
+    @shared_array
+    def covariance(self) -> np.ndarray:
+        source = self.source
+        if not source.tabulates_products:
+            return weighted_covariance(source.atoms, self.weights, self.centre)
+        # One matrix product gives the second moments about the source's centre. The few samples that lie
+        # far from that centre, compared with their own spread, are centred directly instead.
+        rows, columns, position = source.triangle
+        shift = self.weights @ (source.atoms - source.centre)
+        packed = self.weights @ source.products - shift[:, rows] * shift[:, columns]
+        covariance = packed[:, position]
+        cancelled = np.unique(np.nonzero(shift**2 > CANCELLATION * packed[:, position.diagonal()])[0])
+        if len(cancelled):
+            weights, centre = self.weights[cancelled], self.centre[cancelled]
+            covariance[cancelled] = weighted_covariance(source.atoms, weights, centre)
+        return covariance
+
+    def gibbs_risk(self, posterior: Any) -> np.ndarray:
+        return np.minimum(self.weights @ self.source.gibbs_losses(posterior), 1.0)
+
+    def refreshed(self, rng: np.random.Generator, share: float) -> np.ndarray:
+        removed = rng.binomial(self.data, max(share, 1 / self.m))
+        return self.data - removed + rng.multinomial(removed.sum(axis=1), self.source.weights)
