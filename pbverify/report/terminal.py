@@ -27,10 +27,8 @@ def _check(run: Run) -> Iterator[Block]:
     # A control that was caught is no news, unless it is all that was asked for.
     news = [r for r in run if r.section != findings.CONTROLS or not r.as_expected] or list(run)
     for result in sorted(news, key=lambda result: not result.as_expected):
-        if result.witness:
-            yield Section(_title(result), [Paragraph(result.witness.summary), *_correction(result, run)])
-        elif result.verdict != "holds":
-            yield Section(_title(result), claims.reason(result))
+        if result.verdict != "holds":
+            yield Section(_title(result), [*_why(result), *_correction(result, run)])
 
 
 def _coverage(run: Run) -> Iterator[Block]:
@@ -60,8 +58,14 @@ def _notable_steps(result: Result) -> Iterator[Block]:
         statement = prose.paragraphs(step.statement)[:1]
         if result.proof and step.id == result.proof.first_break:
             note = prose.inline(step.erratum.note) if step.erratum else ""
-            remarks = Facts([("Where", step.cite or ""), ("Correction", note)])
-            yield Section(("First break: ", Code(step.id)), [*statement, *_why(step), remarks])
+            remarks = Facts(
+                [
+                    ("Where", step.cite or ""),
+                    ("Witness", step.witness.summary if step.witness else ""),
+                    ("Correction", note),
+                ]
+            )
+            yield Section(("First break: ", Code(step.id)), [*statement, remarks])
         elif result.proof and step.id == result.proof.loosest_step:
             yield Section(("Loses most: ", Code(step.id)), statement)
         elif step.verdict in ("inconclusive", "error"):
@@ -83,9 +87,7 @@ def _search(run: Run) -> Iterator[Block]:
 
 
 def _replay(run: Run) -> Iterator[Block]:
-    for result in run:
-        witness = [Paragraph(result.witness.summary)] if result.witness else []
-        yield Section(_title(result), [*witness, *claims.reason(result)])
+    return (Section(_title(result), _why(result)) for result in run)
 
 
 def _title(result: Result) -> Text:
@@ -93,7 +95,7 @@ def _title(result: Result) -> Text:
 
 
 def _why(result: Result) -> list[Block]:
-    return [*claims.witness(result), *claims.reason(result)]
+    return [*([Paragraph(result.witness.summary)] if result.witness else []), *claims.reason(result)]
 
 
 def _correction(result: Result, run: Run) -> list[Block]:

@@ -48,7 +48,7 @@ def outcome(case: Case) -> Text:
     return ("P(fail) = ", failure, ", δ = ", delta)
 
 
-def extent(result: Result) -> str:
+def _extent(result: Result) -> str:
     """How much was tried."""
     if result.kind in ("inequality", "identity") and result.evaluations:
         return count(result.evaluations, "point")
@@ -64,10 +64,10 @@ def evidence(result: Result) -> Text:
     slack = () if result.slack is None else ("slack ", factor(result.slack))
     resolution = () if result.resolution is None else ("resolution ", number(result.resolution, 2))
     asymptotic = "asymptotic" if result.guarantee == "asymptotic" else ""
-    return joined([slack, resolution, extent(result), asymptotic]) or result.reason
+    return joined([slack, resolution, _extent(result), asymptotic]) or result.reason
 
 
-def support(case: Case) -> Text:
+def _support(case: Case) -> Text:
     """Why the outcome at this point is more than chance or rounding."""
     match case:
         case PointCase():
@@ -82,7 +82,7 @@ def support(case: Case) -> Text:
 def case_facts(case: Case) -> Facts:
     """A case in full, to be checked by hand."""
     point = [(name, argument(value)) for name, value in case.point.items()]
-    return Facts([*point, ("Outcome", (outcome(case), "; ", support(case)))])
+    return Facts([*point, ("Outcome", (outcome(case), "; ", _support(case)))])
 
 
 def room(result: Result) -> Text:

@@ -114,6 +114,13 @@ def test_search_names_the_worst_source_and_the_room_left(run):
     assert "could shrink by a factor of 2.22" in text
 
 
+def test_a_replay_counts_witnesses_and_does_not_say_what_holds(make):
+    mended = make.inequality("mended", expect="refuted", reason="The claim does not fail at q = 0.5.")
+    text = flowing(shown(Run(results=[make.inequality("still", 2, 1), mended]), "replay"))
+    assert mended.reason in text
+    assert "1 of 2 witnesses confirmed." in text
+
+
 def test_a_certificate_is_rounded_up_and_accounted_for(make):
     certificate = make.certificate()
     text = rows(shown(Run(command="certify", certificates=[certificate])))

@@ -42,12 +42,6 @@ def sections(run: Run, max_cases: int) -> list[Section]:
     return parts
 
 
-def witness(result: Result) -> list[Block]:
-    if result.witness is None:
-        return []
-    return [Paragraph(result.witness.summary), wording.case_facts(result.witness.case)]
-
-
 def reason(result: Result) -> list[Block]:
     """Why this verdict, unless the witness says the same. An error's reason may be a traceback."""
     if not result.reason or (result.witness and result.witness.summary in result.reason):
@@ -61,8 +55,7 @@ def _claim(result: Result, run: Run, erratum: Text, max_cases: int) -> Section:
         surprise = f" The claim was declared with the verdict “{result.expect}”."
         blocks.append(Paragraph((Strong("Unexpected."), surprise), "alert"))
     blocks += [*reason(result), _facts(result, run, erratum)]
-    witnessed = [Section("Witness", witness(result), role="panel refuted")] if result.witness else []
-    blocks.append(Beside([*witnessed, *figures.of_result(result)]))
+    blocks.append(Beside([*_witness(result), *figures.of_result(result)]))
     if result.steps:
         blocks.append(_proof(result))
     blocks += _cases(result, max_cases)
@@ -75,6 +68,13 @@ def _claim(result: Result, run: Run, erratum: Text, max_cases: int) -> Section:
         role=f"claim {result.verdict}",
         subtitle=joined([result.kind or "", result.cite or "", result.file or ""], " · "),
     )
+
+
+def _witness(result: Result) -> list[Block]:
+    if result.witness is None:
+        return []
+    in_full = Folded("In full", [wording.case_facts(result.witness.case)])
+    return [Section("Witness", [Paragraph(result.witness.summary), in_full], role="panel refuted")]
 
 
 def _facts(result: Result, run: Run, erratum: Text) -> Facts:
@@ -92,7 +92,6 @@ def _facts(result: Result, run: Run, erratum: Text) -> Facts:
             ("Slack", () if result.slack is None else (factor(result.slack), typical)),
             ("Worst source", wording.setting(worst) if worst else ""),
             ("Resolution", () if result.resolution is None else (number(result.resolution, 2), " (median)")),
-            ("Tried on", wording.extent(result)),
             ("Set aside", wording.set_aside(result)),
             ("Level", _ASYMPTOTIC if result.guarantee == "asymptotic" else ""),
         ]

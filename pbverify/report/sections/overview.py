@@ -33,6 +33,9 @@ _VERBS: dict[Verdict, tuple[str, str]] = {
 
 def headline(run: Run) -> str:
     """Such as ``44 statements hold, 19 are refuted``."""
+    if run.command == "replay" and run.results:
+        confirmed = len(having("refuted", run))
+        return f"{confirmed} of {count(len(run), 'witness', 'witnesses')} confirmed"
     results = findings.statements(run)
     clauses = [
         (n, verbs[n != 1]) for verdict, verbs in _VERBS.items() if (n := len(having(verdict, results)))
@@ -71,7 +74,8 @@ def first_screen(run: Run) -> list[Block]:
     blocks = alerts(run)
     if lead := standing(run):
         blocks.append(Paragraph(lead, "lead"))
-    if findings.statements(run):
+    # A witness that no longer fails does not show that its claim holds.
+    if findings.statements(run) and run.command != "replay":
         blocks += [_false(run), _true(run), _assurance(run)]
     return blocks + certificates.summary(run.certificates)
 
