@@ -27,7 +27,6 @@ from pbverify.report.plain import plain
 
 _COLOURS = {"holds": "blue", "refuted": "bold red", "inconclusive": "bold yellow", "error": "bold magenta"}
 _ROLES = {"alert": "yellow", "lead": "bold"}
-_GAP = 2
 #: Prose wrapped to fewer columns than this is no longer legible.
 _NARROWEST_PROSE = 14
 #: For a stream that is not UTF-8, such as a pipe on Windows.
@@ -58,6 +57,8 @@ def print_blocks(blocks: Iterable[Block], console: Console) -> None:
 class _Page:
     width: int
     encoding: str
+    #: Spaces between columns, and in an indent.
+    gap: int = 2
 
     def render(self, block: Block) -> Iterator[RenderableType]:
         match block:
@@ -65,28 +66,29 @@ class _Page:
                 yield self._styled(block.text, _ROLES.get(block.role, ""))
             case Facts():
                 columns = (rich.table.Column(overflow="fold") for _ in range(2))
-                grid = rich.table.Table.grid(*columns, padding=(0, _GAP))
+                grid = rich.table.Table.grid(*columns, padding=(0, self.gap))
                 for label, value in block.items:
                     grid.add_row(self._styled(label, "dim"), self._styled(value))
                 yield grid
             case Section():
                 yield self._styled(block.title, "bold")
-                indented = replace(self, width=self.width - _GAP)
+                indented = replace(self, width=self.width - self.gap)
                 for child in block.blocks:
-                    yield Padding(Group(*indented.render(child)), (0, 0, 0, _GAP))
+                    yield Padding(Group(*indented.render(child)), (0, 0, 0, self.gap))
             case Table():
                 yield from self._table(block)
 
     def _table(self, table: Table[Any]) -> Iterator[RenderableType]:
         """The first layout that cuts no id or number: as it is, under headings, or a record at a time."""
-        for grid in (table.grid(), replace(table, grouped=True).grid()):
-            indent = _GAP * any(heading for heading, _ in grid.groups)
-            if widths := self._fit(grid, self.width - indent):
-                yield self._rows(grid, widths, indent, [[column.title for column in grid.columns]], "dim")
+        headed = replace(table, grouped=True).grid()
+        for page, grid in ((self, table.grid()), (self, headed), (replace(self, gap=1), headed)):
+            indent = page.gap * any(heading for heading, _ in grid.groups)
+            if widths := page._fit(grid, self.width - indent):
+                yield page._rows(grid, widths, indent, [[column.title for column in grid.columns]], "dim")
                 for heading, rows in grid.groups:
                     if heading:
                         yield self._styled(heading, "bold")
-                    yield self._rows(grid, widths, indent, rows)
+                    yield page._rows(grid, widths, indent, rows)
                 return
         titles = [column.title for column in grid.columns]
         for heading, rows in grid.groups:
@@ -96,11 +98,11 @@ class _Page:
     def _fit(self, grid: Grid, room: int) -> list[int] | None:
         """Column widths within `room`, narrowing only prose; None if there are none."""
         widths = grid.widths(self._length)
-        if sum(widths) + _GAP * (len(widths) - 1) > room:
+        if sum(widths) + self.gap * (len(widths) - 1) > room:
             # Titles may wrap, so only their longest word counts.
             words = [replace(column, title=max(column.title.split(" "), key=len)) for column in grid.columns]
             widths = replace(grid, columns=words).widths(self._length)
-        excess = sum(widths) + _GAP * (len(widths) - 1) - room
+        excess = sum(widths) + self.gap * (len(widths) - 1) - room
         for i, column in enumerate(grid.columns):
             if column.style == "prose":
                 cut = max(0, min(excess, widths[i] - _NARROWEST_PROSE))
@@ -110,7 +112,7 @@ class _Page:
     def _rows(
         self, grid: Grid, widths: list[int], indent: int, rows: list[list[Text]], style: str = ""
     ) -> Padding:
-        table = rich.table.Table.grid(padding=(0, _GAP, 0, 0))
+        table = rich.table.Table.grid(padding=(0, self.gap, 0, 0))
         for column, width in zip(grid.columns, widths, strict=True):
             table.add_column(
                 width=width, overflow="fold", justify="right" if column.style == "number" else "left"

@@ -92,8 +92,8 @@ class Column(Generic[Item]):
     title: str
     show: Callable[[Item], Text]
     fields: str = ""
-    #: Only prose may be wrapped.
-    style: Literal["word", "number", "prose"] = "word"
+    #: Prose may be wrapped, and so may a long name, except on a terminal.
+    style: Literal["word", "number", "name", "prose"] = "word"
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,9 @@ def _columns(grid: Grid) -> str:
     """Columns of prose share what the others leave of the line, the longer getting more."""
     lengths = grid.widths(lambda cell: len(plain(cell)))
     pairs = list(zip(grid.columns, lengths, strict=True))
-    shares = [n**0.5 if column.style == "prose" and n > _LONGEST_UNWRAPPED else 0 for column, n in pairs]
+    shares = [
+        n**0.5 if column.style in ("name", "prose") and n > _LONGEST_UNWRAPPED else 0 for column, n in pairs
+    ]
     taken = sum(_GAP + (0 if share else _LETTER * n) for share, n in zip(shares, lengths, strict=True))
     return "".join(
         rf">{{\raggedright\arraybackslash}}p{{{share / sum(shares):.2f}\dimexpr\linewidth-{taken:.0f}em}}"

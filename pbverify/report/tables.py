@@ -15,6 +15,7 @@ from pbverify.report.notation import (
     interval,
     logarithm,
     number,
+    probability,
     rounded_count,
     upper,
 )
@@ -108,11 +109,15 @@ def _other_arguments(case: BoundCase) -> str:
     )
 
 
+def _failures(case: BoundCase) -> str:
+    """The terms of a sum are not equally likely, so the share of them that fail would mislead."""
+    return count(case.trials, "term") if case.method == "exact" else f"{case.failures}/{case.trials}"
+
+
 def _failure_interval(case: BoundCase) -> Text:
-    low, high = case.failure_interval
-    return (
-        (upper(high, 2) if high else "") if case.method == "exact" and low == high else interval((low, high))
-    )
+    if case.method == "exact":
+        return probability(wording.log_failure(case))
+    return interval(case.failure_interval)
 
 
 _VERDICT: Column[Any] = Column("Verdict", lambda case: Badge(case.verdict), "verdict origin")
@@ -120,11 +125,11 @@ _SLACK: Column[Any] = Column("Slack", lambda case: factor(case.slack), "slack", 
 _POINT: Column[Any] = Column("Point", lambda case: arguments(case.point, brief=True), "point", "prose")
 
 _BOUND_COLUMNS: list[Column[BoundCase]] = [
-    Column("Source", lambda case: Code(case.source), "source n"),
+    Column("Source", lambda case: Code(case.source), "source n", "name"),
     Column("m", lambda case: count(case.m), "m", "number"),
     Column("δ", wording.level, "delta log_delta", "number"),
     Column("Method", lambda case: case.method, "method"),
-    Column("Failures", lambda case: f"{case.failures}/{case.trials}", "failures trials", "number"),
+    Column("Failures", _failures, "failures trials", "number"),
     Column("P(fail)", _failure_interval, "failure_interval", "number"),
     Column("ln P", lambda case: logarithm(case.log_failure), "log_failure", "number"),
     _SLACK,
@@ -152,7 +157,7 @@ _POINT_COLUMNS: list[Column[PointCase]] = [
     _VERDICT,
 ]
 _CASE_TABLES: dict[str, tuple[str, Sequence[Column[Any]]]] = {
-    "bound": ("failures among the trials, or among the terms of an exact sum.", _BOUND_COLUMNS),
+    "bound": ("the failure probability, summed exactly or within its confidence interval.", _BOUND_COLUMNS),
     "expectation": ("the closed form against the mean of draws.", _EXPECTATION_COLUMNS),
     "point": ("both sides, at each point kept.", _POINT_COLUMNS),
 }

@@ -8,7 +8,6 @@ from pbverify.report import findings, prose, tables, wording
 from pbverify.report.console import print_blocks
 from pbverify.report.document import Badge, Block, Code, Facts, Paragraph, Section, Text, joined
 from pbverify.report.sections import certificates, claims, overview
-from pbverify.results.cases import BoundCase
 from pbverify.results.run import Run
 from pbverify.results.verdicts import Result
 
@@ -76,10 +75,7 @@ def _search(run: Run) -> Iterator[Block]:
     for result in run:
         blocks = _why(result)
         if result.verdict == "holds" and (worst := result.worst):
-            where = wording.setting(worst) if isinstance(worst, BoundCase) else ""
-            blocks.append(
-                Section(("Worst case found", (": ", where) if where else ""), [wording.case_facts(worst)])
-            )
+            blocks.append(Section("Worst case found", [wording.case_facts(worst)]))
         if room := wording.room(result):
             blocks.append(Paragraph(room, "lead"))
         blocks.append(Facts([("Set aside", wording.set_aside(result))]))

@@ -41,7 +41,10 @@ def test_figures_are_drawn_where_they_carry_evidence(run, id, names):
 def test_coverage_shows_the_worst_source_on_the_right_side_of_the_line(make):
     failing = make.bound_case(delta=0.01, failures=2000, failure_interval=(0.09, 0.11), verdict="refuted")
     axes = drawn(bounds.coverage([make.bound_case("digits", delta=0.01), failing]))
-    assert points(axes, "refuted").tolist() == [pytest.approx([2, 1])]  # Promised 0.99, observed 0.9.
+    ((promised, observed),) = points(axes, "refuted")
+    assert (promised, observed) == pytest.approx(bounds._height([math.log(0.01), math.log(0.1)]))
+    assert observed < promised
+    assert {tick.get_text(): tick.get_position()[0] for tick in axes.get_xticklabels()}["0.99"] == promised
 
 
 def test_the_map_has_the_least_slack_of_each_cell_and_marks_failures(make):

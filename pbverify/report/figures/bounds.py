@@ -6,11 +6,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pbverify.report import tables, wording
 from pbverify.report.document import MARKS, Figure
 from pbverify.report.figures import marks
-from pbverify.report.notation import count, factor, probability, typeset
+from pbverify.report.notation import count, factor, number, probability, typeset
 from pbverify.results.cases import SPREAD_LEVELS, BoundCase
 
 if TYPE_CHECKING:
@@ -19,8 +20,8 @@ if TYPE_CHECKING:
 #: A map with more rows or columns than this has no room for its numbers.
 MAX_MAP_SIDE = 7
 MAX_SOURCES = 16
-#: The coverage axis goes this many decades beyond the smallest δ; anything higher is drawn at its top.
-HEADROOM = 3
+#: The coverage axis goes this many nats beyond the smallest δ; anything higher is drawn at its top.
+HEADROOM = 7
 #: On an axis that reached a smaller δ, every case would sit on the diagonal.
 SMALLEST_LOG_DELTA = math.log(1e-16)
 
@@ -36,7 +37,12 @@ def coverage(cases: Sequence[BoundCase]) -> Figure | None:
         "rarely to draw."
     )
     return (
-        Figure("coverage", caption, partial(_draw_coverage, list(worst.values())), left=0.9)
+        Figure(
+            "coverage",
+            caption,
+            partial(_draw_coverage, sorted(worst.values(), key=lambda case: case.m)),
+            left=0.9,
+        )
         if worst
         else None
     )
@@ -58,14 +64,14 @@ def coverage_map(cases: Sequence[BoundCase]) -> Figure | None:
 def spread(cases: Sequence[BoundCase]) -> Figure | None:
     measured = (
         case
-        for case in cases
+        for case in _on_grid(cases) or cases
         if len(case.ratio_quantiles) == len(SPREAD_LEVELS) and marks.drawable(*case.ratio_quantiles)
     )
     rows = tables.tightest_by_source(measured)[:MAX_SOURCES]
     if not rows:
         return None
     caption = (
-        "The spread of the deviation against the radius, at each source's tightest case. "
+        "The spread of the deviation against the radius, for each source where it is tightest. "
         "Bars hold the middle 50%, 80% and 98% of the samples, and the dot is the median."
     )
     names = [case.source for case in rows]
@@ -92,17 +98,21 @@ def _on_grid(cases: Sequence[BoundCase]) -> list[BoundCase]:
     return []
 
 
+def _height(log_failure: ArrayLike) -> np.ndarray:
+    """Where a coverage lies on either axis: a scale with room for both 0.8 and 1 − 10⁻¹⁰."""
+    return np.log1p(np.maximum(np.negative(log_failure), 0) / 4)
+
+
 def _draw_coverage(cases: list[BoundCase], axes: "Axes") -> None:
-    # Both axes count nines: a coverage of 0.999 is drawn at 3.
-    promised = np.array([case.log_delta for case in cases]) / -math.log(10)
-    right = 1.08 * promised.max() + 0.2
-    top = math.ceil(right + HEADROOM)
-    best, seen, least = np.minimum(np.array([_failure_range(case) for case in cases]) / -math.log(10), top).T
+    promised = _height([case.log_delta for case in cases])
+    right = 1.1 * promised.max() + 0.05
+    top = max(right, float(_height(min(case.log_delta for case in cases) - HEADROOM)))
+    best, seen, least = np.minimum(_height([_failure_range(case) for case in cases]), top).T
     # Cases that share a δ are set slightly apart, in order of m, unless that could carry one over the line.
-    sizes = np.unique([case.m for case in cases], return_inverse=True)[1]
-    shared = np.array([np.count_nonzero(promised == level) > 1 for level in promised])
-    width = 0.06 * right
-    promised = promised + (shared & (least > promised + width)) * width * (sizes / max(sizes.max(), 1) - 0.5)
+    width = 0.015 * right
+    for level in np.unique(promised):
+        (crowd,) = np.nonzero((promised == level) & (least > level + 3 * width))
+        promised[crowd] += np.clip(np.arange(len(crowd)) - (len(crowd) - 1) / 2, -3, 3) * width
 
     axes.fill_between([0, right], [0, right], color=marks.VERMILION, alpha=0.08, linewidth=0)
     axes.plot([0, right], [0, right], **marks.LIMIT)
@@ -110,18 +120,21 @@ def _draw_coverage(cases: list[BoundCase], axes: "Axes") -> None:
         if (chosen := np.array([case.verdict == verdict for case in cases])).any():
             axes.vlines(promised[chosen], least[chosen], best[chosen], color=style["color"], linewidth=0.8)
             axes.plot(promised[chosen], seen[chosen], linestyle="", clip_on=False, label=verdict, **style)
-    decades = range(0, top + 1, math.ceil(top / 6))
-    axes.set_yticks(decades, [_one_minus(nines) for nines in decades])
-    usual = [-math.log10(delta) for delta in (1, 0.5, 0.2, 0.05, 0.01, 0.001)]
-    levels = usual if right < 3.5 else range(0, top, math.ceil(right / 4))
-    axes.set_xticks(levels, [_one_minus(nines) for nines in levels])
+    axes.set_xticks(*_coverage_ticks(right, gap=right / 6.5))
+    axes.set_yticks(*_coverage_ticks(top, gap=top / 10))
     axes.set(xlim=(0, right), ylim=(0, top), xlabel="promised coverage, 1 − δ", ylabel="observed coverage")
     if any(case.verdict != "holds" for case in cases):
         axes.legend(loc="lower right")
 
 
-def _one_minus(nines: float) -> str:
-    return f"{1 - 10**-nines:.4g}" if nines <= 4 else "1−" + typeset(f"1e-{nines:.0f}")
+def _coverage_ticks(end: float, gap: float) -> tuple[list[float], list[str]]:
+    """The most familiar levels that fit below `end`, at least `gap` apart."""
+    ticks: dict[float, str] = {}
+    for delta in (1, 0.01, 0.05, 0.2, 0.1, 0.5, 1e-4, 1e-3, 1e-6, 1e-9, 1e-12, 1e-15):
+        at = float(_height(math.log(delta)))
+        if at <= end and all(abs(at - other) >= gap for other in ticks):
+            ticks[at] = f"{1 - delta:g}" if delta >= 1e-4 else f"1−{typeset(number(delta))}"
+    return list(ticks), list(ticks.values())
 
 
 def _draw_map(cells: dict[tuple[int, float], BoundCase], axes: "Axes") -> None:

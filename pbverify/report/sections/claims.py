@@ -80,7 +80,7 @@ def _witness(result: Result) -> list[Block]:
 def _facts(result: Result, run: Run, erratum: Text) -> Facts:
     present = {other.id for other in run}
     worst = result.worst if isinstance(result.worst, BoundCase) else None
-    typical = () if result.typical_slack is None else (" at least, typically ", factor(result.typical_slack))
+    typical = () if result.typical_slack is None else (" at worst, typically ", factor(result.typical_slack))
     return Facts(
         [
             ("Erratum", erratum),
