@@ -50,3 +50,5 @@ from .theory.risks import hinge_risk as hinge_risk
 __version__: str
 from .theory.samples import Sample as Sample
 from .theory.sources import Source as Source
+from .theory.gibbs import GibbsPosterior as GibbsPosterior
+from .theory.gibbs import gibbs_posterior as gibbs_posterior
