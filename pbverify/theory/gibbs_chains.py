@@ -41,7 +41,7 @@ class _Frame(NamedTuple):
 def run_chains(
     rng: np.random.Generator, target: Target, *, chains: int, draws: int, warmup: int, thinning: int
 ) -> Chains:
-    """Run independent NUTS chains if the loss is smooth, and else one ensemble with a walker for each chain."""
+    """Run independent NUTS chains on a smooth loss, and else one ensemble, whose walkers are the chains."""
     weights, components = zip(*parts(target.prior), strict=True)
     heaviest = components[np.argmax(weights)]
     frame = _Frame(heaviest.loc, heaviest.scale_tril)

@@ -1,3 +1,3 @@
 """Guedj's note."""
 
-MODULES: tuple[str, ...] = ()
+MODULES = ("variational", "sampling", "oracle", "controls")

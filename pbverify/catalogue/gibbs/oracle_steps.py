@@ -1,0 +1,73 @@
+"""The proof of the oracle inequality. The note announces it and does not print it; this is Catoni's."""
+
+import numpy as np
+from scipy.special import log_softmax
+
+import pbverify as pv
+from pbverify.catalogue.gibbs.spaces import CLASSES, INVERSE_TEMPERATURES, LAWS, LEARNING, SAMPLES
+from pbverify.theory.gibbs_oracle import best_tradeoff, deviation, gibbs_law, integral, kl, log_partition
+from pbverify.theory.sources import FiniteSource
+
+CITE = "Guedj, the oracle inequality (usual proof)"
+
+
+@pv.inequality(
+    source=pv.loss_sources(1),
+    m=SAMPLES["m"],
+    inverse_temperature=INVERSE_TEMPERATURES,
+    sign=pv.choices(1, -1),
+    cite=CITE,
+)
+def oracle_hoeffding_moment(
+    source: FiniteSource, m: int, inverse_temperature: float, sign: int
+) -> tuple[float, float]:
+    r"""Hoeffding's lemma, for one hypothesis with losses in $[0, 1]$:
+    $\ln \mathbb{E} \, e^{\pm \lambda (R - R_n)} \le \lambda^2 / (8n)$.
+    """
+    exponents = sign * inverse_temperature / m * (source.centre - source.atoms[:, 0])
+    # Both sides are divided by n, the number of independent factors in the moment.
+    return log_partition(np.log(source.weights), exponents), (inverse_temperature / m) ** 2 / 8
+
+
+@pv.bound(**LEARNING, cite=CITE)
+def oracle_upper_deviation(
+    sample: pv.Sample, source: pv.Source, prior: np.ndarray, inverse_temperature: float, m: int, delta: float
+) -> tuple[np.ndarray, float]:
+    r"""By Markov's inequality and the lemma, with probability $1 - \varepsilon$ every $\rho$ has
+    $\int (R - R_n) \, d\rho - \mathrm{KL}(\rho \| \pi) / \lambda
+    \le \lambda / (8n) + \ln(1 / \varepsilon) / \lambda$.
+
+    Each sample meets the $\rho$ that is worst for it.
+    """
+    worst = -best_tradeoff(log_softmax(prior), sample.centre - source.centre, 1 / inverse_temperature)
+    return worst, deviation(inverse_temperature, m, delta)
+
+
+@pv.inequality(
+    **CLASSES, risks=pv.vectors("n", 0, 1), rho=LAWS, inverse_temperature=INVERSE_TEMPERATURES, cite=CITE
+)
+def oracle_gibbs_minimises(
+    prior: np.ndarray, risks: np.ndarray, rho: np.ndarray, inverse_temperature: float
+) -> tuple[float, float]:
+    r"""The Gibbs posterior $\hat\pi_\lambda$ minimises
+    $\int R_n \, d\rho + \mathrm{KL}(\rho \| \pi) / \lambda$, so any $\rho$ may take its place in that bound.
+    """
+    log_prior = log_softmax(prior)
+    laws = np.array([gibbs_law(log_prior, -inverse_temperature * risks), log_softmax(rho)])
+    at_gibbs, at_rho = integral(laws, risks) + kl(laws, log_prior) / inverse_temperature
+    return at_gibbs, at_rho
+
+
+@pv.bound(**LEARNING, cite=CITE)
+def oracle_lower_deviation(
+    sample: pv.Sample, source: pv.Source, prior: np.ndarray, inverse_temperature: float, m: int, delta: float
+) -> tuple[np.ndarray, float]:
+    r"""The way back from $R_n$ to $R$ costs as much: with probability $1 - \varepsilon$ every $\rho$ has
+    $\int (R_n - R) \, d\rho - \mathrm{KL}(\rho \| \pi) / \lambda
+    \le \lambda / (8n) + \ln(1 / \varepsilon) / \lambda$. Each direction is given half of $\varepsilon$.
+    """
+    worst = -best_tradeoff(log_softmax(prior), source.centre - sample.centre, 1 / inverse_temperature)
+    return worst, deviation(inverse_temperature, m, delta)
+
+
+STEPS = [oracle_hoeffding_moment, oracle_upper_deviation, oracle_gibbs_minimises, oracle_lower_deviation]
