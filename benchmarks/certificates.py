@@ -33,7 +33,7 @@ FILES = {
     "spambase": ("spambase.data", {}),
 }
 
-#: Rows, and the least Gibbs bound in % of Germain, Lacasse, Laviolette and Marchand, ICML 2009, Tables 1 and 2.
+#: Rows, and the least Gibbs bound in % of Germain et al., ICML 2009, Tables 1 and 2.
 PUBLISHED = {
     "Sonar": (104, 47.7),
     "Ionosphere": (176, 34.7),

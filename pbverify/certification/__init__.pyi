@@ -5,6 +5,8 @@ from .estimator import CertifiedClassifier as CertifiedClassifier
 from .features import FEATURES as FEATURES
 from .methods import DEFAULT_METHOD as DEFAULT_METHOD
 from .methods import METHODS as METHODS
+from .prediction import decision_scores as decision_scores
 from .prediction import positive_votes as positive_votes
 from .prediction import predict as predict
 from .rechecking import recheck as recheck
+from .study import run_study as run_study

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from pbverify.certification.inputs import ColumnName, load
-from pbverify.certification.methods import DEFAULT_METHOD, METHODS
+from pbverify.certification.methods import DEFAULT_METHOD, METHODS, Method
 from pbverify.certification.pipeline import Options, Pipeline, require_known
 from pbverify.results.certificate import Certificate
 
@@ -14,7 +14,7 @@ def certify(
     y: Any = None,
     *,
     delta: float = 0.05,
-    method: str | None = None,
+    method: str | Method | None = None,
     features: str | None = None,
     family: str = "gaussian",
     shape: float | None = None,
@@ -36,7 +36,7 @@ def certify(
     y
         The labels, unless they are a column of the file or DataFrame.
     method
-        A name in `METHODS`. The default, "auto", is nearly always the tightest.
+        A name in `METHODS`, or a `Method` of your own. The default, "auto", is nearly always the tightest.
     features
         "linear", "ranks", "polynomial" or "rbf". By default "auto" picks, and other methods are linear.
     family, shape
@@ -48,11 +48,13 @@ def certify(
     positive
         The class to set against all others.
     """
-    name = DEFAULT_METHOD if method is None else method
-    require_known("method", name, METHODS)
+    if not isinstance(method, Method):
+        name = DEFAULT_METHOD if method is None else method
+        require_known("method", name, METHODS)
+        method = METHODS[name]
     options = Options(delta, features, family, shape, seed)
     dataset, reference = load(X, y, label=label, positive=positive, drop=drop)
-    return Pipeline(dataset, reference, METHODS[name], options).fit()
+    return Pipeline(dataset, reference, method, options).fit()
 
 
 def compare(

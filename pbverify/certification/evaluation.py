@@ -6,48 +6,9 @@ import numpy as np
 
 from pbverify.certification.methods import Prior
 from pbverify.certification.noise import Noise
-from pbverify.errors import InputError
-from pbverify.results.certificate import Model, Vector
+from pbverify.certification.posterior import Posterior
 from pbverify.theory.binary_kl import kl_inverse_upper
-from pbverify.theory.bounds import Array, catoni_bound, langford_seeger_budget
-
-
-class Posterior(NamedTuple):
-    loc: np.ndarray
-    #: The Cholesky factor of the covariance: a matrix, or a scalar that multiplies I.
-    root: np.ndarray
-
-    @classmethod
-    def saved_in(cls, model: Model) -> "Posterior":
-        n, saved = len(model.loc), model.covariance_root
-        if isinstance(saved, float):
-            root = diagonal = np.array(saved)
-        elif n and [len(row) for row in saved] == list(range(1, n + 1)):
-            root = np.array([row + (0.0,) * (n - len(row)) for row in saved])
-            diagonal = root.diagonal()
-        else:
-            raise InputError(f"The certificate is damaged: its covariance is not a triangle of {n} rows.")
-        if not (np.isfinite(model.loc).all() and np.isfinite(root).all() and np.all(diagonal > 0)):
-            raise InputError("The certificate is damaged: its posterior is singular or not finite.")
-        return cls(np.array(model.loc), root)
-
-    def saved_root(self) -> tuple[Vector, ...] | float:
-        if self.root.ndim == 0:
-            return float(self.root)
-        return tuple(tuple(row[: place + 1]) for place, row in enumerate(self.root.tolist()))
-
-    @property
-    def covariance(self) -> np.ndarray:
-        return self.root @ self.root.T if self.root.ndim else self.root**2 * np.eye(len(self.loc))
-
-    def margins(self, rows: Array) -> Array:
-        """The mean of w′v over its standard deviation, for each row v of length 1. JAX can trace it."""
-        xp = rows.__array_namespace__()
-        return (
-            rows
-            @ self.loc
-            / (xp.linalg.vector_norm(rows @ self.root, axis=1) if self.root.ndim else self.root)
-        )
+from pbverify.theory.bounds import catoni_bound, langford_seeger_budget
 
 
 class Evaluation(NamedTuple):

@@ -14,9 +14,10 @@ import numpy as np
 from jax.scipy.ndimage import map_coordinates
 from scipy.optimize import minimize
 
-from pbverify.certification.evaluation import Evaluation, Posterior, evaluate
+from pbverify.certification.evaluation import Evaluation, evaluate
 from pbverify.certification.methods import Covariance, Prior
 from pbverify.certification.noise import TABLE_REACH, Noise
+from pbverify.certification.posterior import Posterior
 from pbverify.theory.binary_kl import kl_inverse_upper
 from pbverify.theory.bounds import Array, KLBound, catoni_slope
 
@@ -51,7 +52,8 @@ def fit_posterior(
 ) -> Evaluation:
     """The best posterior found for one prior, with η on its grid, and its bound."""
     (m, n), bound, scales = rows.shape, prior.bound, np.array(prior.scales)
-    scale = scales[len(scales) // 2]
+    # A far centre makes a sharp posterior, whose loss is flat at nearly every row.
+    scale = scales[scales > 0].min()
     length = np.linalg.norm(bound.centre @ bound.precision_root)
     precision = bound.precision_root @ bound.precision_root.T
     root = np.linalg.cholesky(np.linalg.inv(precision)) if covariance == "full" else np.ones(())
@@ -66,17 +68,17 @@ def fit_posterior(
     # Too steep a start is harmless, but too gentle a one can end at the coin-flipping posterior.
     current_slope = slope or _tangent(0.1, kl_inverse_upper(0.1, (n + 10) / m))
 
-    best = None
+    rounds: list[Evaluation] = []
     for _ in range(_MAX_ROUNDS):
         posterior = _descend(frame, bound, blocks, current_slope, noise.table)
         scale = scales[np.argmin(bound.kl(posterior.loc, posterior.covariance, scales))]
         found = evaluate(rows, posterior, prior, float(scale), noise, slope=slope)
-        previous, best = best, found if best is None or found.bound < best.bound else best
-        if previous is not None and best.bound > previous.bound * (1 - _PROGRESS):
+        rounds.append(found)
+        if len(rounds) > 1 and found.bound > rounds[-2].bound * (1 - _PROGRESS):
             break
         frame = frame._replace(posterior=posterior, scale=scale, scale_step=0.0)
         current_slope = slope or _tangent(found.risk, found.bound)
-    return best
+    return min(rounds, key=lambda found: found.bound)
 
 
 def _tangent(risk: float, bound: float) -> float:

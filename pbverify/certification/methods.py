@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from pbverify.certification.posterior import Posterior
 from pbverify.certification.split import Split
 from pbverify.results.certificate import Charge
 from pbverify.theory import bounds, repairs
@@ -108,21 +109,19 @@ def auto(split: Split, delta: float) -> Priors:
     # The slope that would be best if the pilot's error rate recurred and the posterior moved by one nat.
     risk = min(split.pilot.error_rate, 0.5)
     expected = kl_inverse_upper(risk, min((1 - math.log(delta)) / split.m, 1.0))
-    return _one_prior(_sharpened_pilot(split), split, delta)._replace(
-        slope=bounds.catoni_slope(risk, expected)
-    )
+    return pilot_prior(np.eye(split.n), split, delta)._replace(slope=bounds.catoni_slope(risk, expected))
 
 
 @method(covariance="spherical")
 def pbgd(split: Split, delta: float) -> Priors:
     """The prior N(0, I) and a spherical posterior that minimises the bound (Germain et al. 2009)."""
-    return _one_prior(np.zeros(split.n), split, delta)
+    return one_prior(np.zeros(split.n), np.eye(split.n), split, delta)
 
 
 @method()
 def zero_prior(split: Split, delta: float) -> Priors:
     """The prior N(0, I) and a posterior with a full covariance."""
-    return _one_prior(np.zeros(split.n), split, delta)
+    return one_prior(np.zeros(split.n), np.eye(split.n), split, delta)
 
 
 @method(covariance="identity")
@@ -159,7 +158,7 @@ def theorem_5_control(split: Split, delta: float) -> Priors:
 @method(prior_size=half_the_rows)
 def learnt_prior(split: Split, delta: float) -> Priors:
     """A spherical prior centred on a classifier learnt from half of the rows (Ambroladze et al. 2006)."""
-    return _one_prior(_sharpened_pilot(split), split, delta)
+    return pilot_prior(np.eye(split.n), split, delta)
 
 
 def relative_priors(
@@ -193,8 +192,8 @@ def gamma_grid(m: int) -> tuple[float, ...]:
 
 
 def scale_grid(m: int, unit: float = 1.0) -> tuple[float, ...]:
-    """H, in steps of √2. The unknown centre costs about η²/m nats, so the useful η are of the order of √m."""
-    return tuple(unit * math.sqrt(m * 2.0**power) for power in range(-6, 2))
+    """H: 0, and seven values from m^¼ to √(2m), where the unknown centre already costs some 20 nats."""
+    return (0.0, *(unit * m**0.25 * (4 * m) ** (step / 24) for step in range(7)))
 
 
 def ledger(
@@ -207,13 +206,15 @@ def ledger(
     )
 
 
-def _one_prior(centre: np.ndarray, split: Split, delta: float) -> Priors:
-    bound = bounds.known_prior(centre, np.eye(split.n), split.m, math.log(delta))
+def one_prior(centre: np.ndarray, precision: np.ndarray, split: Split, delta: float) -> Priors:
+    """A single prior that owes nothing to the rows of the bound."""
+    bound = bounds.known_prior(centre, precision, split.m, math.log(delta))
     return Priors([Prior(bound)], ledger(delta, {"PAC-Bayes": 1.0}))
 
 
-def _sharpened_pilot(split: Split) -> np.ndarray:
-    """The pilot's weights, so long that the prior's unit noise adds less risk than sampling m rows does."""
+def pilot_prior(precision: np.ndarray, split: Split, delta: float) -> Priors:
+    """A prior centred so far out along the pilot that its noise adds less risk than sampling m rows does."""
     weights = split.pilot.weights
-    margin = math.sqrt(np.mean((split.prior_rows @ weights) ** 2))
-    return weights * (4 * split.m**0.25 / margin) if margin else weights
+    margins = Posterior(weights, np.linalg.cholesky(np.linalg.inv(precision))).margins(split.prior_rows)
+    typical = math.sqrt(np.mean(margins**2))
+    return one_prior(weights * (4 * split.m**0.25 / typical) if typical else weights, precision, split, delta)

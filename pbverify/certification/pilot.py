@@ -69,5 +69,5 @@ def fit_logistic(rows: np.ndarray, ridge: float, weights: np.ndarray) -> Pilot:
         weights = weights + step
 
     whitened = solve_triangular(root, rows.T, lower=True, check_finite=False)
-    leverage = np.vecdot(whitened, whitened, axis=0)
+    leverage = np.vecdot(whitened.T, whitened.T)
     return Pilot(weights, information, margins - leverage * miss / (1 - leverage * curvature))

@@ -1,17 +1,19 @@
 """From a data set to a certificate, and from a saved certificate back to its bounds."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
 from operator import attrgetter
 
 import numpy as np
 
-from pbverify.certification.evaluation import Evaluation, Posterior, evaluate
+from pbverify.certification.evaluation import Evaluation, evaluate
 from pbverify.certification.features import FEATURES
 from pbverify.certification.fitting import fit_posterior
 from pbverify.certification.methods import Method
 from pbverify.certification.noise import standard_noise
+from pbverify.certification.posterior import Posterior
 from pbverify.certification.split import split_rows
 from pbverify.data import Dataset
 from pbverify.errors import InputError
@@ -47,6 +49,11 @@ def require_known(what: str, name: object, known: Iterable[str]) -> None:
         raise InputError(f"Unknown {what} {name!r}. Choose from {', '.join(known)}.")
 
 
+def _same_point(ours: Mapping[str, float], saved: Mapping[str, float]) -> bool:
+    """Powers differ in their last bits from one machine to another."""
+    return ours.keys() == saved.keys() and all(math.isclose(ours[name], saved[name]) for name in ours)
+
+
 class Pipeline:
     """Everything about a certificate that is settled before a posterior is chosen."""
 
@@ -72,11 +79,11 @@ class Pipeline:
         ]
         return self._certificate(min(fits, key=attrgetter("bound")))
 
-    def bound(self, posterior: Posterior, choices: dict) -> Certificate:
+    def bound(self, posterior: Posterior, choices: Mapping[str, float]) -> Certificate:
         """The certificate of a given posterior, against the prior that `choices` names."""
         for prior in self.priors.options:
             for scale in prior.scales:
-                if prior.choices(scale) == choices:
+                if _same_point(prior.choices(scale), choices):
                     rows, slope = self.split.rows, self.priors.slope
                     return self._certificate(evaluate(rows, posterior, prior, scale, self.noise, slope=slope))
         raise InputError(f"The choices {choices} are not on the grids that {self.method.name} pays for.")

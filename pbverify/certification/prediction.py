@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pbverify.certification.evaluation import Posterior
 from pbverify.certification.features import embed
 from pbverify.certification.noise import standard_noise
+from pbverify.certification.posterior import Posterior
 from pbverify.data import as_features
 from pbverify.errors import InputError
 from pbverify.results.certificate import Certificate, Model

@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
-from pbverify.certification.evaluation import Posterior
 from pbverify.certification.inputs import is_path, load
 from pbverify.certification.methods import METHODS
 from pbverify.certification.pipeline import Options, Pipeline, require_known
+from pbverify.certification.posterior import Posterior
 from pbverify.certification.prediction import model_of
 from pbverify.errors import InputError
 from pbverify.results.certificate import Certificate, Model

@@ -88,11 +88,11 @@ class Certificate(Record):
     empirical_gibbs_risk: Number = math.nan
     empirical_classifier_risk: Number = math.nan
     #: The parts of the KL divergence, or of its upper bound, in nats. They sum to `kl`.
-    kl_terms: dict[str, float] = {}
+    kl_terms: dict[str, float] = Field(default_factory=dict)
     #: Its charges sum to δ.
     ledger: tuple[Charge, ...] = ()
     #: The point that was taken on each grid that the ledger pays for.
-    choices: dict[str, JsonValue] = {}
+    choices: dict[str, float] = Field(default_factory=dict)
 
     #: The feature map in use, and the one asked for (None left the choice to the method).
     features: str = "linear"
@@ -101,7 +101,7 @@ class Certificate(Record):
     shape: float | None = None
     seed: int = 0
     #: The labels that stand for −1 and +1.
-    classes: tuple[JsonValue, ...] = ()
+    classes: tuple[str, ...] = ()
     data: DataReference = DataReference()
     #: Plain text: how the file was read, and anything else that the user should know.
     notes: tuple[str, ...] = ()

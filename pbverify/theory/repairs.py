@@ -87,7 +87,7 @@ def theorem_b(
     n = atoms.shape[-1]
     log_level = log_delta + math.log(THEOREM_B_SHARES["moments"] / gammas)
     log_left = log_delta + math.log(THEOREM_B_SHARES["PAC-Bayes"] / (gammas * scales))
-    centre = np.vecdot(weights[..., None], atoms, axis=-2)
+    centre = np.vecmat(weights, atoms)
     if gamma == 0:
         radius = _bernstein_radius(1.0, 1.0, m, math.log(2) - log_level)
         return KLBound(centre, np.eye(n), m, log_left, centre_error=radius)
