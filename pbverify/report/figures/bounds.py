@@ -62,12 +62,14 @@ def coverage_map(cases: Sequence[BoundCase]) -> Figure | None:
 
 
 def spread(cases: Sequence[BoundCase]) -> Figure | None:
-    measured = (
+    measured = [
         case
-        for case in _on_grid(cases) or cases
-        if len(case.ratio_quantiles) == len(SPREAD_LEVELS) and marks.drawable(*case.ratio_quantiles)
-    )
-    rows = tables.tightest_by_source(measured)[:MAX_SOURCES]
+        for case in cases
+        if len(quantiles := case.ratio_quantiles) == len(SPREAD_LEVELS)
+        and any(quantiles)
+        and marks.drawable(*quantiles)
+    ]
+    rows = tables.tightest_by_source(_on_grid(measured) or measured)[:MAX_SOURCES]
     if not rows:
         return None
     caption = (

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import partial
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -42,7 +43,7 @@ def residuals(cases: Sequence[ExpectationCase]) -> Figure | None:
 
 def rank_plots(cases: Sequence[ExpectationCase]) -> list[Figure]:
     """One for each of the cases whose chains mixed worst."""
-    chained = sorted((case for case in cases if case.ranks), key=_mixing)
+    chained = sorted((case for case in cases if any(case.ranks)), key=_mixing)
     return [
         Figure(f"ranks-{i}", _rank_caption(case), partial(_draw_ranks, case.ranks), left=0.55)
         for i, case in enumerate(chained[:MAX_RANK_PLOTS], 1)
@@ -60,7 +61,7 @@ def _rank_caption(case: ExpectationCase) -> str:
         "" if case.divergences is None else count(case.divergences, "divergence"),
     )
     sentences = (
-        "Rank plot: chains that have mixed are flat, like the dashed lines",
+        "Rank plot: chains that have mixed all follow their average, which is dashed",
         ", ".join(filter(None, diagnostics)),
         case.point and f"At {arguments(case.point, brief=True)}",
     )
@@ -100,13 +101,12 @@ def _residual(case: ExpectationCase) -> float:
 
 
 def _draw_ranks(ranks: tuple[tuple[int, ...], ...], axes: "Axes") -> None:
-    tallest = max((height for chain in ranks for height in chain), default=0) or 1
-    for chain, counts in enumerate(ranks):
-        heights = 0.9 * np.array(counts) / tallest
-        colour = _CHAIN_COLOURS[chain % len(_CHAIN_COLOURS)]
-        edges = np.linspace(0, 1, len(counts) + 1)
-        axes.stairs(chain + heights, edges, baseline=chain, fill=True, color=colour, alpha=0.7)
-        axes.axhline(chain + heights.mean(), **marks.LIMIT)
+    heights = 0.9 * np.array(ranks) / max(np.max(ranks), 1)
+    edges = np.linspace(0, 1, heights.shape[1] + 1)
+    for chain, colour in zip(range(len(ranks)), cycle(_CHAIN_COLOURS)):
+        axes.stairs(chain + heights[chain], edges, baseline=chain, fill=True, color=colour, alpha=0.7)
+        # The average is flat unless draws are tied, as under the 0-1 loss.
+        axes.stairs(chain + heights.mean(axis=0), edges, baseline=None, **marks.LIMIT)
     axes.set_yticks(np.arange(len(ranks)) + 0.4, [str(chain + 1) for chain in range(len(ranks))])
     axes.tick_params(axis="y", length=0)
     axes.set(xlim=(0, 1), ylim=(0, len(ranks)), xlabel="rank among all chains' draws", ylabel="chain")
