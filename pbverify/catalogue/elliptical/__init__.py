@@ -1,3 +1,3 @@
 """Elliptical posteriors."""
 
-MODULES: tuple[str, ...] = ()
+MODULES: tuple[str, ...] = ("projections", "signs", "relus", "risks", "divergences", "controls")
