@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
+from sklearn.utils import Tags, assert_all_finite
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
@@ -52,6 +52,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         X, y = self._validated(X, reset=True), column_or_1d(y, warn=True)
         check_consistent_length(X, y)
+        assert_all_finite(y, input_name="y")
         if type_of_target(y, input_name="y", raise_unknown=True) != "binary":
             raise InputError(f"Only binary classification is supported. The target is {type_of_target(y)}.")
         self.classes_, codes = np.unique(y, return_inverse=True)

@@ -60,6 +60,8 @@ def _select_columns(
     if not labelled or not kept:
         return frame.iloc[:, kept], None
     target = kept[-1] if label is None else _position(frame, label)
+    if target not in kept:
+        raise InputError(f"Column {label!r} is both the label and dropped. Take it out of `drop`.")
     return frame.iloc[:, [place for place in kept if place != target]], frame.iloc[:, target]
 
 

@@ -16,6 +16,9 @@ from pbverify.results.certificate import Column, FeatureMap
 
 #: Feature maps are compared on at most this many of the prior's rows.
 _SELECTION_ROWS = 4096
+#: Sets the shuffle's stream apart from ``default_rng(seed)``. Data simulated from that stream would
+#: otherwise be sorted by their own first column, and the two sides of the split would differ in law.
+_SHUFFLE_KEY = tuple(b"pbverify shuffle")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +45,8 @@ class Split:
 
 def shuffled(rows: int, seed: int) -> np.ndarray:
     """A permutation that ignores the labels. NumPy keeps the raw stream fixed from version to version."""
-    return np.argsort(np.random.PCG64(seed).random_raw(rows), kind="stable")
+    stream = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=_SHUFFLE_KEY))
+    return np.argsort(stream.random_raw(rows), kind="stable")
 
 
 def split_rows(

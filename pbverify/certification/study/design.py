@@ -47,7 +47,7 @@ def subset(rng: np.random.Generator, rows: int, *, loader: Callable[..., Rows]) 
 
 class Source(NamedTuple):
     draw: Callable[[np.random.Generator, int], Rows]
-    sizes: tuple[int, ...] = (300, 1000, 3000, 10_000, 100_000, 1_000_000)
+    sizes: tuple[int, ...] = (300, 1000, 10_000, 30_000, 100_000, 1_000_000)
 
 
 SOURCES = {

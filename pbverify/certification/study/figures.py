@@ -6,6 +6,7 @@ from pathlib import Path
 import matplotlib as mpl
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from pbverify.certification.study.contrasts import contrast
 
@@ -25,7 +26,7 @@ def draw_figures(fits: pd.DataFrame, out: Path) -> None:
 
 
 def _figure(fits: pd.DataFrame, arms: Sequence[str], control: str) -> Figure:
-    figure = Figure(figsize=(9, 5.4), layout="constrained")
+    figure = Figure(figsize=(9, 5.4), layout=ConstrainedLayoutEngine(w_pad=0.08, h_pad=0.08))
     panels = dict(zip(fits["source"].unique(), figure.subplots(2, 3).flat, strict=False))
     for arm, (colour, marker) in zip(arms, _STYLES, strict=False):
         changes = contrast(fits, arm, control)
@@ -42,5 +43,5 @@ def _figure(fits: pd.DataFrame, arms: Sequence[str], control: str) -> Figure:
         axes.spines[["top", "right"]].set_visible(False)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
     figure.supxlabel("Rows", fontsize="medium")
-    figure.supylabel(f"Change in the bound from {control} (%); below 0 is tighter", fontsize="medium")
+    figure.supylabel(f"Change from {control} (%); below 0 is tighter", fontsize="medium")
     return figure

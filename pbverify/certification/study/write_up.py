@@ -36,6 +36,9 @@ grid. The control B0 has a spherical prior and the same freedom in the posterior
 
 {covariance}
 
+Bw's gain includes that of its centre. Where γ = 0 wins, Bv and Bw coincide and lose to B0 by the price
+of the grid.
+
 ![The change from B0 against the number of rows](prior-covariance.png)
 
 ## Where the gain over (3.6) comes from
@@ -47,7 +50,7 @@ centre to η·E yx. The third learns the centre on a split instead.
 
 ## A centre other than E yx
 
-Bv is centred on E yx, as in the thesis, and Bw on the source's ridge regression. They coincide at γ = 0.
+Bv is centred on E yx, as in the thesis, and Bw on the source's ridge regression.
 
 {centre}
 
@@ -109,7 +112,7 @@ def _answer(fits: pd.DataFrame) -> str:
     else:
         best = tighter.loc[tighter["change"].idxmin()]
         finding = (
-            f"**By {-best['change']:.1f}% of the bound at best, and never with fewer than "
+            f"**By {-best['change']:.1f}% of the bound at best, and in no setting with fewer than "
             f"{tighter['rows'].min():,} rows.** The best case is {best['arm']} with {best['rows']:,} rows "
             f"of the source {best['source']}, against the spherical control."
         )
