@@ -1,3 +1,12 @@
 """PAC-Bayes bounds."""
 
-MODULES: tuple[str, ...] = ()
+MODULES = (
+    "finite_classes",
+    "binary_kl",
+    "heavy_tails",
+    "spherical_prior",
+    "lemmas",
+    "printed_theorem",
+    "repaired_theorem",
+    "controls",
+)

@@ -1,0 +1,45 @@
+"""Planted errors in PAC-Bayes bounds. Each must be refuted, or the section's other verdicts mean little."""
+
+import numpy as np
+
+import pbverify as pv
+from pbverify.catalogue.pac_bayes.spaces import FINITE_CLASSES, SPHERES
+from pbverify.catalogue.pac_bayes.terms import Sides
+from pbverify.theory import bounds
+from pbverify.theory.comparators import KL
+from pbverify.theory.worst_finite import worst_finite_posterior
+from pbverify.theory.worst_linear import gaussian_risks
+
+#: With its divergence dropped, the bound puts next to no price on a posterior.
+FREE = 1e9
+
+
+@pv.bound(**SPHERES, scale=pv.choices(1, 10, 100), cite="A planted error in Alain's (3.2)", expect="refuted")
+def control_prior_from_sample(
+    sample: pv.Sample, source: pv.Source, m: int, delta: float, scale: int
+) -> Sides:
+    r"""Langford and Seeger's bound holds for the prior $\mathcal{N}(\eta v_s, I)$, centred on the very sample
+    that the risk is measured on.
+
+    It does not: the posterior can equal that prior, and so fit the sample at no cost in divergence.
+    """
+    loc, covariance = scale * sample.centre, np.eye(source.n)
+    leaky = bounds.known_prior(loc, covariance, m, np.log(delta))  # Planted: v_s for v_d.
+    return KL(*gaussian_risks(sample, loc, covariance)), leaky.budget(loc, covariance)
+
+
+@pv.bound(
+    **FINITE_CLASSES | {"n": pv.integers(1, 20), "m": pv.integers(1, 30)},
+    cite="A planted error in Alain's (2.1)",
+    expect="refuted",
+)
+def control_dropped_kl(sample: pv.Sample, prior: np.ndarray, m: int, delta: float) -> Sides:
+    r"""With probability $1-\delta$, every posterior satisfies
+    $\mathrm{kl}(R_s(Q)\|R_d(Q)) \le \frac{1}{m}\ln\frac{2\sqrt{m}}{\delta}$.
+
+    This is (2.1) without its divergence. It is true of any posterior fixed in advance, so only one that is
+    chosen against the sample can expose it.
+    """
+    worst = worst_finite_posterior(sample, prior, KL, weight=FREE)
+    budget = bounds.langford_seeger_budget(0.0, m, np.log(delta))  # Planted: no divergence.
+    return KL(worst.empirical_risk, worst.true_risk), budget

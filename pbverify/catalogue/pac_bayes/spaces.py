@@ -1,0 +1,48 @@
+"""The spaces that several claims of this section share."""
+
+from typing import Any
+
+import pbverify as pv
+
+#: A finite class of n hypotheses. The prior's masses are normalised before use.
+FINITE_CLASSES: dict[str, Any] = {
+    "n": pv.integers(1, 8),
+    "source": pv.loss_sources("n"),
+    "prior": pv.vectors("n", 0.001, 1),
+    "m": pv.integers(1, 1000),
+    "delta": pv.reals(0.001, 1, log=True),
+}
+#: Linear classifiers. Each trial is an optimisation, so δ stays where a few hundred trials can decide.
+LINEAR_CLASSES: dict[str, Any] = {
+    "n": pv.integers(1, 4),
+    "source": pv.sources("n"),
+    "m": pv.integers(1, 10_000),
+    "delta": pv.reals(0.05, 0.5),
+}
+#: v uniform on a sphere: the labels are pure noise, and the covariance is invertible.
+SPHERES: dict[str, Any] = {
+    "source": pv.choices(*(pv.named_source(f"sphere:n={n}") for n in (1, 2, 3, 5, 10, 15, 20, 30, 40, 50))),
+    "m": pv.integers(1, 100),
+    "delta": pv.choices(0.05, 0.01, 0.2, 0.5),
+}
+
+DIMENSIONS = pv.integers(1, 6)
+VECTORS, MATRICES = pv.vectors("n"), pv.covariances("n")
+#: The three centres and the three matrices of section 3.2.
+CENTRES: dict[str, Any] = {"n": DIMENSIONS, "v_d": VECTORS, "v_s": VECTORS, "v_q": VECTORS}
+COVARIANCE: dict[str, Any] = {"n": DIMENSIONS, "covariance_d": MATRICES}
+ESTIMATE: dict[str, Any] = {**COVARIANCE, "covariance_s": MATRICES}
+PRECISIONS: dict[str, Any] = {**COVARIANCE, "precision_q": MATRICES}
+ALL_MATRICES: dict[str, Any] = ESTIMATE | PRECISIONS
+#: The arguments of `terms.nearby`.
+NEARBY: dict[str, Any] = {
+    "n": DIMENSIONS,
+    "covariance_s": MATRICES,
+    "towards": MATRICES,
+    "reach": pv.reals(0, 0.99),
+}
+#: The factor η on an expectation prior's centre, and the ridge λ on its precision.
+SCALES, RIDGES = pv.reals(0, 30), pv.reals(1e-4, 10, log=True)
+
+#: An ascent to the worst linear posterior, on every trial, makes a bound this many times slower.
+with_ascent = pv.costly(6)

@@ -1,0 +1,162 @@
+"""The printed proof of Theorem 5, line by line."""
+
+import numpy as np
+
+import pbverify as pv
+from pbverify.catalogue.pac_bayes import transcription
+from pbverify.catalogue.pac_bayes.spaces import (
+    ALL_MATRICES,
+    CENTRES,
+    DIMENSIONS,
+    LINEAR_CLASSES,
+    MATRICES,
+    PRECISIONS,
+    SPHERES,
+)
+from pbverify.catalogue.pac_bayes.terms import (
+    Sides,
+    detour,
+    log_det,
+    norm_ceiling,
+    printed_determinant_term,
+    terms_of_3_8,
+)
+
+PROOF = "Alain, proof of Theorem 5"
+SIZES, LEVELS = pv.reals(0.001, 10, log=True), pv.reals(0.001, 0.999)
+
+
+@pv.identity(**PRECISIONS, cite=f"{PROOF}, use of Lemma 5", expect="refuted")
+def theorem_5_step_1_term_ii(covariance_d: np.ndarray, precision_q: np.ndarray) -> Sides:
+    r"""Term (ii) of (3.8) is the quantity that Lemma 5 bounds, $\ln\frac{\det\Sigma_d^{-1}}{\det\Sigma_q}$.
+
+    Erratum (slip of the pen): In (3.8) the denominator is $\det\Sigma_q^{-1}$. From Lemma 5 onwards
+    $\Sigma_q$ is handled as the posterior's covariance, though it was introduced, and stays in the theorem,
+    as its precision. Either convention will do, if it is kept throughout.
+    """
+    term = terms_of_3_8(covariance_d, precision_q).determinant
+    return term, printed_determinant_term(covariance_d, precision_q)
+
+
+@pv.inequality(**CENTRES | ALL_MATRICES, cite=f"{PROOF}, first display", expect="refuted")
+def theorem_5_step_2_three_lemmas(
+    v_d: np.ndarray,
+    v_s: np.ndarray,
+    v_q: np.ndarray,
+    covariance_d: np.ndarray,
+    covariance_s: np.ndarray,
+    precision_q: np.ndarray,
+) -> Sides:
+    r"""With $c = \|\Sigma_d - \Sigma_s\| + \|\Sigma_s\|$ and $d = \|v_d - v_s\| + \|v_s - v_q\|$:
+    $2\,\mathrm{KL}(Q\|P) \le c\,(d^2 + \mathrm{tr}\,\Sigma_q) + n\ln c - \ln\det\Sigma_q - n$.
+
+    Erratum (false statement): This line inherits the faults of Lemmas 5 and 6, and its right side can be
+    negative. With their corrections it becomes $2\,\mathrm{KL} \le c\,(d^2 + \mathrm{tr}\,\Sigma_q^{-1}) +
+    \ln\det\Sigma_q - \sum_i \ln(\lambda_i(\Sigma_s) - e) - n$, for
+    $e = \|\Sigma_d - \Sigma_s\| < \lambda_{\min}(\Sigma_s)$.
+    """
+    ceiling, distance = norm_ceiling(covariance_d, covariance_s), detour(v_d, v_s, v_q)
+    limit = transcription.divergence_limit(
+        len(v_d), ceiling, distance, np.trace(precision_q), log_det(precision_q)
+    )
+    return sum(terms_of_3_8(covariance_d, precision_q, v_d - v_q)), 2 * limit
+
+
+@pv.bound(**LINEAR_CLASSES, cite=f"{PROOF}, use of Lemmas 3 and 8")
+def theorem_5_step_3_both_radii(sample: pv.Sample, m: int, delta: float) -> Sides:
+    r"""With probability $1 - 2\delta/3$, both $\|\Sigma_d - \Sigma_s\| \le \alpha$ and
+    $\|v_d - v_s\| \le \beta$.
+
+    The level shown with each case is this $2\delta/3$.
+    """
+    alpha, beta = transcription.radii(m, 3 * delta / 2)
+    return np.maximum(sample.covariance_gap / alpha, sample.centre_gap / beta), 1.0
+
+
+@pv.inequality(
+    n=DIMENSIONS,
+    ceiling=SIZES,
+    distance=SIZES,
+    margins=pv.vectors(2, 0, 10),
+    precision_q=MATRICES,
+    cite=f"{PROOF}, second display",
+)
+def theorem_5_step_4_substitution(
+    n: int, ceiling: float, distance: float, margins: np.ndarray, precision_q: np.ndarray
+) -> Sides:
+    r"""The right side of the first display does not fall when $c$ and $d$ grow, so the two errors may be
+    replaced by $\alpha$ and $\beta$."""
+    rest = np.trace(precision_q), log_det(precision_q)
+    return (
+        transcription.divergence_limit(n, ceiling, distance, *rest),
+        transcription.divergence_limit(n, ceiling + margins[0], distance + margins[1], *rest),
+    )
+
+
+@pv.identity(
+    n=DIMENSIONS, ceiling=SIZES, precision_q=MATRICES, cite=f"{PROOF}, second display", expect="refuted"
+)
+def theorem_5_step_5_one_logarithm(n: int, ceiling: float, precision_q: np.ndarray) -> Sides:
+    r"""With $a = \alpha + \|\Sigma_s\|$: $n\ln a - \ln\det\Sigma_q = n\ln\frac{a}{\det\Sigma_q}$.
+
+    Erratum (slip of the pen): Gathering the logarithms has put the factor $n$ on the determinant too. The
+    right side should be $\ln\frac{a^n}{\det\Sigma_q}$.
+    """
+    # As printed: n on both logarithms.
+    return n * np.log(ceiling) - log_det(precision_q), n * np.log(ceiling / np.linalg.det(precision_q))
+
+
+@pv.inequality(delta=LEVELS, cite=f"{PROOF}, the level of the second display", expect="refuted")
+def theorem_5_step_6_union_bound(delta: float) -> Sides:
+    r"""The second display fails with probability at most $\frac{2}{3\delta}$, and (2.1) with probability at
+    most $\frac{\delta}{3}$, which together are at most $\delta$.
+
+    Erratum (slip of the pen): The level $1 - \frac{2}{3\delta}$ is negative for every $\delta < 2/3$. It
+    should be $1 - \frac{2\delta}{3}$, which is what Lemmas 3 and 8 give with these radii.
+    """
+    return 2 / (3 * delta) + delta / 3, delta  # As printed: δ in the denominator.
+
+
+@pv.costly(5)
+@pv.bound(
+    **SPHERES | {"m": pv.integers(100, 1000)},
+    cite=f"{PROOF}, last display, with its slips mended",
+    expect="refuted",
+)
+def theorem_5_step_7_langford_seeger(sample: pv.Sample, m: int, delta: float) -> Sides:
+    r"""With probability $1-\delta$, every posterior satisfies $\mathrm{kl}(R_s\|R_d) \le \frac{1}{m}\left[
+    \frac{1}{2}\left(a((\beta + \|v_s - v_q\|)^2 + \mathrm{tr}\,\Sigma_q) + \ln\frac{a^n}{\det\Sigma_q} -
+    n\right) + \ln\frac{6\sqrt{m}}{\delta}\right]$.
+
+    Erratum (false statement): Mending the two slips above does not save the last line. At $v_q = v_s$ and
+    $\Sigma_q = I/a$ its limit on the divergence is $a\beta^2/2 + n\ln a$, which is negative once $a < 1$ and
+    $n$ is large, whether $\Sigma_q$ is read as a precision or as a covariance. The cause is Lemma 5, and the
+    corrected theorem replaces it.
+    """
+    kl, limit = transcription.at_least_limit(sample, delta, determinants=1)
+    return kl, transcription.last_line(limit, m, delta)
+
+
+@pv.inequality(
+    limit=pv.reals(-100, 100), m=pv.integers(1, 10**6), delta=LEVELS, cite="Alain, Theorem 5 and its proof"
+)
+def theorem_5_step_8_statement(limit: float, m: int, delta: float) -> Sides:
+    r"""The statement follows from the last line: for any limit $B$ on the divergence,
+    $\frac{1}{m}\left[B + \ln\frac{6\sqrt{m}}{\delta}\right] \le \frac{B}{m} + 2\ln\frac{6\sqrt{m}}{\delta}$.
+
+    This is true, but surely not what was meant. The last term has slipped out of the factor $1/2m$, so that
+    it grows with $m$.
+    """
+    return transcription.last_line(limit, m, delta), transcription.statement(limit, m, delta)
+
+
+STEPS = [
+    theorem_5_step_1_term_ii,
+    theorem_5_step_2_three_lemmas,
+    theorem_5_step_3_both_radii,
+    theorem_5_step_4_substitution,
+    theorem_5_step_5_one_logarithm,
+    theorem_5_step_6_union_bound,
+    theorem_5_step_7_langford_seeger,
+    theorem_5_step_8_statement,
+]
