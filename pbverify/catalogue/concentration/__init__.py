@@ -1,3 +1,3 @@
 """Concentration."""
 
-MODULES: tuple[str, ...] = ("lemmas",)
+MODULES: tuple[str, ...] = ("mcdiarmid", "lemmas", "comparisons", "controls")

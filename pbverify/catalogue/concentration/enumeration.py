@@ -1,0 +1,79 @@
+"""Every possible sample from a finite source, so that a proof's expectations are sums without any noise."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache, reduce
+from itertools import chain, combinations
+from typing import Any
+
+import numpy as np
+from scipy.special import gammaln
+
+import pbverify as pv
+from pbverify.theory.samples import CountSample
+from pbverify.theory.sources import FiniteSource
+
+SIGNS = pv.finite_source([1, -1])
+
+
+@dataclass(frozen=True)
+class Law:
+    """The probability of each outcome. The methods take one value for each, along the first axis."""
+
+    log_chances: np.ndarray
+
+    def mean(self, values: np.ndarray) -> Any:
+        # Dividing by the total removes the rounding error that all the terms share through ln m!.
+        chances = np.exp(self.log_chances)
+        return (values.T @ chances).T / chances.sum()
+
+    def worst(self, values: np.ndarray, radius: Callable[[np.ndarray], np.ndarray]) -> tuple[float, float]:
+        """The two sides of "X ≤ radius(ln δ) with probability 1 − δ", at the worst δ.
+
+        That is the δ at which it fails by the most, or else has the least slack. For a continuous radius that
+        falls as δ grows, it holds for every δ exactly when each value x is at most radius(ln P(X ≥ x)).
+        """
+        order = np.argsort(-values)
+        values = values[order]
+        radii = radius(np.minimum(np.logaddexp.accumulate(self.log_chances[order]), 0))
+        shares = np.divide(values, radii, out=np.zeros(len(values)), where=radii > 0)
+        worst = np.argmax(values - radii if (values > radii).any() else shares)
+        return values[worst], radii[worst]
+
+
+def outcome_count(m: int, kinds: int) -> int:
+    """How many ways there are to draw m rows of this many kinds, in no order."""
+    return math.comb(m + kinds - 1, m)
+
+
+@lru_cache(maxsize=64)
+def _counts(m: int, kinds: int) -> tuple[np.ndarray, np.ndarray]:
+    """Those ways, by stars and bars, and the logarithm of how many orders each has."""
+    places = m + kinds - 1
+    bars = np.fromiter(chain.from_iterable(combinations(range(places), kinds - 1)), dtype=int)
+    counts = np.diff(bars.reshape(outcome_count(m, kinds), kinds - 1), prepend=-1, append=places) - 1
+    return counts, gammaln(m + 1) - gammaln(counts + 1).sum(axis=1)
+
+
+def _multinomial(m: int, weights: np.ndarray) -> tuple[np.ndarray, Law]:
+    counts, log_orders = _counts(m, len(weights))
+    return counts, Law(log_orders + counts @ np.log(weights))
+
+
+def every_sample(source: FiniteSource, m: int) -> tuple[pv.Sample, Law]:
+    """All the samples of m rows, as one batch."""
+    counts, law = _multinomial(m, source.weights)
+    return CountSample(source, m, counts), law
+
+
+def every_draw(m: int, *sources: FiniteSource) -> tuple[list[np.ndarray], Law]:
+    """The rows, (outcomes, m, n), of m independent draws from each source.
+
+    Outcomes that differ only by the same reordering of every source's rows count as one.
+    """
+    weights = reduce(np.multiply.outer, [source.weights for source in sources])
+    counts, law = _multinomial(m, weights.ravel())
+    kinds = np.repeat(np.tile(np.arange(weights.size), len(counts)), counts.ravel()).reshape(-1, m)
+    drawn = np.unravel_index(kinds, weights.shape)
+    return [source.atoms[chosen] for source, chosen in zip(sources, drawn, strict=True)], law

@@ -1,0 +1,150 @@
+"""A sound proof of a covariance radius below those of Lemmas 7 and 8. Throughout, u = v − v_d."""
+
+from typing import Any
+
+import numpy as np
+
+import pbverify as pv
+from pbverify.catalogue.concentration import mcdiarmid
+from pbverify.catalogue.concentration.enumeration import Law, every_sample
+from pbverify.catalogue.concentration.proofs.matrices import length, norm, square
+from pbverify.catalogue.concentration.proofs.neighbours import NEIGHBOURS, Neighbours
+from pbverify.catalogue.concentration.spaces import RADII, SOURCES, SUMMED, TAILS, Sides
+from pbverify.theory import concentration
+from pbverify.theory.sources import FiniteSource
+
+PROOF = "Our repair of Alain, appendix"
+
+
+def _update(pair: Neighbours) -> np.ndarray:
+    return (pair.m - 1) / pair.m**2 * (square(pair.old - pair.others) - square(pair.new - pair.others))
+
+
+def _deviation(m: int, log_delta: Any, radius: float) -> Any:
+    return mcdiarmid.deviation(m, log_delta, 4 * radius**2 * (m - 1) / m**2)
+
+
+def _moment_errors(source: FiniteSource, m: int) -> tuple[np.ndarray, Law]:
+    """M = (1/m) Σ u_i u_i′ − Σ_d on every sample."""
+    sample, law = every_sample(source, m)
+    return np.tensordot(sample.weights, square(source.atoms - source.centre), 1) - source.covariance, law
+
+
+def _mean_squared_error(source: FiniteSource, m: int) -> float:
+    errors, law = _moment_errors(source, m)
+    return law.mean((errors**2).sum(axis=(1, 2)))
+
+
+def _mean_squared_gap(source: FiniteSource, m: int) -> float:
+    sample, law = every_sample(source, m)
+    return law.mean(sample.centre_gap**2)
+
+
+def _fourth_moment(source: FiniteSource) -> float:
+    return source.weights @ length(source.atoms - source.centre) ** 4
+
+
+def _polar_fourth_moment(offset: float, radius: float) -> float:
+    """E‖u‖⁴ for the source on two opposite poles whose centre lies this far from 0."""
+    return (radius**2 - offset**2) * (radius**2 + 3 * offset**2)
+
+
+@pv.identity(**NEIGHBOURS, cite=f"{PROOF}, display 1")
+def lemma_7_sharp_step_1_rank_one_update(**rows: Any) -> Sides:
+    r"""If the row $a$ gives way to $c$, and the other rows have the mean $o$, then
+    $\Sigma_s - \Sigma_{s'} = \frac{m-1}{m^2} \left((a-o)(a-o)^\top - (c-o)(c-o)^\top\right)$.
+    """
+    pair = Neighbours(**rows)
+    return pair.covariance_change(), _update(pair)
+
+
+@pv.inequality(**NEIGHBOURS, corrects="lemma_7_step_9_bounded_difference", cite=f"{PROOF}, display 1")
+def lemma_7_sharp_step_2_bounded_difference(**rows: Any) -> Sides:
+    r"""$\frac{m-1}{m^2} \|(a-o)(a-o)^\top - (c-o)(c-o)^\top\| \le \frac{4K^2(m-1)}{m^2}$.
+
+    The difference of two positive semidefinite matrices is no larger than the larger of them.
+    """
+    pair = Neighbours(**rows)
+    return norm(_update(pair)), 4 * (pair.m - 1) / pair.m**2
+
+
+@pv.inequality(**TAILS, corrects="lemma_7_step_10_mcdiarmid", cite=f"{PROOF}, display 2")
+def lemma_7_sharp_step_3_mcdiarmid(source: FiniteSource, m: int) -> Sides:
+    r"""With probability at least $1 - \delta$, $\|\Sigma_s - \Sigma_d\| - \mathbb{E} \|\Sigma_s - \Sigma_d\|
+    \le \frac{2K^2(m-1)}{\sqrt{m^3}} \sqrt{2 \ln \frac{1}{\delta}}$.
+    """
+    sample, law = every_sample(source, m)
+    gap = sample.covariance_gap
+    return law.worst(gap - law.mean(gap), lambda log_delta: _deviation(m, log_delta, source.radius))
+
+
+@pv.identity(**SUMMED, cite=f"{PROOF}, displays 3 to 8")
+def lemma_7_sharp_step_4_centring(source: FiniteSource, m: int) -> Sides:
+    r"""With $u = v - v_d$ and $M = \frac{1}{m} \sum_i u_i u_i^\top - \Sigma_d$,
+    $\Sigma_s - \Sigma_d = M - \bar{u} \bar{u}^\top$.
+    """
+    sample, _ = every_sample(source, m)
+    errors, _ = _moment_errors(source, m)
+    return sample.covariance - source.covariance, errors - square(sample.centre - source.centre)
+
+
+@pv.inequality(**SUMMED, cite=f"{PROOF}, displays 3 to 8")
+def lemma_7_sharp_step_5_triangle(source: FiniteSource, m: int) -> Sides:
+    r"""$\mathbb{E} \|\Sigma_s - \Sigma_d\| \le \mathbb{E} \|M\| + \mathbb{E} \|\bar{u}\|^2$."""
+    sample, law = every_sample(source, m)
+    errors, _ = _moment_errors(source, m)
+    return law.mean(sample.covariance_gap), law.mean(norm(errors)) + _mean_squared_gap(source, m)
+
+
+@pv.inequality(**SUMMED, cite=f"{PROOF}, displays 3 to 8")
+def lemma_7_sharp_step_6_bias(source: FiniteSource, m: int) -> Sides:
+    r"""$\mathbb{E} \|\bar{u}\|^2 \le \frac{K^2}{m}$.
+
+    The rows are independent and centred, so the left side is $(\mathbb{E} \|v\|^2 - \|v_d\|^2) / m$.
+    """
+    return _mean_squared_gap(source, m), source.radius**2 / m
+
+
+@pv.inequality(**SUMMED, cite=f"{PROOF}, displays 3 to 8")
+def lemma_7_sharp_step_7_frobenius(source: FiniteSource, m: int) -> Sides:
+    r"""$\mathbb{E} \|M\| \le \sqrt{\mathbb{E} \|M\|_F^2}$.
+
+    The operator norm is at most the Frobenius norm; then Jensen's inequality applies.
+    """
+    errors, law = _moment_errors(source, m)
+    return law.mean(norm(errors)), np.sqrt(_mean_squared_error(source, m))
+
+
+@pv.inequality(**SUMMED, cite=f"{PROOF}, displays 3 to 8")
+def lemma_7_sharp_step_8_independence(source: FiniteSource, m: int) -> Sides:
+    r"""$\mathbb{E} \|M\|_F^2 \le \frac{1}{m} \mathbb{E} \|u\|^4$.
+
+    The cross terms vanish, which leaves $(\mathbb{E} \|u\|^4 - \|\Sigma_d\|_F^2) / m$.
+    """
+    return _mean_squared_error(source, m), _fourth_moment(source) / m
+
+
+@pv.inequality(**SOURCES, cite=f"{PROOF}, displays 3 to 8")
+def lemma_7_sharp_step_9_poles(source: FiniteSource) -> Sides:
+    r"""With $r = \|v_d\|$, $\mathbb{E} \|u\|^4 \le (K^2 - r^2)(K^2 + 3r^2)$.
+
+    Let $t$ be the coordinate of $v$ along $v_d$. Then $\|u\|^4 \le (K^2 + r^2 - 2rt)^2$, which is convex in
+    $t$. Of all laws on $[-K, K]$ with mean $r$, the one on the two ends gives it the largest mean.
+    """
+    return _fourth_moment(source), _polar_fourth_moment(length(source.centre), source.radius)
+
+
+@pv.inequality(share=pv.reals(0, 1), radius=RADII["radius"], cite=f"{PROOF}, displays 3 to 8")
+def lemma_7_sharp_step_10_fourth_moment(share: float, radius: float) -> Sides:
+    r"""$(K^2 - r^2)(K^2 + 3r^2) \le \frac{4}{3} K^4$, with equality at $r^2 = K^2/3$."""
+    return _polar_fourth_moment(share * radius, radius), 4 / 3 * radius**4
+
+
+@pv.identity(**RADII, cite=f"{PROOF}, display 9")
+def lemma_7_sharp_step_11_conclusion(m: int, radius: float, delta: float) -> Sides:
+    r"""The bounds on $\mathbb{E} \|M\|$, on $\mathbb{E} \|\bar{u}\|^2$ and on the deviation add up to the
+    radius.
+    """
+    log_delta = np.log(delta)
+    total = np.sqrt(4 / 3 * radius**4 / m) + radius**2 / m + _deviation(m, log_delta, radius)
+    return total, concentration.sharp_covariance_radius(m, log_delta, radius)
