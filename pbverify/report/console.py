@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import rich.table
@@ -80,8 +81,8 @@ class _Page:
 
     def _table(self, table: Table[Any]) -> Iterator[RenderableType]:
         """The first layout that cuts no id or number: as it is, under headings, or a record at a time."""
-        headed = replace(table, grouped=True).grid()
-        for page, grid in ((self, table.grid()), (self, headed), (replace(self, gap=1), headed)):
+        grids = table.grid(), replace(table, grouped=True).grid()
+        for grid, page in product(grids, (self, replace(self, gap=1))):
             indent = page.gap * any(heading for heading, _ in grid.groups)
             if widths := page._fit(grid, self.width - indent):
                 yield page._rows(grid, widths, indent, [[column.title for column in grid.columns]], "dim")

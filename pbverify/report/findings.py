@@ -54,6 +54,10 @@ def having(verdict: Verdict, results: Iterable[Result]) -> list[Result]:
     return [result for result in results if result.verdict == verdict]
 
 
+def outlives_its_proof(result: Result) -> bool:
+    return result.verdict == "holds" and bool(result.proof and result.proof.first_break)
+
+
 def section_of(result: Result) -> str:
     return result.section or result.file or ""
 

@@ -1,5 +1,6 @@
 """The report as one HTML page, with no script and nothing to fetch."""
 
+import re
 from bisect import bisect
 from functools import cache
 from html import escape
@@ -18,6 +19,9 @@ from pbverify.results.run import Run
 CASE_BUDGET = 5000
 #: What a claim may always list, and all that it lists on a page written in haste.
 MIN_CASES = 12
+
+#: Punctuation joins the formula before it, or it could be left alone at the start of a line.
+_AFTER_FORMULA = re.compile(r"</math>(</span></span>)([.,;:)]+)")
 
 
 def render_html(run: Run, *, figures: bool = True) -> str:
@@ -61,7 +65,7 @@ def _inline(text: Text) -> str:
             if pieces := "".join(f"<span>{piece}</span>" for piece in to_mathml(text)):
                 return f'<span class="math{" display" * text.display}">{pieces}</span>'
             return _inline(Code(text.source))
-    return "".join(map(_inline, text))
+    return _AFTER_FORMULA.sub(r"</math>\2\1", "".join(map(_inline, text)))
 
 
 def _svg(figure: Figure) -> Markup:

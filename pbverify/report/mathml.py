@@ -90,6 +90,9 @@ def _set_as_tex_does(node: Element) -> None:
 
 def _space_as_tex_does(row: list[Element]) -> None:
     """A browser would set ``ln x`` as "lnx", and space ``a/b`` and a unary minus like a sum."""
+    for node in row:
+        if (node.tag, node.text) == ("mi", "~"):  # The converter makes a letter of \sim.
+            node.tag, node.text = "mo", "∼"
     texts = [node.text for node in row]
     for before, node, after in zip(["(", *texts], row, [*texts[1:], ")"], strict=False):
         base = node[0] if node.tag in _ARITIES and node.tag not in ("mfrac", "mroot") else node

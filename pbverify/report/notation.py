@@ -2,12 +2,12 @@
 
 import math
 import re
+from collections.abc import Mapping
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 
 from pydantic import JsonValue
 
 from pbverify.report.document import Numeral
-from pbverify.results.base import Arguments
 
 #: A longer vector, or a taller matrix, is described by its shape; results.json has the entries.
 MAX_ENTRIES = 8
@@ -51,8 +51,8 @@ def apart(x: float, y: float, digits: int = 3) -> tuple[Numeral, Numeral]:
 
 
 def factor(slack: float | None) -> Numeral:
-    """A slack, which reads as 1 only if it is 1 to nine digits."""
-    return Numeral() if slack is None or math.isnan(slack) else apart(round(slack, 9) or slack, 1)[0]
+    """A slack, which reads as 1 only if it is 1 to six decimals."""
+    return Numeral() if slack is None or math.isnan(slack) else apart(round(slack, 6) or slack, 1)[0]
 
 
 def logarithm(x: float | None) -> Numeral:
@@ -107,6 +107,6 @@ def argument(value: JsonValue, *, brief: bool = False) -> str:
     return str(value)
 
 
-def arguments(point: Arguments, *, brief: bool = False) -> str:
+def arguments(point: Mapping[str, JsonValue], *, brief: bool = False) -> str:
     given = {name: value for name, value in point.items() if value is not None}
     return ", ".join(f"{name} = {argument(value, brief=brief)}" for name, value in given.items())

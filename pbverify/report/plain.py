@@ -32,9 +32,10 @@ def _linear(node: Element) -> str:
     parts = [_linear(child) for child in node]
     match node.tag, parts:
         case "mfrac", [top, bottom] if node.get("linethickness") != "0":
-            return f"({_atom(top)}/{_atom(bottom)})"
+            is_product = not re.search("[ /]", top.strip())
+            return f"({top.strip() if is_product else _atom(top)}/{_atom(bottom)})"
         case "mfrac", [top, bottom]:
-            return f"{top} choose {bottom}"
+            return f" {top} choose {bottom} "
         case "msqrt", _:
             return f"√{_atom(''.join(parts))} "
         case "mroot", [base, index]:
@@ -55,6 +56,11 @@ def _linear(node: Element) -> str:
             return " "
         case _, []:
             return _symbol(node)
+    # A fraction that is a whole term needs no brackets.
+    between_terms = [True, *(child.text in mathml.RELATIONS | mathml.SIGNS for child in node), True]
+    for i, child in enumerate(node):
+        if child.tag == "mfrac" and len(node) > 1 and between_terms[i] and between_terms[i + 2]:
+            parts[i] = parts[i][1:-1]
     return re.sub(r" +(?=[)\],])", "", "".join(parts))
 
 

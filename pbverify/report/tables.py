@@ -27,7 +27,7 @@ from pbverify.results.verdicts import Result
 def verdicts(run: Run) -> Table[Result]:
     def evidence(result: Result) -> Text:
         surprise = "" if result.as_expected else Strong(f"UNEXPECTED (expected {result.expect}):")
-        broken = "proof breaks" if result.proof and result.proof.first_break else ""
+        broken = "proof breaks" if findings.outlives_its_proof(result) else ""
         return joined([surprise, joined([wording.evidence(result), broken], "; ")], " ")
 
     columns: list[Column[Result]] = [

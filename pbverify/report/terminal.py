@@ -46,7 +46,7 @@ def _proof(run: Run) -> Iterator[Block]:
         verdicts = Facts([("Statement", statement), ("Proof", (proof, wording.proof_summary(result)))])
         yield Section(joined([Code(result.id), result.cite or ""], "  "), [verdicts])
         if result.steps:
-            yield tables.steps(result)
+            yield tables.steps(result).without("Remark")
         yield from _notable_steps(result)
         if result.verdict != "holds":
             yield Section(("The statement: ", _title(result)), [*_why(result), *_correction(result, run)])

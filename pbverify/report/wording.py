@@ -41,7 +41,7 @@ def outcome(case: Case) -> Text:
             expected, estimate = apart(case.expected, case.estimate)
             return ("closed form ", expected, ", draws ", estimate)
         case BoundCase(delta=0):
-            return ("ln P(fail) = ", logarithm(log_failure(case)), ", ln δ = ", logarithm(case.log_delta))
+            return ("ln P = ", logarithm(log_failure(case)), ", ln δ = ", number(case.log_delta, 6))
         case BoundCase(method="sampled"):
             return (f"fails {case.failures:,} of {case.trials:,}, δ = ", level(case))
     failure, delta = apart(math.exp(log_failure(case)), case.delta)
@@ -64,7 +64,7 @@ def evidence(result: Result) -> Text:
     slack = () if result.slack is None else ("slack ", factor(result.slack))
     resolution = () if result.resolution is None else ("resolution ", number(result.resolution, 2))
     asymptotic = "asymptotic" if result.guarantee == "asymptotic" else ""
-    return joined([slack, resolution, _extent(result), asymptotic]) or result.reason
+    return joined([slack, resolution, asymptotic or _extent(result)]) or result.reason
 
 
 def _support(case: Case) -> Text:

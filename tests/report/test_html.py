@@ -61,6 +61,7 @@ def test_the_errata_have_broken_steps_but_no_controls(page):
         "lemma_7_appendix_printed",
         "pinsker_printed",
     ]
+    assert "stands beside 2 of 3 refuted statements. For 2 broken steps, the result" in words(page)
     assert "Only the argument is affected: lemma_7 itself holds." in words(page)
 
 

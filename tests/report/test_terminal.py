@@ -49,9 +49,7 @@ def test_a_stream_that_is_not_utf8_gets_words_for_symbols(run):
     stream = io.TextIOWrapper(io.BytesIO(), encoding="ascii")
     print_run(run, Console(file=stream, width=80))
     stream.seek(0)
-    assert "lemma_7_appendix_printed x refuted ln P(fail) = -1396.74, ln delta = -1400.00" in flowing(
-        stream.read()
-    )
+    assert "lemma_7_appendix_printed x refuted ln P = -1396.74, ln delta = -1400" in flowing(stream.read())
 
 
 def test_check_gives_evidence_with_every_verdict(run):
@@ -87,7 +85,7 @@ def test_coverage_has_a_row_for_each_case(run):
         shown(Run(results=[run["control_shrunk_radius"], run["lemma_7_appendix_printed"]]), "coverage")
     )
     assert "sphere:n=10 100 0.05 sampled 1530/20000 [0.067, 0.087] 0.93 ✗ refuted" in text
-    assert "8,000 9.7e-609 exact 8,001 terms 2.5e-607 -1396.74 ✗ refuted" in text
+    assert "two-point:p=0.25 8,000 9.7e-609 exact 8,001 terms 2.5e-607 -1396.74 ✗ refuted" in text
 
 
 def test_a_table_that_is_too_wide_puts_its_sources_above_their_rows(run):
@@ -105,7 +103,9 @@ def test_a_broken_proof_shows_its_first_break_and_witness(run):
 
 
 def test_a_sound_proof_shows_the_step_that_loses_most(run):
-    assert "2 jensen ✓ holds 4 8 loses most" in rows(shown(Run(results=[run["lemma_3"]]), "proof"))
+    text = shown(Run(results=[run["lemma_3"]]), "proof")
+    assert "2 jensen ✓ holds 4 8" in rows(text)
+    assert "Loses most: jensen" in rows(text)
 
 
 def test_search_names_the_worst_source_and_the_room_left(run):

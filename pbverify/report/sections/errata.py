@@ -24,8 +24,8 @@ _PURPOSE = (
     "Each comes with a witness that can be checked without trusting us, and with a repair where we have one."
 )
 _TRANSCRIBED = (
-    f"Statements are quoted {wording.AS_PRINTED}. That text is a transcription, "
-    "so a slip may be the copy's and not the author's."
+    f"Each statement is judged {wording.AS_PRINTED}, and restated here in our words. That text is a "
+    "transcription, so a slip may be the copy's and not the author's."
 )
 
 
@@ -34,12 +34,24 @@ def section(run: Run) -> Section:
     blocks: list[Block] = [_entry(fault, i) for i, fault in enumerate(faults, 1)]
     if faults:
         caveat = _TRANSCRIBED if any(fault.is_transcribed for fault in faults) else ""
-        blocks[:0] = [Paragraph(joined([_PURPOSE, caveat], " ")), *_index(faults)]
+        blocks[:0] = [Paragraph(joined([_PURPOSE, caveat], " ")), *_what_survives(faults), *_index(faults)]
     return Section("Errata", blocks, anchor="part-errata")
 
 
 def anchor(fault: Fault) -> str:
     return f"erratum-{slug(*fault.ids)}"
+
+
+def _what_survives(faults: list[Fault]) -> list[Block]:
+    refuted = [fault for fault in faults if fault.parent is None]
+    mended = sum(bool(findings.having("holds", fault.corrections)) for fault in refuted)
+    harmless = sum(fault.parent is not None and fault.parent.verdict == "holds" for fault in faults)
+    sentences = [
+        f"A correction that holds stands beside {mended} of {count(len(refuted), 'refuted statement')}."
+        * bool(mended),
+        f"For {count(harmless, 'broken step')}, the result being proved holds all the same." * bool(harmless),
+    ]
+    return [Paragraph(text)] if (text := joined(sentences, " ")) else []
 
 
 def _index(faults: list[Fault]) -> list[Block]:

@@ -94,7 +94,7 @@ def _false(run: Run) -> Section:
     blocks = _listed("Each has a witness that can be replayed:", refuted) or [
         Paragraph("Nothing was refuted.")
     ]
-    broken = [result for result in having("holds", results) if result.proof and result.proof.first_break]
+    broken = filter(findings.outlives_its_proof, results)
     blocks += _listed("The statement holds, but a step of its proof does not:", broken)
     if faults := findings.faults(run):
         entries = count(len(faults), "entry", "entries")
