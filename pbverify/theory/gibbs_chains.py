@@ -13,10 +13,12 @@ import jax.numpy as jnp
 import numpy as np
 from numpyro.infer import AIES, NUTS
 
+from pbverify.errors import InputError
 from pbverify.theory.arrays import Floats
 from pbverify.theory.diagnostics import Chains
+from pbverify.theory.draws import draw
 from pbverify.theory.gibbs_target import Target
-from pbverify.theory.posteriors import parts
+from pbverify.theory.posteriors import Elliptical, parts
 
 # Rows are padded to a power of two, and to this at least, so that samples of similar sizes share a program.
 _FEWEST_ROWS = 16
@@ -46,8 +48,7 @@ def run_chains(
     heaviest = components[np.argmax(weights)]
     frame = _Frame(heaviest.loc, heaviest.scale_tril)
     # The chains start apart, and in every component in turn, so that R-hat can see a failure to mix.
-    homes = [components[chain % len(components)] for chain in range(chains)]
-    starts = np.array([home.loc + home.scale_tril @ rng.standard_normal(len(home.loc)) for home in homes])
+    starts = np.array([_start(rng, components[chain % len(components)]) for chain in range(chains)])
     starts = np.linalg.solve(frame.factor, (starts - frame.origin).T).T
 
     with jax.enable_x64(True):
@@ -56,6 +57,12 @@ def run_chains(
         run = partial(_run, rng, *arguments, draws=draws, warmup=warmup, thinning=thinning)
         paths, divergences = zip(*map(run, starts if target.loss.smooth else [starts]), strict=True)
     return Chains(frame.place(np.concatenate(paths)), sum(divergences))
+
+
+def _start(rng: np.random.Generator, component: Elliptical) -> Floats:
+    # A Gaussian step, since a draw from a heavy tail can lie too far out to return from during the warm-up.
+    w = component.loc + component.scale_tril @ rng.standard_normal(len(component.loc))
+    return w if np.isfinite(component.log_prob(w)) else draw(rng, component, 1)[0]
 
 
 def _padded(target: Target) -> Target:
@@ -82,7 +89,7 @@ def _run(
     kept, divergences, done, total = [], 0, 0, warmup + draws * thinning
     while done < total:
         state, *block = _advance(target, frame, state, min(_BLOCK, total - done), adaptation)
-        count, positions, diverged = map(np.asarray, block)
+        count, positions, diverged = jax.device_get(block)
         ages = done + np.arange(count) - warmup
         kept.append(positions[:count][(ages >= 0) & (ages % thinning == thinning - 1)])
         divergences += int(diverged[:count][ages >= 0].sum())
@@ -105,6 +112,12 @@ def _started_kernel(
 
 @partial(jax.jit, static_argnames="warmup")
 def _initial_state(target: Target, frame: _Frame, z: jax.Array, seed: jax.Array, warmup: int) -> Any:
+    try:
+        jax.eval_shape(target.log_density, z)
+    except jax.errors.JAXTypeError as error:
+        raise InputError(
+            "JAX cannot trace the prior's generator or the loss. Write it with jax.numpy, not with NumPy."
+        ) from error
     _, state = _started_kernel(target, frame, z, jax.random.wrap_key_data(seed, impl="threefry2x32"), warmup)
     # Weak types would harden in the first transition, and `_advance` would then be compiled twice.
     return jax.tree.map(lambda leaf: jnp.asarray(leaf, dtype=jnp.asarray(leaf).dtype), state)
