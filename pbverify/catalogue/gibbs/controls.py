@@ -21,7 +21,7 @@ def colder_chains(rng: np.random.Generator, prior: str, loss: str) -> pv.Chains:
 def control_gibbs_temperature(w: np.ndarray, prior: str, loss: str) -> tuple[np.ndarray, np.ndarray]:
     r"""Draws at the inverse temperature $1.5 \lambda$ follow the Gibbs posterior $\hat\pi_\lambda$.
 
-    Erratum (planted): The chains converge, but to another law, so no diagnostic objects. Only the comparison
-    with quadrature shows that they favour low risks too much.
+    They do not. The chains converge, but to another law, so no diagnostic objects: only the comparison with
+    quadrature shows that they favour low risks too much.
     """
     return plane.compared(w, prior, loss)

@@ -93,12 +93,11 @@ def oracle_inequality_mean(
     r"""If the loss is convex, the right side of the oracle inequality also bounds the risk of the mean
     $\hat\phi = \int \phi \, d\hat\pi_\lambda$, by Jensen's inequality.
 
-    The loss here is the squared error. A row $a \in [0, 1]^k$ gives the $k$ hypotheses the residuals
-    $2a - 1$, which can cancel in the mean.
+    The loss here is the squared error. A row of the source holds each hypothesis's residual, in $[0, 1]$,
+    and the residual of the mean is the mean of theirs.
     """
-    residual = 2 * source.centre - 1
-    products = 4 * source.covariance + np.outer(residual, residual)
-    empirical = np.einsum("tk,tkn->tn", sample.weights, (2 * sample.atoms - 1) ** 2)
+    products = source.covariance + np.outer(source.centre, source.centre)
+    empirical = np.einsum("tk,tkn->tn", sample.weights, sample.atoms**2)
     log_prior, risks = log_softmax(prior), products.diagonal()
     weights = np.exp(gibbs_law(log_prior, -inverse_temperature * empirical))
     risk = ((weights @ products) * weights).sum(axis=1)
