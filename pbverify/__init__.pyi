@@ -17,6 +17,7 @@ from .claims.scalars import integers as integers
 from .claims.scalars import reals as reals
 from .claims.source_spaces import loss_sources as loss_sources
 from .claims.source_spaces import sources as sources
+from .claims.strategies import strategy as strategy
 from .commands.checking import check as check
 from .commands.checking import proof as proof
 from .commands.checking import search as search
@@ -35,6 +36,8 @@ from .theory.divergences import entropy as entropy
 from .theory.divergences import kl_divergence as kl_divergence
 from .theory.draws import draw as draw
 from .theory.generators import generator_family as generator_family
+from .theory.gibbs import GibbsPosterior as GibbsPosterior
+from .theory.gibbs import gibbs_posterior as gibbs_posterior
 from .theory.moments import marginal as marginal
 from .theory.moments import relu_moments as relu_moments
 from .theory.moments import sign_moments as sign_moments
@@ -46,9 +49,7 @@ from .theory.posteriors import mixture as mixture
 from .theory.posteriors import posterior as posterior
 from .theory.risks import gibbs_risk as gibbs_risk
 from .theory.risks import hinge_risk as hinge_risk
-
-__version__: str
 from .theory.samples import Sample as Sample
 from .theory.sources import Source as Source
-from .theory.gibbs import GibbsPosterior as GibbsPosterior
-from .theory.gibbs import gibbs_posterior as gibbs_posterior
+
+__version__: str

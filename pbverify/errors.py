@@ -13,3 +13,7 @@ class Interrupted(KeyboardInterrupt):
     def __init__(self, folder: Path) -> None:
         super().__init__(f"A partial report is in {folder}.")
         self.folder = folder
+
+
+def missing_extra(feature: str, extra: str) -> InputError:
+    return InputError(f'{feature} needs an extra. In a clone of pbverify, run: pip install ".[{extra}]"')

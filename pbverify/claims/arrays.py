@@ -83,12 +83,12 @@ class Vectors(ArraySpace):
         return _array(written, 1)
 
 
-def _compose(eigenvalues: np.ndarray, basis: np.ndarray) -> np.ndarray:
+def compose(eigenvalues: np.ndarray, basis: np.ndarray) -> np.ndarray:
     matrix = (basis * ROTATED_EIGENVALUES.clip(eigenvalues)) @ basis.T
     return (matrix + matrix.T) / 2
 
 
-def _rotation(skew: np.ndarray) -> np.ndarray:
+def rotation(skew: np.ndarray) -> np.ndarray:
     """Cayley's map from the upper triangle of a matrix to a rotation."""
     upper, identity = np.triu(skew, 1), np.eye(len(skew))
     return np.linalg.solve(identity - upper + upper.T, identity + upper - upper.T)
@@ -100,7 +100,7 @@ class Covariances(ArraySpace):
 
     def ordinary(self, rng: np.random.Generator, point: Point) -> np.ndarray:
         n = self.dimension(point)
-        return _compose(ORDINARY_EIGENVALUES.ordinary(rng, n), np.linalg.qr(rng.standard_normal((n, n))).Q)
+        return compose(ORDINARY_EIGENVALUES.ordinary(rng, n), np.linalg.qr(rng.standard_normal((n, n))).Q)
 
     def extreme(self, rng: np.random.Generator, point: Point) -> np.ndarray:
         n, style = self.dimension(point), rng.random()
@@ -109,23 +109,23 @@ class Covariances(ArraySpace):
             return np.diag(eigenvalues)  # Diagonal matrices commute.
         angles = rng.standard_normal((n, n))
         if style < 0.55:
-            return _compose(eigenvalues, _rotation(angles * 10 ** (-4 * rng.random())))
+            return compose(eigenvalues, rotation(angles * 10 ** (-4 * rng.random())))
         if style < 0.7:
             angles[:, 0] = 1  # An eigenvector along the diagonal, as in an equicorrelation matrix.
-        return _compose(eigenvalues, np.linalg.qr(angles).Q)
+        return compose(eigenvalues, np.linalg.qr(angles).Q)
 
     def chart(self, value: Any, *, coarse: bool = False) -> tuple[np.ndarray, Callable[[np.ndarray], Any]]:
         n = len(value)
         eigenvalues, basis = np.linalg.eigh(value)
         start, spectrum = EIGENVALUES.chart(EIGENVALUES.clip(eigenvalues))
         if coarse or n == 1 or n > MAX_ROTATED:
-            return start, lambda unit: _compose(spectrum(unit), basis)
+            return start, lambda unit: compose(spectrum(unit), basis)
         upper = np.triu_indices(n, 1)
 
         def decode(unit: np.ndarray) -> np.ndarray:
             angles = np.zeros((n, n))
             angles[upper] = 2 * unit[n:] - 1
-            return _compose(spectrum(unit[:n]), basis @ _rotation(angles))
+            return compose(spectrum(unit[:n]), basis @ rotation(angles))
 
         return np.concatenate([start, np.full(len(upper[0]), 0.5)]), decode
 
@@ -138,7 +138,7 @@ class Covariances(ArraySpace):
         matrix[lower] = matrix.T[lower] = numbers
         eigenvalues, basis = np.linalg.eigh(matrix)
         inside = EIGENVALUES.low <= eigenvalues[0] and eigenvalues[-1] <= EIGENVALUES.high
-        return matrix if inside else _compose(eigenvalues, basis)
+        return matrix if inside else compose(eigenvalues, basis)
 
     def simpler(self, value: np.ndarray) -> Iterator[np.ndarray]:
         if np.count_nonzero(value) > len(value):

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pbverify.claims.scalars import Choices, choices
+from pbverify.claims.scalars import Choices, Integers, choices
 from pbverify.claims.space import Point, Space
 from pbverify.errors import InputError
 
@@ -121,6 +121,14 @@ class Domain:
             }
 
         return numbers, rebuild
+
+    def whole_numbers(self, point: Point) -> np.ndarray:
+        """Which of the point's numbers are integers by their space."""
+        masks = {
+            name: np.full(len(space.numbers(point[name])), isinstance(space, Integers))
+            for name, space in self.free.items()
+        }
+        return _joined(masks)[0].astype(bool)
 
     def simpler(self, point: Point) -> Iterator[Point]:
         """Points of a plainer structure: one dimension fewer, or one argument simpler."""

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -43,7 +44,7 @@ class Interval:
     def clip(self, values: np.ndarray) -> np.ndarray:
         return np.minimum(np.maximum(values, self.low), self.high)
 
-    def spread(self, unit: np.ndarray) -> np.ndarray:
+    def spread(self, unit: Any) -> np.ndarray:
         """Map [0, 1] evenly onto the interval, on its own scale."""
         if self.log:
             return self.clip(self.low ** (1 - unit) * self.high**unit)

@@ -36,22 +36,27 @@ class Posteriors(Space):
     def dimension_of(self, value: Any) -> int:
         return len(value.loc)
 
-    def _build(self, rng: np.random.Generator, point: Point, loc: np.ndarray, scatter: np.ndarray) -> Any:
-        families = self.families or tuple(theory.families.FAMILIES)
-        chosen = (
-            point[self.family_argument] if self.family_argument else families[rng.integers(len(families))]
-        )
-        family = theory.families.find_family(chosen)
+    def families_at(self, point: Point) -> tuple[Any, ...]:
+        if self.family_argument:
+            return (point[self.family_argument],)
+        return self.families or tuple(theory.families.FAMILIES)
+
+    def build(self, family: Any, point: Point, loc: np.ndarray, scatter: np.ndarray) -> Any:
+        family = theory.families.find_family(family)
         shape = point[self.shape] if isinstance(self.shape, str) else self.shape
-        if shape is None or family.default_shape is None:
-            shape = family.default_shape
-        return theory.posteriors.posterior(family, loc, scatter, shape)
+        return theory.posteriors.posterior(family, loc, scatter, shape if family.default_shape else None)
+
+    def _any_family(self, rng: np.random.Generator, point: Point) -> Any:
+        families = self.families_at(point)
+        return families[rng.integers(len(families))]
 
     def ordinary(self, rng: np.random.Generator, point: Point) -> Any:
-        return self._build(rng, point, self.locs.ordinary(rng, point), self.scatters.ordinary(rng, point))
+        loc, scatter = self.locs.ordinary(rng, point), self.scatters.ordinary(rng, point)
+        return self.build(self._any_family(rng, point), point, loc, scatter)
 
     def extreme(self, rng: np.random.Generator, point: Point) -> Any:
-        return self._build(rng, point, self.locs.extreme(rng, point), self.scatters.extreme(rng, point))
+        loc, scatter = self.locs.extreme(rng, point), self.scatters.extreme(rng, point)
+        return self.build(self._any_family(rng, point), point, loc, scatter)
 
     def chart(self, value: Any, *, coarse: bool = False) -> tuple[np.ndarray, Callable[[np.ndarray], Any]]:
         loc_start, loc = self.locs.chart(value.loc, coarse=coarse)

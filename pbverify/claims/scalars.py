@@ -21,7 +21,7 @@ class Reals(Space):
     interval: Interval
 
     def ordinary(self, rng: np.random.Generator, point: Point) -> float:
-        return float(self.interval.spread(np.float64(rng.random())))  # type: ignore[arg-type]
+        return float(self.interval.spread(rng.random()))
 
     def extreme(self, rng: np.random.Generator, point: Point) -> float:
         return self.interval.extreme(rng, 1).item()

@@ -56,7 +56,7 @@ class SourceSpace(Space):
     def _crowd(self, rng: np.random.Generator, n: int) -> np.ndarray:
         """Many equally likely atoms, which use every dimension."""
 
-    def _build(self, atoms: np.ndarray, weights: np.ndarray) -> FiniteSource:
+    def build(self, atoms: np.ndarray, weights: np.ndarray) -> FiniteSource:
         weights = np.maximum(weights, FINEST)
         return FiniteSource(self._project(atoms), weights / weights.sum(), self.radius(atoms.shape[1]))
 
@@ -66,18 +66,18 @@ class SourceSpace(Space):
     def ordinary(self, rng: np.random.Generator, point: Point) -> FiniteSource:
         count, n = int(rng.integers(2, 6)), self.dimension(point)
         atoms = self.coordinates.ordinary(rng, count * n).reshape(count, n)
-        return self._build(atoms, rng.dirichlet(np.full(count, 3.0)))
+        return self.build(atoms, rng.dirichlet(np.full(count, 3.0)))
 
     def extreme(self, rng: np.random.Generator, point: Point) -> FiniteSource:
         n = self.dimension(point)
         if n > 1 and rng.random() < 0.15:
             atoms = self._crowd(rng, n)
-            return self._build(atoms, np.ones(len(atoms)))
+            return self.build(atoms, np.ones(len(atoms)))
         count = ATOM_COUNTS[rng.integers(len(ATOM_COUNTS))]
         weights = np.ones(count) if rng.random() < 0.1 else _weights(SHARES.extreme(rng, count - 1))
         if weights.min() == 0:
             weights = rng.dirichlet(np.ones(count))
-        return self._build(self._extreme_atoms(rng, count, n), weights)
+        return self.build(self._extreme_atoms(rng, count, n), weights)
 
     def chart(self, value: Any, *, coarse: bool = False) -> tuple[np.ndarray, Callable[[np.ndarray], Any]]:
         if not self._movable(value):
@@ -85,11 +85,11 @@ class SourceSpace(Space):
         left = np.cumsum(value.weights[::-1])[::-1]
         start, shares = SHARES.chart((value.weights / left)[:-1])
         if coarse:
-            return start, lambda unit: self._build(value.atoms, _weights(shares(unit)))
+            return start, lambda unit: self.build(value.atoms, _weights(shares(unit)))
         split, (places, atoms) = len(start), self.coordinates.chart(value.atoms.ravel())
 
         def decode(unit: np.ndarray) -> FiniteSource:
-            return self._build(atoms(unit[split:]).reshape(value.atoms.shape), _weights(shares(unit[:split])))
+            return self.build(atoms(unit[split:]).reshape(value.atoms.shape), _weights(shares(unit[:split])))
 
         return np.concatenate([start, places]), decode
 
@@ -109,7 +109,7 @@ class SourceSpace(Space):
         weights = np.insert(lighter, like.weights.argmax(), 1 - lighter.sum())
         atoms = atoms.reshape(like.atoms.shape)
         if weights.min() < FINEST:
-            return self._build(atoms, weights)
+            return self.build(atoms, weights)
         return FiniteSource(self._project(atoms), weights, like.radius)
 
     def simpler(self, value: Any) -> Iterator[FiniteSource]:
@@ -118,10 +118,10 @@ class SourceSpace(Space):
         for dropped in np.argsort(value.weights):
             atoms, weights = np.delete(value.atoms, dropped, axis=0), np.delete(value.weights, dropped)
             weights[np.linalg.norm(atoms - value.atoms[dropped], axis=1).argmin()] += value.weights[dropped]
-            yield self._build(atoms, weights)
+            yield self.build(atoms, weights)
 
     def restrict(self, value: Any, kept: np.ndarray) -> FiniteSource:
-        return self._build(value.atoms[:, kept], value.weights)
+        return self.build(value.atoms[:, kept], value.weights)
 
     def dump(self, value: Source) -> Any:
         if not isinstance(value, FiniteSource) or (value.label and value.atoms.size > MAX_WRITTEN):

@@ -16,7 +16,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from pbverify.engine.evaluation import ABANDONED
-from pbverify.errors import InputError
+from pbverify.errors import InputError, missing_extra
 
 #: Seconds to wait for a scheduler to answer, and then for its first worker.
 CONNECT_TIMEOUT, WORKER_TIMEOUT = 10, 60
@@ -97,9 +97,7 @@ def dask(address: str) -> Iterator[Backend]:
     try:
         import distributed
     except ImportError as error:
-        raise InputError(
-            '--dask needs an extra. In a clone of pbverify, run: pip install ".[dask]"'
-        ) from error
+        raise missing_extra("--dask", "dask") from error
 
     def result(future: Future[Any]) -> Any:
         try:

@@ -7,14 +7,16 @@ from operator import add
 import numpy as np
 
 from pbverify.claims.space import Point
-from pbverify.engine import rounding, splitting, sums
+from pbverify.engine import splitting, sums
 from pbverify.engine.bound_scores import sampled_reading, summed_reading
 from pbverify.engine.evaluation import admits, guarded
 from pbverify.engine.judge import Judge, Reading
+from pbverify.engine.probe import Probe
 from pbverify.engine.streams import stream
 from pbverify.engine.tally import Tally
 from pbverify.engine.trials import Setting, refuse_oversized
 from pbverify.results.cases import BoundCase
+from pbverify.theory.samples import Sample
 from pbverify.theory.sources import FiniteSource
 
 #: A quick look sums up to this many terms, or else draws this many samples.
@@ -24,7 +26,9 @@ FEWEST_TRIALS, LOOKS = 32, 16
 #: Sums over two atoms skip counts whose total probability is this many nats below δ.
 SCREEN_DEPTH, DECISION_DEPTH = 5, 40
 #: Handling this many numbers costs as much as one plain evaluation.
-VALUES_PER_EVALUATION = 5_000
+VALUES_PER_EVALUATION = 2_500
+#: A call costs this many evaluations before any numbers.
+CALL_COST = 3
 #: The budget's `draws` are trials of this many numbers each.
 VALUES_PER_DRAW = 200
 
@@ -34,8 +38,15 @@ class BoundJudge(Judge):
     #: The most terms that a decision sums.
     most_terms = sums.SMALL_SUM
 
-    def _charge(self, setting: Setting, trials: int) -> None:
-        self.spent += 2 + trials * setting.source.values_per_sample(setting.m) / VALUES_PER_EVALUATION
+    def _charge(self, sample: Sample, *, drawn: bool) -> None:
+        """Count the numbers that were drawn, and those that the claim had computed."""
+        computed = sum(array.size for array in vars(sample).values() if isinstance(array, np.ndarray))
+        self.spent += CALL_COST + (computed + drawn * sample.data.size) / VALUES_PER_EVALUATION
+
+    def _tally(self, setting: Setting, sample: Sample, log_weights: np.ndarray | None = None) -> Tally:
+        tally = setting.tally(self.rng, sample, log_weights)
+        self._charge(sample, drawn=log_weights is None)
+        return tally
 
     def _is_summable(self, setting: Setting, most: float) -> bool:
         source = setting.source
@@ -48,21 +59,21 @@ class BoundJudge(Judge):
         source, m = setting.source, setting.m
         refuse_oversized(source, m)
         if not self._is_summable(setting, SCREEN_TERMS):
-            trials = max(
-                FEWEST_TRIALS, min(SCREEN_TRIALS, source.batch(m), int(10 * SCREEN_TRIALS / self.claim.cost))
-            )
-            self._charge(setting, 2 * trials)
+            affordable = min(SCREEN_TRIALS, source.batch(m), int(10 * SCREEN_TRIALS / self.claim.cost))
+            trials = min(self.zoom * max(FEWEST_TRIALS, affordable), max(FEWEST_TRIALS, 4 * source.batch(m)))
             rng = stream(0, "screen")  # The same draws at every point give an optimiser a steadier surface.
-            return sampled_reading(
-                setting, setting.outcomes(rng, guarded(self.claim, source.draw, rng, trials, m))
-            )
+            sample = guarded(self.claim, source.draw, rng, trials, m)
+            reading = sampled_reading(setting, setting.outcomes(rng, sample))
+            self._charge(sample, drawn=True)
+            return reading
         if len(source.atoms) == 2 and m > SCREEN_TERMS // 4:
             counts = sums.likely_counts(source, m, setting.log_delta - SCREEN_DEPTH)
             sample, log_weights = sums.strided_terms(source, m, counts, SCREEN_TERMS)
         else:
             sample, log_weights = sums.terms(source, m, 0, int(sums.term_count(source, m)))
-        self._charge(setting, len(sample))
-        return summed_reading(setting, setting.outcomes(self.rng, sample, log_weights), log_weights)
+        reading = summed_reading(setting, setting.outcomes(self.rng, sample, log_weights), log_weights)
+        self._charge(sample, drawn=False)
+        return reading
 
     def decide(self, point: Point, *, thorough: bool = True) -> BoundCase:
         setting = Setting(self.claim, point)
@@ -72,9 +83,7 @@ class BoundJudge(Judge):
         if not self._is_summable(setting, max(affordable, SCREEN_TERMS)):
             return self._simulate(setting, thorough=thorough)
         case = self._sum(setting)
-        if case.verdict == "refuted" and rounding.Probe(
-            self.rng, self.claim.domain, point, self._excess
-        ).flickers(rounding.FINE_SCALES):
+        if case.verdict == "refuted" and Probe(self.rng, self.claim.domain, point, self._excess).flickers():
             return case.model_copy(update={"verdict": "inconclusive"})
         return case
 
@@ -89,19 +98,17 @@ class BoundJudge(Judge):
             # With two atoms, a term's rank is the count of the first.
             ranks = sums.likely_counts(source, m, setting.log_delta - DECISION_DEPTH)
             log_omitted = math.log(2) + setting.log_delta - DECISION_DEPTH
-        self._charge(setting, len(ranks))
         batch = source.batch(m)
         batches = (sums.terms(source, m, start, min(start + batch, ranks.stop)) for start in ranks[::batch])
         return setting.exact_case(
-            reduce(add, (setting.tally(self.rng, *terms) for terms in batches)), log_omitted
+            reduce(add, (self._tally(setting, *terms) for terms in batches)), log_omitted
         )
 
     def _draw(self, setting: Setting, trials: int) -> Tally:
-        self._charge(setting, trials)
         batch = setting.source.batch(setting.m)
         sizes = np.diff([*range(0, trials, batch), trials]).tolist()
         samples = (guarded(self.claim, setting.source.draw, self.rng, size, setting.m) for size in sizes)
-        return reduce(add, (setting.tally(self.rng, sample) for sample in samples))
+        return reduce(add, (self._tally(setting, sample) for sample in samples))
 
     def _simulate(self, setting: Setting, *, thorough: bool) -> BoundCase:
         self.guarantee = "finite-sample"

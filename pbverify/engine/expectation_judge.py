@@ -24,7 +24,7 @@ SCREEN_DRAWS = 2048
 BATCH, LOOKS = 2**14, 16
 #: A mean this far across its interval, counted from the closed form, earns up to this many times the draws.
 DOUBT, EXTENSION = 0.45, 8
-DRAWS_PER_EVALUATION = 600
+DRAWS_PER_EVALUATION = 2000
 
 
 class ExpectationJudge(Judge):
@@ -41,9 +41,9 @@ class ExpectationJudge(Judge):
         """One set for each family, moved to every point: cheap, and a steady surface for an optimiser."""
         seed = int(self.rng.integers(2**63))
 
-        @lru_cache(maxsize=64)
-        def standard(family: Any, n: int, shape: float | None) -> np.ndarray:
-            return theory.draws.standard_draws(stream(seed), family, n, SCREEN_DRAWS, shape)
+        @lru_cache(maxsize=48)
+        def standard(family: Any, n: int, shape: float | None, count: int) -> np.ndarray:
+            return theory.draws.standard_draws(stream(seed), family, n, count, shape)
 
         return standard
 
@@ -54,7 +54,7 @@ class ExpectationJudge(Judge):
             return None
         q = point[self._law_argument]
         if screening and isinstance(self.claim.domain.spaces[self._law_argument], Posteriors):
-            return q.loc + self._standard_draws(*q.law) @ q.scale_tril.T
+            return q.loc + self._standard_draws(*q.law, count) @ q.scale_tril.T
         return theory.draws.draw(self.rng, q, count)
 
     def _sides(self, point: Point, drawn: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -68,7 +68,7 @@ class ExpectationJudge(Judge):
             raise fault(
                 self.claim, f"{shapes}, but lhs needs a row for each of the {rows} draws, shaped like rhs"
             )
-        self.spent += 1 + lhs.size / DRAWS_PER_EVALUATION
+        self.spent += 3 + lhs.size / DRAWS_PER_EVALUATION
         lowest, highest = lhs.min(), lhs.max()
         if not math.isfinite(highest - lowest) or np.isnan(rhs).any():
             raise fault(self.claim, "it returned NaN, or an infinite lhs")
@@ -80,7 +80,7 @@ class ExpectationJudge(Judge):
 
     def screen(self, point: Point) -> Reading:
         lhs, rhs = self._sides(
-            point, guarded(self.claim, lambda: self._draw(point, SCREEN_DRAWS, screening=True))
+            point, guarded(self.claim, lambda: self._draw(point, self.zoom * SCREEN_DRAWS, screening=True))
         )
         count, mean = len(lhs), np.ones(len(lhs)) @ lhs / len(lhs)
         sizes = np.abs(np.subtract(lhs.T, mean[:, None], order="C"))
@@ -92,7 +92,7 @@ class ExpectationJudge(Judge):
         if not self.claim.range:
             errors = np.where((sizes.sum(axis=1) ** 2 > CARRIERS * squares) & np.isfinite(rhs), errors, 0)
         error = float(errors.max())
-        return Reading((math.log1p(error),) * 2, error > 5, error > 8, settled=False)
+        return Reading((math.log1p(error),) * 2, error > 4.5, error > 6, settled=False)
 
     def decide(self, point: Point, *, thorough: bool = True) -> ExpectationCase:
         alpha = self.next_alpha() / LOOKS

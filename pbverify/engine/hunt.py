@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pbverify.claims.claim import Claim
+from pbverify.claims.source_spaces import SourceSpace
 from pbverify.claims.space import Point
 from pbverify.engine.bound_judge import BoundJudge
 from pbverify.engine.budget import FALSE_ALARM, Budget
@@ -35,6 +36,8 @@ ATTEMPTS = 50
 TIGHTNESS_LOSS = 1.002
 #: Shrinking may always spend this much, on top of its share of the budget.
 SHRINK_COST = 600
+#: A closer look takes this many times the draws. A small budget could afford too few such looks.
+ZOOM, LEAST_FOR_ZOOM = 16, 3_000
 
 
 @dataclass
@@ -89,15 +92,26 @@ class _Hunter:
             self.search.follow_up(visit)
         self.search.promote(ordinary)
         members = self.domain.members(self.budget.evaluations)
-        if members is None:
+        if members is not None:
+            self.search.promote([visit for point in members if (visit := self.search.visit(point))])
+        elif self.budget.evaluations < LEAST_FOR_ZOOM or not self._only_draws_decide:
             self.search.run(self.budget.evaluations)
         else:
-            self.search.promote([visit for point in members if (visit := self.search.visit(point))])
+            # A gross error shows anywhere on few draws. A slight one needs many, at a few good points.
+            self.search.run(self.budget.evaluations / 3)
+            self.search.zoom_in(ZOOM)
+            self.search.run(2 * self.budget.evaluations / 3)
         for point in self._finalists(ordinary):
             try:
                 self._report(point, named=False)
             except Fault:
                 self.search.counts["nans"] += 1
+
+    @property
+    def _only_draws_decide(self) -> bool:
+        source = self.domain.spaces.get(self.claim.source_argument)
+        summable = isinstance(source, SourceSpace) and not self.claim.uses_rng
+        return self.claim.kind == "expectation" or (self.claim.kind == "bound" and not summable)
 
     def _named_points(self) -> Iterator[Point]:
         for written in self.claim.cases:
@@ -185,11 +199,18 @@ class _Hunter:
 
     def _simplified(self, refuted: Refuted) -> Refuted:
         cost = SHRINK_COST / self.claim.cost + self.budget.evaluations / 5
+        with contextlib.suppress(Fault):
+            while (
+                self.judge.zoom < ZOOM**2
+                and self._only_draws_decide
+                and not self.judge.screen(refuted.point).clear
+            ):
+                self.judge.zoom *= 4
         trail = self._shrunk(refuted.point, lambda reading: reading.clear, cost)
         # Shrinking goes by quick looks, so the judge has the last word; if need be, further up the trail.
         while len(trail) > 1:
             with contextlib.suppress(Fault):
-                if (case := self.judge.decide(trail[-1], thorough=False)).verdict == "refuted":
+                if (case := self.judge.decide(trail[-1])).verdict == "refuted":
                     return Refuted(trail[-1], case)
             trail = trail[: 2 * len(trail) // 3]
         return refuted

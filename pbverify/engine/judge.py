@@ -35,6 +35,8 @@ class Judge(ABC):
     def __init__(self, claim: Claim, budget: Budget, rng: np.random.Generator, alpha: float) -> None:
         self.claim, self.budget, self.rng = claim, budget, rng
         self.spent = 0.0
+        #: How many times the usual number of draws a quick look takes.
+        self.zoom = 1
         self.guarantee: Guarantee = "deterministic"
         self._alpha, self._tests = alpha, 0
 

@@ -1,6 +1,7 @@
 """The judge of inequalities and identities."""
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,14 @@ from pbverify.claims.space import Point
 from pbverify.engine import rounding
 from pbverify.engine.evaluation import Fault, admits, evaluate, fault
 from pbverify.engine.judge import Judge, Reading
+from pbverify.engine.probe import Excess, Probe
 from pbverify.results.base import Verdict
 from pbverify.results.cases import PointCase
 
 #: Below this size the second score is linear in the gap; above, logarithmic.
 GAP_UNIT = 1e-3
+#: A search offers rounding errors by the hundred, so a claim that has shown one is probed this many times.
+WARY_PROBES = 6
 
 
 class Sides(NamedTuple):
@@ -27,6 +31,12 @@ class Sides(NamedTuple):
 
 class PointJudge(Judge):
     ordinary_points = 200
+    _probes = 1
+
+    @cached_property
+    def _call_cost(self) -> float:
+        """Arrays take longer than scalars, to draw and to compute with."""
+        return 0.6 + sum(space.n is not None for space in self.claim.domain.spaces.values()) / 2
 
     def _gap(self, lhs: np.ndarray, rhs: np.ndarray) -> np.ndarray:
         gap = np.where(lhs == rhs, 0.0, lhs - rhs)  # Equal infinities agree.
@@ -34,7 +44,7 @@ class PointJudge(Judge):
 
     def _sides(self, point: Point) -> Sides:
         """The entry that comes nearest to failing."""
-        self.spent += 1
+        self.spent += self._call_cost
         lhs, rhs = evaluate(self.claim, point)
         if lhs.shape != rhs.shape and lhs.size != 1 and rhs.size != 1:
             raise fault(self.claim, f"its sides have the shapes {lhs.shape} and {rhs.shape}")
@@ -61,9 +71,9 @@ class PointJudge(Judge):
 
     def screen(self, point: Point) -> Reading:
         sides = self._sides(point)
-        tolerance = float(rounding.tolerance(sides.scale))
+        tolerance = rounding.tolerance(sides.scale)
         if sides.gap > tolerance:
-            tolerance = float(rounding.tolerance(sides.scale, rounding.condition_number(point)))
+            tolerance = rounding.tolerance(sides.scale, rounding.condition_number(point))
         excess = sides.gap - tolerance
         relative = min(max(excess / (sides.scale + 1e3 * tolerance), -2.0), 2.0)
         if self.claim.kind == "identity":
@@ -74,44 +84,52 @@ class PointJudge(Judge):
 
     def decide(self, point: Point, *, thorough: bool = True) -> PointCase:
         sides, condition = self._sides(point), rounding.condition_number(point)
-        tolerance = float(rounding.tolerance(sides.scale, condition))
+        tolerance = rounding.tolerance(sides.scale, condition)
 
         def excess(nearby: Point) -> float:
             if not admits(self.claim, nearby):
                 return math.nan
             other = self._sides(nearby)
-            return other.gap - float(rounding.tolerance(other.scale, condition))
+            return other.gap - rounding.tolerance(other.scale, condition)
 
         verdict: Verdict = "holds"
-        if sides.gap > tolerance:
-            probe = rounding.Probe(self.rng, self.claim.domain, point, excess)
-            verdict = "inconclusive" if self._is_artefact(probe, sides) else "refuted"
+        if sides.gap == math.inf:
+            verdict = "refuted" if self._is_truly_infinite(point, excess) else "inconclusive"
+        elif sides.gap > tolerance:
+            probe = Probe(self.rng, self.claim.domain, point, excess)
+            probes = range(self._probes)
+            if any(probe.is_noisy() for _ in probes):
+                tolerance = sides.gap  # The sides agree as well as this formula can tell.
+            else:
+                verdict = (
+                    "inconclusive"
+                    if any(probe.has_lost_its_digits(sides.scale) for _ in probes)
+                    else "refuted"
+                )
+            if verdict != "refuted":
+                self._probes = WARY_PROBES
+        slack = self._slack(sides)
         return PointCase(
             point=self.claim.domain.dump(point),
             verdict=verdict,
             lhs=sides.lhs,
             rhs=sides.rhs,
             tolerance=tolerance,
-            slack=self._slack(sides),
+            slack=max(slack, 1.0) if slack and verdict == "holds" else slack,
         )
 
-    def _is_artefact(self, probe: rounding.Probe, sides: Sides) -> bool:
-        if math.isinf(sides.gap):
-            return not self._is_truly_infinite(probe)
-        vanished = sides.lhs == 0 or sides.rhs == 0
-        return probe.scatters() or probe.flickers() or ((vanished or probe.is_extreme) and probe.frays())
-
-    def _is_truly_infinite(self, probe: rounding.Probe) -> bool:
+    def _is_truly_infinite(self, point: Point, excess: Excess) -> bool:
         """An infinite side is mostly overflow, or a number that has rounded to a pole.
 
-        It counts only if nothing overflowed, and the claim is infinitely wrong at most ordinary points too.
+        It counts only if nothing overflowed, and the claim is infinitely wrong wherever else it is tried.
         """
-        spaces = self.claim.domain.spaces
-        fixed = {name: probe.point[name] for name in spaces if isinstance(spaces[name], Choices)}
+        domain = self.claim.domain
+        fixed = {name: point[name] for name, space in domain.spaces.items() if isinstance(space, Choices)}
+        points = [draw(self.rng, fixed) for _ in range(24) for draw in (domain.ordinary, domain.extreme)]
         try:
             with np.errstate(over="raise", under="raise"):
-                others = [probe.excess(self.claim.domain.ordinary(self.rng, fixed)) for _ in range(16)]
+                return all(
+                    value == math.inf for value in map(excess, (point, *points)) if not math.isnan(value)
+                )
         except Fault:
             return False
-        admitted = [value for value in others if not math.isnan(value)]
-        return admitted.count(math.inf) > 0.9 * len(admitted)

@@ -68,7 +68,7 @@ class Search:
             if case.verdict == "refuted":
                 raise Refuted(point, case)
             if reading.settled:
-                self.counts["rounding_gaps"] += case.verdict == "inconclusive"
+                self.counts["rounding_gaps"] += case.kind == "point" or case.verdict == "inconclusive"
                 return False
         if reading.slack and (
             self.tightest is None or reading.slack < (self.tightest.reading.slack or math.inf)
@@ -114,6 +114,13 @@ class Search:
                     self._climb(start, score, min(self.judge.spent + cost / 6, end))
         if self.tightest:
             self._climb(self.tightest, 1, end + cost / 10, coarse=True)
+
+    def zoom_in(self, zoom: int) -> None:
+        """Go on with more draws at each point, which shows whether the leaders were only lucky."""
+        self.judge.zoom = zoom
+        points = [visit.point for visit in self.leaders[0, False]]
+        self.leaders.clear()
+        self.promote([visit for point in points if (visit := self.visit(point))])
 
     def _sweep(self, cost: float, propose: Callable[[], Point]) -> list[Visit]:
         end, visits = self.judge.spent + cost, []
