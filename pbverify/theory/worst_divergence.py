@@ -1,18 +1,19 @@
 """The Gaussian posterior whose true KL comes nearest to exceeding a `KLBound`, for each sample of a batch.
 
 The excess is a function of the centre plus a function of the covariance, so each is chosen by itself. Where
-the estimated prior is standard, the true precision is I + F. The excess grows fastest along the error of the
-prior's centre or the top eigenvector of F, and for the covariance along F or that eigenvector again.
+the estimated prior is standard, the true precision is I + F. The bound sees only the length of the centre's
+shift, and for an error e in the prior's centre the worst shift of each length is (κI − I − F)⁻¹(I + F)e, with
+κ a Lagrange multiplier. The covariance's part is tr FX less a multiple of ‖X‖_F, for the covariance I + X.
 """
-
-from collections.abc import Callable
 
 import numpy as np
 
 from pbverify.theory.bounds import Array, KLBound
 
 #: Far enough for the leading terms to decide, and near enough to keep the covariance well conditioned.
-_FAR = 100.0
+_FAR = 1e4
+#: How far κ lies above its least useful value.
+_MULTIPLIERS = np.array([1e-4, 0.01, 0.03, 0.1, 0.3, 1, 3])
 _TINY = 1e-300
 
 
@@ -34,24 +35,35 @@ def worst_divergence(
     """The exact KL to N(`scale`·`centre`, `precision`⁻¹), and `bound` on it, at the worst posterior."""
     trials, n = bound.centre.shape
     root = np.broadcast_to(bound.precision_root, (trials, n, n))
-    unwhiten, identity = np.linalg.inv(root).mT, np.eye(n)
-    error = unwhiten.mT @ precision @ unwhiten - identity
-    away, top = np.vecmat(bound.centre - centre, root), np.linalg.eigh(error).eigenvectors[..., -1]
-    away /= np.linalg.norm(away, axis=-1, keepdims=True) + _TINY
-    top *= np.where(np.vecdot(top, away) < 0, -1, 1)[:, None]
+    unwhiten = np.linalg.inv(root).mT
+    spectrum, axes = np.linalg.eigh(unwhiten.mT @ precision @ unwhiten)
+    # From here on, coordinates are along these axes, on which both precisions are diagonal.
+    basis, error = unwhiten @ axes, scale * np.vecmat(bound.centre - centre, root @ axes)
 
-    def sides(loc: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def sides(loc: np.ndarray, covariance: np.ndarray) -> tuple[Array, Array]:
         exact = sum(gaussian_terms(loc - scale * centre, precision, covariance)) / 2
         return exact, bound.kl(loc, covariance, scale)
 
-    def worst(candidates: np.ndarray, judge: Callable[[np.ndarray], tuple[Array, Array]]) -> np.ndarray:
-        return candidates[np.subtract(*judge(candidates)).argmax(axis=0), np.arange(trials)]
+    def worst(candidates: np.ndarray, exact: np.ndarray, limit: np.ndarray) -> np.ndarray:
+        return candidates[(exact - limit).argmax(axis=0), np.arange(trials)]
 
-    shifts = np.array([0 * away, away, _FAR * away, top, _FAR * top])
-    locs = scale * bound.centre + np.matvec(unwhiten, shifts)
-    loc = worst(locs, lambda locs: sides(locs, unwhiten @ unwhiten.mT))
+    covariances = (basis * _variances(spectrum - 1)[..., None, :]) @ basis.mT
+    covariance = worst(covariances, *sides(scale * bound.centre, covariances))
+    locs = scale * bound.centre + np.matvec(basis, _shifts(spectrum, error, bound.floor))
+    return sides(worst(locs, *sides(locs, covariance)), covariance)
 
-    along = (1 - 1 / _FAR) * error / (np.linalg.norm(error, ord=2, axis=(-2, -1), keepdims=True) + _TINY)
-    changes = np.array([0 * along, along, _FAR * top[:, :, None] * top[:, None, :]])
-    covariances = unwhiten @ (identity + changes) @ unwhiten.mT
-    return sides(loc, worst(covariances, lambda covariances: sides(loc, covariances)))
+
+def _variances(excess: np.ndarray) -> np.ndarray:
+    """The estimated prior's; moved along F; far along its positive part; next to 0 on its negative part."""
+    parts = np.array([excess, np.maximum(excess, 0)])
+    whole, positive = parts / (np.abs(parts).max(axis=-1, keepdims=True) + _TINY)
+    changes = [0 * whole, whole, _FAR * positive, np.where(excess < 0, -1, 0)]
+    return 1 + (1 - 1 / _FAR) * np.array(changes)
+
+
+def _shifts(spectrum: np.ndarray, error: np.ndarray, floor: Array) -> np.ndarray:
+    """No shift; the worst one at each of several distances; and one far along the stiffest axis."""
+    multipliers = np.maximum(spectrum[:, -1], 1 / floor) + _MULTIPLIERS[:, None]
+    stiffest = np.zeros_like(error)
+    stiffest[:, -1] = np.copysign(_FAR, error[:, -1])
+    return np.array([0 * error, *(spectrum * error / (multipliers[..., None] - spectrum)), stiffest])

@@ -2,7 +2,8 @@
 
 It maximises kl(R_s(Q) ‖ R_d(Q)) less the bound's budget, over the centre and the full covariance of Q. Each
 step moves towards the posterior that would be best if the left side were linear. The gradients only steer:
-every posterior is judged by its exact risks and by the bound's own `budget`.
+every posterior is judged by its exact risks and by the bound's own `budget`. The search is local, so
+it can miss a failure, but never invent one.
 """
 
 import math
@@ -23,10 +24,12 @@ NORMAL = GaussianMarginal()
 _STEPS = 20
 #: The two starts lie this many of the prior's standard deviations from its centre, and no step is longer.
 _STRIDE = 1.5
-#: A step changes the posterior's spread by at most this share, which keeps its covariance invertible.
+#: A step changes the posterior's spread by at most this share, before momentum.
 _STRETCH = 0.5
 #: What a step's length is multiplied by when it gains, and when it loses.
 _GROWTH, _RETREAT = 1.25, 0.3
+#: On the unluckiest samples the optimum lies along a narrow ridge, which plain steps climb slowly.
+_MOMENTUM = 0.6
 _TINY = 1e-300
 
 
@@ -65,15 +68,15 @@ def worst_linear_posterior(
     """
     ascent = _Ascent(sample, bound, scale, marginal, reshape)
     best = ascent.start()
-    rate = np.ones_like(best.kl)
+    rate, move, stretch = np.ones_like(best.kl), np.zeros_like(best.shift), np.zeros_like(best.factor)
     for _ in range(_STEPS):
-        tried = ascent.position(
-            best.shift + rate[..., None] * best.shift_step,
-            best.factor + rate[..., None, None] * best.factor_step,
-        )
+        move = _MOMENTUM * move + rate[..., None] * best.shift_step
+        stretch = _MOMENTUM * stretch + rate[..., None, None] * best.factor_step
+        tried = ascent.position(best.shift + move, best.factor + stretch)
         gained = tried.kl - tried.budget > best.kl - best.budget
         for kept, new in zip(best, tried, strict=True):
             kept[gained] = new[gained]
+        move[~gained], stretch[~gained] = 0, 0
         rate = np.where(gained, np.minimum(_GROWTH * rate, 1.5), _RETREAT * rate)
     chosen = (best.kl - best.budget).argmax(axis=0), np.arange(len(sample))
     return LinearPosterior(best.loc[chosen], best.covariance[chosen], best.kl[chosen], best.budget[chosen])
@@ -117,7 +120,7 @@ class _Ascent:
         # The derivative of m·kl in each row's mean score.
         pull = a[..., None] * self.weights[0] + b[..., None] * self.weights[1]
         pull *= -self.bound.m * self.marginal.density(margins) / spread
-        stretch = -pull * margins / (2 * spread * self.deviation**2)
+        bend = -pull * margins / (2 * spread * self.deviation**2)
 
         loc, root = self.centre + np.matvec(self.unwhiten, shift), self.unwhiten @ factor
         covariance = root @ root.mT.copy()
@@ -125,7 +128,7 @@ class _Ascent:
             shift,
             factor,
             self._shift_step(shift, np.vecmat(pull, self.rows)),
-            self._factor_step(factor, stretch) if self.reshape else np.zeros_like(factor),
+            self._factor_step(factor, bend) if self.reshape else np.zeros_like(factor),
             loc,
             covariance,
             KL(*risks),
@@ -139,9 +142,9 @@ class _Ascent:
         step = gradient * (length / slope)[..., None] - shift
         return step / np.maximum(_norm(step) / _STRIDE, 1)[..., None]
 
-    def _factor_step(self, factor: np.ndarray, stretch: np.ndarray) -> np.ndarray:
+    def _factor_step(self, factor: np.ndarray, bend: np.ndarray) -> np.ndarray:
         """Towards the precision I − 2G, for G the gradient in the covariance, shrunk by the price ε/2ℓ."""
-        gradient = (self.rows.mT * stretch[..., None, :]) @ self.rows
+        gradient = (self.rows.mT * bend[..., None, :]) @ self.rows
         price = self.bound.precision_error / (2 * self.bound.floor)
         shrinkage = np.maximum(1 - price / _frobenius(gradient), 0)
         precision = self.identity - 2 * shrinkage[..., None, None] * gradient

@@ -164,8 +164,10 @@ def test_a_source_without_exact_risks_is_refused():
         gaussian_risks(sample, np.ones(2), np.eye(2))
 
 
-@pytest.mark.parametrize("shrunk", ["centre_error", "precision_error", "floor"])
-def test_worst_divergence_breaks_a_weakened_bound_whenever_bfgs_does(shrunk):
+@pytest.mark.parametrize(
+    ("shrunk", "scale"), [("centre_error", 30.0), ("precision_error", 1.0), ("floor", 3.0)]
+)
+def test_worst_divergence_breaks_a_weakened_bound_whenever_bfgs_does(shrunk, scale):
     rng, n, gamma = np.random.default_rng(3), 2, 5.0
     source = linear_source(rng, n)
     sample = source.draw(rng, 6, 500)
@@ -175,12 +177,12 @@ def test_worst_divergence_breaks_a_weakened_bound_whenever_bfgs_does(shrunk):
     weakened = sound._replace(**{shrunk: 1.0 if shrunk == "floor" else 0.0})
     prior = bounds.known_prior(centre, precision, 500, LOG_DELTA)
 
-    assert np.less(*worst_divergence(sound, centre, precision, scale=30.0)).all()
-    broken = np.greater(*worst_divergence(weakened, centre, precision, scale=30.0))
+    assert np.less(*worst_divergence(sound, centre, precision, scale=scale)).all()
+    broken = np.greater(*worst_divergence(weakened, centre, precision, scale=scale))
     assert broken.any()
     for trial in np.flatnonzero(~broken):
 
         def excess(x, trial=trial):
-            return prior.kl(*unpack(x, n), 30.0) - of_trial(weakened, trial).kl(*unpack(x, n), 30.0)
+            return prior.kl(*unpack(x, n), scale) - of_trial(weakened, trial).kl(*unpack(x, n), scale)
 
         assert maximum(excess, rng.standard_normal((2, 5))) < 0
