@@ -76,14 +76,15 @@ def corollary_2_step_1_truncated_mean(**point: Any) -> Sides:
 
 @relu_step("line 2", GAUSSIAN)
 def corollary_2_step_2_expanding(**point: Any) -> Sides:
-    r"""That equals $(1 - \Phi(r))\,\mu'x + \sqrt{x'\Sigma x}\,\phi(r)$."""
+    r"""Expanded, line 1 is $(1 - \Phi(r))\,\mu'x + \sqrt{x'\Sigma x}\,\phi(r)$."""
     t = Score(**point)
     return _relu_line_1(t), _relu_line_2(t)
 
 
 @relu_step("line 3", GAUSSIAN, expect="refuted")
 def corollary_2_step_3_dropped_factor(**point: Any) -> Sides:
-    r"""That equals $(1 - \frac{1}{2}(1 + \operatorname{erf}(r/\sqrt{2}))) + \sqrt{x'\Sigma x}\,\phi(r)$.
+    r"""$(1 - \Phi(r))\,\mu'x + \sqrt{x'\Sigma x}\,\phi(r) = (1 - \frac{1}{2}(1
+    + \operatorname{erf}(r/\sqrt{2}))) + \sqrt{x'\Sigma x}\,\phi(r)$.
 
     Erratum (slip of the pen): The first bracket has lost its factor $\mu'x$. The statement of the corollary
     has the factor, and is right.

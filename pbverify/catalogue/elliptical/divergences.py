@@ -59,7 +59,11 @@ def kl_gaussian(w: np.ndarray, posterior: Any, prior: Any) -> Sides:
     n=DIMENSIONS,
     posterior=pv.posteriors(NOT_GAUSSIAN, "n"),
     prior=pv.posteriors("gaussian", "n"),
-    cases=[{"posterior": _typical(family), "prior": _nearby("gaussian")} for family in NOT_GAUSSIAN],
+    # Against a Gaussian, ln q − ln p has half the tail index of a Student law: too heavy to judge at ν = 5.
+    cases=[
+        {"posterior": _typical(family, 30 if family == "student_t" else None), "prior": _nearby("gaussian")}
+        for family in NOT_GAUSSIAN
+    ],
     cite=CITE,
 )
 def kl_gaussian_prior(w: np.ndarray, posterior: Any, prior: Any) -> Sides:

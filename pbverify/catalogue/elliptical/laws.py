@@ -48,10 +48,11 @@ def moment_sides(values: np.ndarray, mean: float, variance: float) -> Sides:
 def law(family: str, loc: np.ndarray, scatter: np.ndarray) -> "Posterior":
     """The posterior that a name stands for: a family, ``family:shape=…``, or ``mixture``."""
     if family == "mixture":
+        # The scales are alike, so that no moment rests on a rare, huge draw from one component.
         components = [
             law("laplace_generator", loc, scatter),
             law("student_t", -loc, scatter / 4),
-            law("gaussian", loc[::-1], np.diag(scatter.diagonal())),
+            law("gaussian", loc[::-1], 2 * scatter),
         ]
         return pv.mixture([0.5, 0.3, 0.2], components)
     name, _, shape = family.partition(":shape=")

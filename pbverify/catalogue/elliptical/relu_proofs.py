@@ -129,7 +129,8 @@ def theorem_3_step_10_positive_part(**point: Any) -> Sides:
 
 @step("variance, line 4", expect="refuted")
 def theorem_3_step_11_complement(**point: Any) -> Sides:
-    r"""That equals $(1 - P(T > 0))\,\mathbb{E}[T^2 \mid T > 0] - (\mathbb{E} \max(0, T))^2$.
+    r"""$P(T > 0)\,\mathbb{E}[T^2 \mid T > 0] - M^2 = (1 - P(T > 0))\,\mathbb{E}[T^2 \mid T > 0] - M^2$, where
+    $T = w'x$ and $M = \mathbb{E} \max(0, T)$.
 
     Erratum (slip of the pen): The first factor should be $1 - P(T \le 0)$, as in (2.4).
     """
@@ -139,7 +140,8 @@ def theorem_3_step_11_complement(**point: Any) -> Sides:
 
 @step("variance, line 5", FIXED_GENERATORS, expect="refuted")
 def theorem_3_step_12_lost_square(**point: Any) -> Sides:
-    r"""That equals $(1 - \Phi(r))\,(\mathbb{E}[T^2 \mid T > 0] - \mathbb{E}[T \mid T > 0])$.
+    r"""$(1 - P(T > 0))\,\mathbb{E}[T^2 \mid T > 0] - (\mathbb{E} \max(0, T))^2
+    = (1 - \Phi(r))\,(\mathbb{E}[T^2 \mid T > 0] - \mathbb{E}[T \mid T > 0])$.
 
     Erratum (false statement): The mean is substituted without its square. Squared, it leaves
     $(1 - \Phi(r))\,\mathbb{E}[T \mid T > 0]^2$ as the second term in the bracket.
@@ -170,8 +172,8 @@ def theorem_3_mended_1_conditioning(**point: Any) -> Sides:
 
 @step("(2.4), line 5", corrects=[theorem_3_step_6_flipped_condition, theorem_3_step_7_same_generator])
 def theorem_3_mended_2_marginal(**point: Any) -> Sides:
-    r"""That equals $p\,\mathbb{E}[T \mid T > 0]$, where $p = 1 - \Phi(r)$ with the $\Phi$ of
-    $\mathcal{E}_1(0, 1, g_1)$."""
+    r"""$(1 - P(Z \le r))\,\mathbb{E}[T \mid T > 0] = p\,\mathbb{E}[T \mid T > 0]$, where $p = 1 - \Phi(r)$
+    with the $\Phi$ of $\mathcal{E}_1(0, 1, g_1)$."""
     t = Score(**point)
     return (1 - t.standard_below) * t.mean_above(), (1 - t.cdf) * t.mean_above()
 
@@ -194,7 +196,8 @@ def mended_moments(t: Score) -> tuple[float, float]:
     corrects=[theorem_3_step_11_complement, theorem_3_step_12_lost_square, theorem_3_step_13_statement],
 )
 def theorem_3_mended_4_square(**point: Any) -> Sides:
-    r"""That equals $p\,(\mathbb{E}[T^2 \mid T > 0] - p\,\mathbb{E}[T \mid T > 0]^2)$."""
+    r"""With $p = 1 - \Phi(r)$, $P(T > 0)\,\mathbb{E}[T^2 \mid T > 0] - (\mathbb{E} \max(0, T))^2
+    = p\,(\mathbb{E}[T^2 \mid T > 0] - p\,\mathbb{E}[T \mid T > 0]^2)$."""
     t = Score(**point)
     return variance_line_3(t), mended_moments(t)[1]
 

@@ -8,6 +8,8 @@ from scipy.special import erf
 import pbverify as pv
 from pbverify.catalogue.elliptical.laws import DIMENSIONS, Sides, relu, scale, sgn
 
+#: In standard deviations: about one draw in forty gets this far.
+HINGE_REACH = 2.0
 LABELS = pv.choices(1, -1)
 #: A sample of m examples: (x1, y1) once, and (x2, y2) for the rest. Risks are means, so two rows suffice.
 SAMPLES: dict[str, Any] = {
@@ -32,6 +34,14 @@ def _error_rates(w: np.ndarray, X: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def _erf_sum(posterior: Any, X: np.ndarray, y: np.ndarray) -> float:
     return y @ erf([posterior.loc @ x / scale(2 * posterior.scatter, x) for x in X])
+
+
+def _hinges_are_reached(posterior: Any, **point: Any) -> bool:
+    """Whether draws often pay a loss on each row. Their mean cannot show one that none has paid."""
+    return all(
+        x.any() and y * posterior.loc @ x - 1 <= HINGE_REACH * scale(posterior.covariance, x)
+        for x, y in zip(*_examples(point), strict=True)
+    )
 
 
 @pv.identity(
@@ -93,13 +103,18 @@ def equation_2_5(w: np.ndarray, posterior: Any, **point: Any) -> Sides:
 
 
 @pv.costly(2)
-@pv.expectation(**SAMPLES, posterior=pv.posteriors(None, "n"), cite="Alain, section 2.3, future work")
+@pv.expectation(
+    **SAMPLES | {"given": _hinges_are_reached},
+    posterior=pv.posteriors(None, "n"),
+    cite="Alain, section 2.3, future work",
+)
 def hinge_risk(w: np.ndarray, posterior: Any, **point: Any) -> Sides:
     r"""The empirical hinge risk $\frac{1}{m} \sum_{(x, y) \in S} \mathbb{E}_w \max(0, 1 - y\,w'x)$ has a
     closed form: each term is the mean in Theorem 3, at the location $1 - y\,\mu'x$ and the scatter
     $x'\Sigma x$.
 
-    This is the analogue of (2.2) for the maximum that the thesis asks for.
+    This is the analogue of (2.2) for the maximum that the thesis asks for. The loss is unbounded, so the
+    draws test only samples whose every example often incurs it.
     """
     X, y = _examples(point)
     return relu(1 - y[:, None] * (X @ w.T)).mean(axis=0), pv.hinge_risk(posterior, X, y)
