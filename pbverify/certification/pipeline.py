@@ -8,6 +8,7 @@ from operator import attrgetter
 
 import numpy as np
 
+from pbverify.certification.blas import one_blas_thread
 from pbverify.certification.evaluation import Evaluation, evaluate
 from pbverify.certification.features import FEATURES
 from pbverify.certification.fitting import fit_posterior
@@ -57,6 +58,7 @@ def _same_point(ours: Mapping[str, float], saved: Mapping[str, float]) -> bool:
 class Pipeline:
     """Everything about a certificate that is settled before a posterior is chosen."""
 
+    @one_blas_thread()
     def __init__(self, dataset: Dataset, reference: DataReference, method: Method, options: Options) -> None:
         self.dataset, self.reference, self.method, self.options = dataset, reference, method, options
         self.split = split_rows(
@@ -69,6 +71,7 @@ class Pipeline:
         self.priors = method.priors(self.split, options.delta * (1 - method.held_out_share))
         self.noise = standard_noise(options.family, self.split.n, options.shape)
 
+    @one_blas_thread()
     def fit(self) -> Certificate:
         """Search for the posterior, and the prior among those paid for, with the lowest bound."""
         fits = [
@@ -79,6 +82,7 @@ class Pipeline:
         ]
         return self._certificate(min(fits, key=attrgetter("bound")))
 
+    @one_blas_thread()
     def bound(self, posterior: Posterior, choices: Mapping[str, float]) -> Certificate:
         """The certificate of a given posterior, against the prior that `choices` names."""
         for prior in self.priors.options:

@@ -9,9 +9,11 @@ import pytest
 from scipy import optimize, special
 from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import pbverify as pv
 from pbverify.certification import METHODS, features, fitting, methods
+from pbverify.certification.blas import one_blas_thread
 from pbverify.certification.encoding import unit_rows
 from pbverify.certification.inputs import load
 from pbverify.certification.pilot import fit_logistic
@@ -63,13 +65,26 @@ def test_the_callers_precision_neither_changes_nor_matters(noisy):
         assert pv.certify(*noisy()) == single
 
 
+def test_overlapping_fits_leave_the_callers_blas_threads_as_they_were():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    first, second = one_blas_thread(), one_blas_thread()
+    with threadpool_limits(2, "blas"):
+        first.__enter__()
+        with second:
+            first.__exit__(None, None, None)
+            assert threads() == {1}
+        assert threads() == {2}
+
+
 def test_the_pilot_is_logistic_regression_with_its_leave_one_out_margins(noisy):
     X, y = noisy()
     rows = unit_rows(X) * y[:, None]
-    pilot = fit_logistic(rows, 0.5, np.zeros(4))
-    oracle = LogisticRegression(C=2, fit_intercept=False, tol=1e-10).fit(unit_rows(X), y)
+    pilot = fit_logistic(rows, 1.0, np.zeros(4))
+    oracle = LogisticRegression(fit_intercept=False, tol=1e-10).fit(unit_rows(X), y)
     refits = [
-        row @ fit_logistic(np.delete(rows, i, axis=0), 0.5, pilot.weights).weights
+        row @ fit_logistic(np.delete(rows, i, axis=0), 1.0, pilot.weights).weights
         for i, row in enumerate(rows)
     ]
 
