@@ -11,9 +11,10 @@ from pbverify.catalogue.gibbs import controls, oracle, oracle_steps, plane, samp
 from pbverify.claims.loader import claims_in
 from pbverify.theory import gibbs, gibbs_chains, gibbs_oracle
 
-CLAIMS = [
-    claim for module in (variational, sampling, oracle, controls) for claim in claims_in(module, section="")
-]
+
+def section():
+    for module in variational, sampling, oracle, controls:
+        yield from claims_in(module, section="")
 
 
 def judged(claim):
@@ -21,7 +22,7 @@ def judged(claim):
     return result
 
 
-@pytest.mark.parametrize("claim", CLAIMS, ids=lambda claim: claim.id)
+@pytest.mark.parametrize("claim", list(section()), ids=lambda claim: claim.id)
 def test_every_verdict_is_as_expected(claim):
     result = judged(claim)
     assert result.verdict == claim.expect
