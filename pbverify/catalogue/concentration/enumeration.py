@@ -36,7 +36,8 @@ class Law:
         """
         order = np.argsort(-values)
         values = values[order]
-        radii = radius(np.minimum(np.logaddexp.accumulate(self.log_chances[order]), 0))
+        log_tails = np.logaddexp.accumulate(self.log_chances[order])
+        radii = radius(log_tails - log_tails[-1])
         shares = np.divide(values, radii, out=np.zeros(len(values)), where=radii > 0)
         worst = np.argmax(values - radii if (values > radii).any() else shares)
         return values[worst], radii[worst]
