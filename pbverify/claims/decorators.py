@@ -140,7 +140,11 @@ def _faults(claim: Claim) -> Iterable[str]:
     for name in claim.domain.dimensions:
         if not _all_within(spaces[name], 1, math.inf, whole=True):
             yield f"`{name}` is a dimension, so its space must hold positive integers."
-    callbacks = ((claim.sides, SUPPLIED[claim.kind]), (claim.given, set()), (claim.sampler, {"rng", "draws"}))
+    callbacks = (
+        (claim.sides, SUPPLIED[claim.kind]),
+        (claim.given, set[str]()),
+        (claim.sampler, {"rng", "draws"}),
+    )
     for callback, supplied in callbacks:
         for name, parameter in callback.parameters.items() if callback else ():
             needed = parameter.default is parameter.empty and parameter.kind is not parameter.VAR_KEYWORD

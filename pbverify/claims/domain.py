@@ -130,8 +130,8 @@ class Domain:
         }
         return _joined(masks)[0].astype(bool)
 
-    def simpler(self, point: Point) -> Iterator[Point]:
-        """Points of a plainer structure: one dimension fewer, or one argument simpler."""
+    def reductions(self, point: Point) -> Iterator[Point]:
+        """The point in fewer dimensions."""
         for dimension in self.dimensions:
             n, allowed = point[dimension], self.spaces[dimension].members() or ()
             arrays = {name: space for name, space in self.spaces.items() if space.n == dimension}
@@ -140,11 +140,15 @@ class Domain:
                 if len(kept) and len(kept) in allowed:
                     restricted = {name: space.restrict(point[name], kept) for name, space in arrays.items()}
                     yield {**point, **restricted, dimension: len(kept)}
+
+    def simpler(self, point: Point) -> Iterator[Point]:
+        """Points of a plainer structure: in fewer dimensions, or with one argument simpler."""
+        yield from self.reductions(point)
         for name, space in self.free.items():
             for value in space.simpler(point[name]):
                 yield {**point, name: value}
 
-    @property
+    @cached_property
     def dimensions(self) -> list[str]:
         return [name for name in self.spaces if any(space.n == name for space in self.spaces.values())]
 

@@ -86,7 +86,7 @@ class Posteriors(Space):
         if not isinstance(written, dict):
             return _moved(written, written.loc, written.scatter)
         own = {family.name: family for family in self.families if not isinstance(family, str)}
-        family = own.get(written["family"], written["family"])
+        family: Any = own.get(written["family"], written["family"])
         return theory.posteriors.posterior(family, written["loc"], written["scatter"], written.get("shape"))
 
 

@@ -165,6 +165,14 @@ class Sources(SourceSpace):
             *(name for name, n in (("breast-cancer", 30), ("digits", 64)) if dimension(n) == n),
         ]
 
+    def simpler(self, value: Any) -> Iterator[FiniteSource]:
+        yield from super().simpler(value)
+        if self._movable(value) and np.triu(value.atoms, 1).any():
+            # Rotated so that the first atom lies on the first axis, the second in the first plane, and so on.
+            rotated, triangle = np.zeros_like(value.atoms), np.linalg.qr(value.atoms.T, mode="r").T
+            rotated[:, : triangle.shape[1]] = -triangle
+            yield self.build(rotated, value.weights)
+
     def _project(self, atoms: np.ndarray) -> np.ndarray:
         return atoms / np.maximum(np.sqrt((atoms * atoms).sum(axis=1, keepdims=True)), 1.0)
 

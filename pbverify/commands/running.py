@@ -83,7 +83,9 @@ def execute(
     claims = [claim for claim in loaded if isinstance(claim, Claim)]
     files = [claim.file for claim in claims if claim.file]
     folder = None if options.out is None else OutputFolder(options.out)
-    done = {(each.file, None): broken_result(each) for each in loaded if isinstance(each, BrokenFile)}
+    done: dict[tuple[str | None, str | None], Result] = {
+        (each.file, None): broken_result(each) for each in loaded if isinstance(each, BrokenFile)
+    }
     keys = list(dict.fromkeys((each.file, getattr(each, "id", None)) for each in loaded))
 
     def run_so_far() -> Run:

@@ -35,7 +35,8 @@ def numerics() -> Iterator[None]:
     """Double precision and no floating-point warnings: threads inherit neither, and a search provokes many."""
     with ExitStack() as stack:
         stack.enter_context(np.errstate(all="ignore"))
-        if hasattr(jax := sys.modules.get("jax"), "enable_x64"):
+        jax: Any = sys.modules.get("jax")
+        if hasattr(jax, "enable_x64"):
             stack.enter_context(jax.enable_x64(True))
         yield
 

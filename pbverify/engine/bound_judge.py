@@ -35,16 +35,15 @@ VALUES_PER_DRAW = 200
 
 class BoundJudge(Judge):
     ordinary_points = 32
-    #: The most terms that a decision sums.
-    most_terms = sums.SMALL_SUM
+    #: A sum of this many terms is done whatever it costs.
+    terms_to_sum = SCREEN_TERMS
 
     def _charge(self, sample: Sample, *, drawn: bool) -> None:
         """Count the numbers that were drawn, and those that the claim had computed."""
-        computed = sum(array.size for array in vars(sample).values() if isinstance(array, np.ndarray))
-        self.spent += CALL_COST + (computed + drawn * sample.data.size) / VALUES_PER_EVALUATION
+        self.spent += CALL_COST + (sample.values_held + drawn * sample.data.size) / VALUES_PER_EVALUATION
 
     def _tally(self, setting: Setting, sample: Sample, log_weights: np.ndarray | None = None) -> Tally:
-        tally = setting.tally(self.rng, sample, log_weights)
+        tally = setting.outcomes(self.rng, sample, log_weights).tally(log_weights)
         self._charge(sample, drawn=log_weights is None)
         return tally
 
@@ -79,8 +78,8 @@ class BoundJudge(Judge):
         setting = Setting(self.claim, point)
         refuse_oversized(setting.source, setting.m)
         size = setting.source.values_per_sample(setting.m)
-        affordable = min(self.most_terms, 20 * self.most_terms * VALUES_PER_DRAW / size) / self.claim.cost
-        if not self._is_summable(setting, max(affordable, SCREEN_TERMS)):
+        affordable = min(sums.SMALL_SUM, 2 * self.budget.draws, self.budget.draws * VALUES_PER_DRAW / size)
+        if not self._is_summable(setting, max(affordable, self.terms_to_sum)):
             return self._simulate(setting, thorough=thorough)
         case = self._sum(setting)
         if case.verdict == "refuted" and Probe(self.rng, self.claim.domain, point, self._excess).flickers():

@@ -7,10 +7,10 @@ corners of the tail's staircase, (value, probability of at least that value), wh
 import math
 
 import numpy as np
-from scipy.special import ndtri_exp
+from scipy.special import ndtri, ndtri_exp
 
 from pbverify.engine.judge import Reading
-from pbverify.engine.tally import ratios, slack_of, upper_quantile
+from pbverify.engine.tally import slack_of, upper_quantile
 from pbverify.engine.trials import Outcomes, Setting
 
 #: An infinite side counts as this large.
@@ -32,7 +32,7 @@ def summed_reading(setting: Setting, outcomes: Outcomes, log_weights: np.ndarray
     # Positive exactly when some corner is both a failure and more likely than δ.
     violation = float(np.minimum(descending / (typical + 1e-300), (log_tails - log_refuting) / depth).max())
 
-    descending, log_tails = _staircase(ratios(outcomes.lhs, outcomes.rhs, excess > 0), log_weights)
+    descending, log_tails = _staircase(outcomes.ratio, log_weights)
     slack = slack_of(upper_quantile(descending, log_tails, setting.log_delta))
     # A radius grows like ln(1/δ) at most, so this penalty on corners rarer than δ always outweighs their gain.
     shortfall = np.maximum(log_refuting + 1e-6 - log_tails, 0)
@@ -42,13 +42,14 @@ def summed_reading(setting: Setting, outcomes: Outcomes, log_weights: np.ndarray
 
 def sampled_reading(setting: Setting, outcomes: Outcomes) -> Reading:
     descending = -np.sort(-np.minimum(np.maximum(outcomes.excess, -LARGE), LARGE))
-    trials, failures = len(descending), np.count_nonzero(descending > 0)
+    trials, failures = len(descending), int(np.count_nonzero(descending > 0))
     allowed, median = setting.delta * trials, descending[trials // 2]
-    quantile = descending[min(max(int(allowed), TAIL_TRIALS), trials - 1)]
-    if allowed < TAIL_TRIALS:  # Beyond the trials, suppose a Gaussian tail.
-        quantile = median + (quantile - median) * ndtri_exp(setting.log_delta) / ndtri_exp(
-            math.log(TAIL_TRIALS / trials)
-        )
-    score = math.tanh(quantile / (abs(descending[3 * trials // 4]) + 1e-300))
+    rank = min(max(int(allowed), TAIL_TRIALS), trials - 1)
+    # Beyond the trials, suppose a Gaussian tail.
+    beyond = ndtri_exp(setting.log_delta) / ndtri(TAIL_TRIALS / trials) if allowed < TAIL_TRIALS else 1
+    quantile = median + (descending[rank] - median) * beyond
+    violation = math.tanh(quantile / (abs(descending[3 * trials // 4]) + 1e-300))
+    ratio = np.sort(outcomes.ratio)[-1 - rank] * beyond
+    tightness = math.tanh(math.log(ratio)) if 0 < ratio < math.inf else violation
     surprise = (failures - allowed) / math.sqrt(allowed * (1 - setting.delta) + 0.2)
-    return Reading((score, score), surprise > 3, surprise > 5, settled=False)
+    return Reading((violation, tightness), surprise > 3, surprise > 5, settled=False)

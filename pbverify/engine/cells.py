@@ -9,8 +9,8 @@ import numpy as np
 from pbverify.engine import sums
 from pbverify.engine.evaluation import Fault, guarded
 from pbverify.engine.streams import stream
-from pbverify.engine.tally import Tally, ratios
-from pbverify.engine.trials import Setting
+from pbverify.engine.tally import Tally
+from pbverify.engine.trials import Outcomes, Setting
 from pbverify.theory.samples import Sample
 from pbverify.theory.sources import FiniteSource, Source
 
@@ -50,25 +50,23 @@ class Cell:
 
     def _tally(self, seed: int, start: int) -> Tallies:
         faults: dict[int, str] = {}
-        kept: list[list[tuple[np.ndarray, np.ndarray]]] = [[] for _ in self.settings]
+        kept: list[list[Outcomes]] = [[] for _ in self.settings]
         weights = []
         # A claim's own randomness does not depend on which other claims share the cell.
-        rngs = [stream(seed, "own", self.m, start) if each.claim.uses_rng else None for each in self.settings]
+        rngs = [stream(seed, "own", self.m, start) for _ in self.settings]
         try:
             for sample, log_weights in self._batches(seed, start):
-                weights.append(log_weights)
+                weights += [] if log_weights is None else [log_weights]
                 for index, setting in enumerate(self.settings):
                     try:
-                        lhs, rhs, excess = setting.outcomes(rngs[index], sample, log_weights)
-                        kept[index].append((ratios(lhs, rhs, excess > 0), excess > 0))
+                        kept[index].append(setting.outcomes(rngs[index], sample, log_weights))
                     except Fault as error:
                         faults.setdefault(index, str(error))
         except Fault as error:
             return [str(error)] * len(self.settings)
-        joined = None if self.trials else np.concatenate(weights)
+        all_weights = np.concatenate(weights) if weights else None
         return [
-            faults.get(index) or Tally.of(*map(np.concatenate, zip(*parts, strict=True)), joined)
-            for index, parts in enumerate(kept)
+            faults.get(index) or Outcomes.joined(parts).tally(all_weights) for index, parts in enumerate(kept)
         ]
 
 

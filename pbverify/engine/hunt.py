@@ -33,7 +33,7 @@ FAULT_SHARE = 0.02
 #: How many draws may go into finding one point that meets the precondition.
 ATTEMPTS = 50
 #: A worst case may lose this much of its tightness in return for round numbers.
-TIGHTNESS_LOSS = 1.002
+TIGHTNESS_LOSS = 1.0002
 #: Shrinking may always spend this much, on top of its share of the budget.
 SHRINK_COST = 600
 #: A closer look takes this many times the draws. A small budget could afford too few such looks.
@@ -93,7 +93,7 @@ class _Hunter:
         self.search.promote(ordinary)
         members = self.domain.members(self.budget.evaluations)
         if members is not None:
-            self.search.promote([visit for point in members if (visit := self.search.visit(point))])
+            self.search.promote(list(filter(None, map(self.search.visit, members))))
         elif self.budget.evaluations < LEAST_FOR_ZOOM or not self._only_draws_decide:
             self.search.run(self.budget.evaluations)
         else:
@@ -157,7 +157,12 @@ class _Hunter:
     def _finalists(self, ordinary: list[Visit]) -> list[Point]:
         """The worst points found, the likeliest of those that only draws can decide, and a few ordinary ones."""
         leaders, count = self.search.leaders, self.budget.finalists
-        visits = [*leaders[0, True][:1], *leaders[0, False][: count // 2], *ordinary[: count // 2]]
+        visits = [
+            *leaders[0, True][:1],
+            *leaders[1, False][: count // 4],
+            *leaders[0, False][: count // 2],
+            *ordinary[: count // 2],
+        ]
         points = list({id(visit.point): visit.point for visit in visits}.values())
         if tightest := self.search.tightest:
             limit = TIGHTNESS_LOSS * (tightest.reading.slack or 0)

@@ -48,7 +48,7 @@ def _step(curve: Curve, start: float, end: float, least: float, depth: int = DEP
         return float(surprises.max()) if surprises.max() >= least else 0.0
     # Where most parts hold a tooth, it is the smooth one that surprises; the runner-up then has one.
     parts = np.argsort(-surprises)[: 2 if depth > DEPTH - 2 or surprises.min() >= least else 1]
-    return next(filter(None, (_step(curve, *times[i : i + 2], least, depth - 1) for i in parts)), 0.0)
+    return next(filter(None, (_step(curve, times[i], times[i + 1], least, depth - 1) for i in parts)), 0.0)
 
 
 class Probe:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from pbverify.claims.claim import Claim
 from pbverify.claims.space import Point
-from pbverify.engine import sums
 from pbverify.engine.bound_judge import BoundJudge
 from pbverify.engine.budget import FALSE_ALARM, OWN
 from pbverify.engine.evaluation import Fault, admits
@@ -26,7 +25,7 @@ def replay_witness(claim: Claim, witness: Witness, known: Point, seed: int) -> R
     budget = replace(budget, draws=MARGIN * max(budget.draws, used))
     judge = JUDGES[claim.kind](claim, budget, stream(seed, "replay"), FALSE_ALARM)
     if isinstance(judge, BoundJudge) and getattr(witness.case, "method", None) == "exact":
-        judge.most_terms = int(sums.MAX_SUM * claim.cost)
+        judge.terms_to_sum = used
     finding = Finding(evaluations=1)
     try:
         point = claim.domain.load({**witness.point, **known})

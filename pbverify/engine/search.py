@@ -8,6 +8,7 @@ import contextlib
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,10 @@ from pbverify.results.cases import Case
 
 #: A round draws extreme points for this share of the budget, or for this cost if that is less.
 ROUND_SHARE, ROUND_COST = 0.12, 600
+#: Not every failure is at an edge.
+ORDINARY_SHARE = 0.25
+ANY_DIMENSION_SHARE = 0.4
+LIGHTENINGS = 4
 LEADERS = 12
 #: An optimiser may take this many steps for each coordinate.
 STEPS_PER_COORDINATE = 50
@@ -102,7 +107,7 @@ class Search:
         """Search until `cost` is spent. Raises `Refuted` on a confirmed failure."""
         end, share = self.judge.spent + cost, min(ROUND_SHARE * cost, ROUND_COST)
         while self.judge.spent < end:
-            fresh = self._sweep(share, lambda: self.domain.extreme(self.rng))
+            fresh = self._sweep(share, self._fresh_point)
             if any(self.leaders.values()):
                 self._sweep(share / 2, lambda: self.domain.mutate(self.rng, self._leader()[0].point))
             climbs_end = min(self.judge.spent + 2 * share, end)
@@ -111,9 +116,9 @@ class Search:
                     start, score = (
                         self._newcomer(fresh) if fresh and self.rng.random() < 0.7 else self._leader()
                     )
-                    self._climb(start, score, min(self.judge.spent + cost / 6, end))
+                    self._climb(self._lighten(start, score), score, min(self.judge.spent + cost / 6, end))
         if self.tightest:
-            self._climb(self.tightest, 1, end + cost / 10, coarse=True)
+            self._climb(self._lighten(self.tightest, 1), 1, end + cost / 10, coarse=True)
 
     def zoom_in(self, zoom: int) -> None:
         """Go on with more draws at each point, which shows whether the leaders were only lucky."""
@@ -121,6 +126,30 @@ class Search:
         points = [visit.point for visit in self.leaders[0, False]]
         self.leaders.clear()
         self.promote([visit for point in points if (visit := self.visit(point))])
+
+    def _fresh_point(self) -> Point:
+        draw = self.domain.ordinary if self.rng.random() < ORDINARY_SHARE else self.domain.extreme
+        # High dimensions cost far more and seldom show more, so mostly the lower of two draws is taken.
+        tries = range(1 if self.rng.random() < ANY_DIMENSION_SHARE else 2)
+        spaces = {name: self.domain.spaces[name] for name in self.domain.dimensions}
+        return draw(
+            self.rng,
+            {name: min(space.extreme(self.rng, {}) for _ in tries) for name, space in spaces.items()},
+        )
+
+    def _lighten(self, visit: Visit, score: int) -> Visit:
+        """A plainer point that scores as well: it is cheaper to climb from, and has fewer coordinates."""
+        for _ in range(LIGHTENINGS):
+            plainer = filter(None, map(self.visit, islice(self.domain.reductions(visit.point), LIGHTENINGS)))
+            level = visit.reading.scores[score] - 1e-9
+            better = next(
+                (each for each in plainer if each.reading.scores[score] >= level and not each.reading.tied),
+                None,
+            )
+            if better is None:
+                break
+            visit = better
+        return visit
 
     def _sweep(self, cost: float, propose: Callable[[], Point]) -> list[Visit]:
         end, visits = self.judge.spent + cost, []

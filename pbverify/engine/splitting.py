@@ -13,7 +13,7 @@ import numpy as np
 from scipy import special
 
 from pbverify.engine.intervals import clopper_pearson, positive_mean_floor
-from pbverify.engine.tally import ratios, slack_of
+from pbverify.engine.tally import slack_of
 from pbverify.engine.trials import Setting
 from pbverify.results.cases import BoundCase
 
@@ -74,8 +74,8 @@ class Particles:
         return float(min(wanted, below_top.max())) if len(below_top) else math.inf
 
     def ratio_exceeded_by(self, share: float) -> float:
-        lhs, rhs, excess = self.setting.outcomes(self.rng, self.sample)
-        return float(np.quantile(ratios(lhs, rhs, excess > 0), 1 - share, method="lower"))
+        ratio = self.setting.outcomes(self.rng, self.sample).ratio
+        return float(np.quantile(ratio, 1 - share, method="lower"))
 
 
 class Pilot(NamedTuple):
@@ -134,7 +134,8 @@ def split(
 
     With `estimate`, follow the failure probability all the way down; otherwise only until it is plainly below δ.
     """
-    size = setting.source.values_per_sample(setting.m)
+    probe = Particles(rng, setting, 1)
+    size = probe.sample.values_held
     most = min(MOST_PARTICLES, MAX_VALUES // size)
     if most < FEWEST_PARTICLES:
         return plain
@@ -146,9 +147,9 @@ def split(
     last = clopper_pearson(pilot.failing * count / DEPENDENCE, count // DEPENDENCE, alpha)[1]
     high = last * math.exp(min(pilot.log_reached + quantile * math.sqrt(pilot.log_variance), 0))
     low, mean = 0.0, math.exp(pilot.log_reached) * pilot.failing
-    if mean > 0 and (estimate or high > setting.delta):
+    if mean > 0 and (estimate or mean > setting.delta / 2):
         moves = 1 + sum(level.moves for level in pilot.levels)
-        count = int(min(max(values / (REPLICATES * moves * size), FEWEST_PARTICLES), most))
+        count = int(min(max(values / (REPLICATES * moves * size), 2 * FEWEST_PARTICLES), most))
         runs = np.array([_replicate(rng, setting, count, pilot.levels) for _ in range(REPLICATES)])
         if runs.any():
             low, mean = positive_mean_floor(runs, alpha), float(runs.mean())

@@ -11,15 +11,10 @@ BIN_WIDTH = 2.0**-11
 LOG_TIE = 1e-11
 
 
-def ratios(lhs: np.ndarray, rhs: np.ndarray, failed: np.ndarray) -> np.ndarray:
-    """lhs/rhs where both are positive; elsewhere ∞ for a failure, and 0 for a success."""
-    return np.where((lhs > 0) & (rhs > 0) & (rhs < np.inf), lhs / rhs, np.where(failed, np.inf, 0.0))
-
-
 def upper_quantile(descending: np.ndarray, log_tails: np.ndarray, log_level: float) -> float:
     """The least value that is exceeded with probability at most exp(`log_level`)."""
     return float(
-        descending[min(np.searchsorted(log_tails, log_level + LOG_TIE, side="right"), len(descending) - 1)]
+        descending[min(int(log_tails.searchsorted(log_level + LOG_TIE, side="right")), len(descending) - 1)]
     )
 
 

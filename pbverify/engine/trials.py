@@ -1,6 +1,7 @@
 """A bound at one point: its trials, and the case that they make."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from pbverify.claims.space import Point
 from pbverify.engine import rounding
 from pbverify.engine.evaluation import evaluate, fault
 from pbverify.engine.intervals import clopper_pearson
-from pbverify.engine.tally import Tally, ratios, slack_of
+from pbverify.engine.tally import Tally, slack_of
 from pbverify.errors import InputError
 from pbverify.results.base import Verdict
 from pbverify.results.cases import SPREAD_LEVELS, BoundCase
@@ -40,10 +41,19 @@ def refuse_oversized(source: Source, m: int) -> None:
 
 
 class Outcomes(NamedTuple):
-    lhs: np.ndarray
-    rhs: np.ndarray
     #: lhs − rhs, less what rounding explains. Positive on a failure.
     excess: np.ndarray
+    #: lhs/rhs where both are positive; elsewhere ∞ for a failure, and 0 for a success.
+    ratio: np.ndarray
+
+    @classmethod
+    def joined(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
+        return cls(
+            np.concatenate([part.excess for part in parts]), np.concatenate([part.ratio for part in parts])
+        )
+
+    def tally(self, log_weights: np.ndarray | None = None) -> Tally:
+        return Tally.of(self.ratio, self.excess > 0, log_weights)
 
 
 @dataclass(frozen=True)
@@ -103,11 +113,8 @@ class Setting:
             if unknown.any() and matters:
                 raise fault(self.claim, "it returned NaN")
             excess = np.where(np.isnan(excess), np.where(lhs > rhs, np.inf, -np.inf), excess)
-        return Outcomes(lhs, rhs, excess)
-
-    def tally(self, rng: np.random.Generator, sample: Sample, log_weights: np.ndarray | None = None) -> Tally:
-        lhs, rhs, excess = self.outcomes(rng, sample, log_weights)
-        return Tally.of(ratios(lhs, rhs, excess > 0), excess > 0, log_weights)
+        positive = (lhs > 0) & ((rhs > 0) & (rhs < np.inf))
+        return Outcomes(excess, np.where(positive, lhs / rhs, np.where(excess > 0, np.inf, 0.0)))
 
     def _case(self, tally: Tally, *, exact: bool, **evidence: Any) -> BoundCase:
         levels = [self.log_delta, *(math.log1p(-level) for level in SPREAD_LEVELS)]

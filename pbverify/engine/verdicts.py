@@ -78,13 +78,13 @@ def conclude(claim: Claim, findings: Sequence[Finding], steps: Sequence[Result] 
     return Result(
         id=claim.id,
         kind=claim.kind,
-        expect=claim.expect,  # type: ignore[arg-type]
+        expect=claim.expect,
         statement=claim.statement,
         cite=claim.cite,
         section=claim.section,
         file=claim.file,
         corrects=claim.corrects,
-        erratum=claim.erratum,  # type: ignore[arg-type]
+        erratum=claim.erratum,
         guarantee=max((finding.guarantee for finding in findings), key=GUARANTEES.index),
         cases=tuple(case for case in cases if case.verdict != "inconclusive" or case.origin == "named"),
         undecided=tuple(undecided),

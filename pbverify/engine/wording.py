@@ -71,26 +71,24 @@ def describe_doubt(case: Case) -> str:
 def _doubt(case: Case) -> str:
     match case:
         case PointCase():
-            return "the sides differ, but by no more than rounding could explain. A steadier formula would settle it"
+            return "the formula overflows or loses all its digits. A steadier one would settle it"
         case ExpectationCase(rhat=float(rhat), ess=float(ess)) if (
             case.divergences or not rhat <= MAX_RHAT or ess < MIN_ESS
         ):
             return (
                 f"the chains have not converged (R-hat {rhat:.3f}, ESS {ess:.0f}, {case.divergences} divergences). "
-                f"Longer or better-tuned chains would settle it: R-hat at most {MAX_RHAT}, ESS {MIN_ESS}, no divergence"
+                f"Longer chains may settle it. They need R-hat at most {MAX_RHAT}, ESS {MIN_ESS} and no divergence"
             )
         case ExpectationCase() if not math.isfinite(case.resolution):
-            return "the mean is infinite, or rests on too few draws to judge. A bounded lhs with a `range` would settle it"
+            return "the mean is infinite, or rests on too few draws. A bounded lhs with a `range` would settle it"
         case ExpectationCase():
             return (
                 "the closed form lies near the end of the draws' interval. A higher --effort would settle it"
             )
     low, high = case.failure_interval
     needed = math.ceil(math.log(100 / FALSE_ALARM) / max(case.delta, 1e-300))
-    remedy = (
-        f"about {needed:,} trials or more" if case.trials < needed < 1e9 else "more trials, or an exact sum,"
-    )
-    return f"the failure probability lies in [{low:.3g}, {high:.3g}], and δ = {case.delta:.3g}. It takes {remedy} to tell"
+    remedy = f"about {needed:,} trials" if case.trials < needed < 1e9 else "more trials, or an exact sum"
+    return f"the failure probability lies in [{low:.3g}, {high:.3g}], and δ = {case.delta:.3g}. It needs {remedy}"
 
 
 def describe_support(
@@ -99,7 +97,7 @@ def describe_support(
     searched = f"Nothing refuted it at {evaluations:,} {'point' if evaluations == 1 else 'points'}."
     listed = "the case listed" if len(cases) == 1 else f"each of the {len(cases)} cases listed"
     if resolution is not None:
-        return f"{searched} The draws agree on {listed}; an error of {resolution:.2g} would have shown on half of them."
+        return f"{searched} Draws agree on {listed}; an error of {resolution:.2g} would have shown on half."
     loose = "" if slack is None else f" Its least slack is {slack:.3g}."
     if isinstance(cases[0], BoundCase):
         return f"{searched} It fails with probability at most δ on {listed}.{loose}"

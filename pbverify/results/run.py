@@ -26,8 +26,8 @@ class Run(Record):
     #: True if the run was interrupted; `pending` then names the claims that have no verdict yet.
     partial: bool = False
     pending: tuple[str, ...] = ()
-    settings: dict[str, JsonValue] = {}
-    versions: dict[str, str] = {}
+    settings: dict[str, JsonValue] = Field(default_factory=dict)
+    versions: dict[str, str] = Field(default_factory=dict)
     results: tuple[Result, ...] = ()
     certificates: tuple[Certificate, ...] = ()
 

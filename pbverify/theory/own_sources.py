@@ -107,4 +107,5 @@ def model_source(model: Callable[[], Any], *, site: str = "v", **moments: Any) -
             seeds = rng.integers(2**63, size=-(-count // MODEL_BLOCK))
             return np.concatenate([block(seed) for seed in seeds])[:count]
 
-    return sampled_source(sampler, **{"name": getattr(model, "__name__", None)} | moments)
+    moments.setdefault("name", getattr(model, "__name__", None))
+    return sampled_source(sampler, **moments)

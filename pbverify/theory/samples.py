@@ -50,6 +50,11 @@ class Sample(ABC):
     def __len__(self) -> int:
         return len(self.data)
 
+    @property
+    def values_held(self) -> int:
+        """How many numbers have been drawn or computed so far."""
+        return sum(array.size for array in vars(self).values() if isinstance(array, np.ndarray))
+
     @shared_array
     def centre_gap(self) -> np.ndarray:
         """‖v_s − v_d‖, (trials,)."""
@@ -59,6 +64,9 @@ class Sample(ABC):
     @shared_array
     def covariance_gap(self) -> np.ndarray:
         """‖Σ_s − Σ_d‖ in the operator norm, (trials,)."""
+        return self._covariance_gap()
+
+    def _covariance_gap(self) -> np.ndarray:
         error = self.covariance - self.source.covariance
         if self.source.n == 1:
             return np.abs(error[:, 0, 0])
@@ -144,6 +152,11 @@ class CountSample(Sample):
             weights, centre = self.weights[cancelled], self.centre[cancelled]
             covariance[cancelled] = weighted_covariance(source.atoms, weights, centre)
         return covariance
+
+    def _covariance_gap(self) -> np.ndarray:
+        if 1 < len(self.source.atoms) <= self.source.n:
+            return CountSample(self.source.in_own_span(), self.m, self.data).covariance_gap
+        return super()._covariance_gap()
 
     def gibbs_risk(self, posterior: Any) -> np.ndarray:
         return np.minimum(self.weights @ self.source.gibbs_losses(posterior), 1.0)

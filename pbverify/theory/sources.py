@@ -128,6 +128,15 @@ class FiniteSource(Source):
         return centred[:, rows] * centred[:, columns]
 
     @shared_array
+    def _span_coordinates(self) -> np.ndarray:
+        return np.linalg.qr((self.atoms - self.atoms[0])[1:].T, mode="r").T
+
+    def in_own_span(self) -> "FiniteSource":
+        """The same shape in the k − 1 dimensions that k atoms span. Its covariances have the same spectra."""
+        atoms = np.vstack([np.zeros(len(self.atoms) - 1), self._span_coordinates])
+        return FiniteSource(atoms, self.weights, 2 * self.radius)
+
+    @shared_array
     def _uniform(self) -> np.ndarray:
         return np.array(np.ptp(self.weights) == 0)
 
