@@ -22,7 +22,7 @@ from pbverify.claims.loader import with_steps
 from pbverify.theory import divergences as routes
 from pbverify.theory import families, marginals
 
-CLAIMS = [claim for claim in catalogue() if ".elliptical." in claim.sides.function.__module__]
+CLAIMS = {claim.id: claim for claim in catalogue() if ".elliptical." in claim.sides.function.__module__}
 QUICK = {"effort": "quick", "workers": 1}
 
 STANDARD_NORMAL = {"family": "gaussian", "n": 1, "loc": np.zeros(1), "scatter": np.eye(1), "x": np.ones(1)}
@@ -41,17 +41,17 @@ def closed_form(claim, **point):
 
 @pytest.fixture(scope="module")
 def results():
-    run = pv.check(*CLAIMS, **QUICK)
+    run = pv.check(*CLAIMS.values(), **QUICK)
     return {each.id: each for result in run.results for each in (result, *result.steps)}
 
 
-@pytest.mark.parametrize("claim", list(with_steps(CLAIMS)), ids=lambda claim: claim.id)
+@pytest.mark.parametrize("claim", list(with_steps(CLAIMS.values())), ids=lambda claim: claim.id)
 def test_verdict_is_as_expected(results, claim):
     assert results[claim.id].verdict == claim.expect, results[claim.id].reason
 
 
 def test_entries_are_complete():
-    claims = list(with_steps(CLAIMS))
+    claims = list(with_steps(CLAIMS.values()))
     false = {claim.id for claim in claims if claim.expect == "refuted" and claim.section != "Controls"}
     assert len({claim.id for claim in claims}) == len(claims)
     assert all(claim.cite and claim.statement for claim in claims)
@@ -192,7 +192,7 @@ def test_a_broken_formula_is_refuted(monkeypatch, claim, owner, name, mutate):
 
 
 def test_the_laplace_control_holds_on_the_line():
-    control = next(claim for claim in CLAIMS if claim.id == "control_independent_laplace")
+    control = CLAIMS["control_independent_laplace"]
     point = STANDARD_NORMAL | {"family": "laplace_mixture", "loc": np.ones(1)}
     w = control.sampler(point | {"rng": np.random.default_rng(0), "draws": 100_000})
     assert laws.sgn(w).mean() == pytest.approx(closed_form(control, **point), abs=0.01)
