@@ -3,7 +3,7 @@
 import numpy as np
 
 import pbverify as pv
-from pbverify.catalogue.pac_bayes.spaces import FINITE_CLASSES, SPHERES
+from pbverify.catalogue.pac_bayes.spaces import CROWDED_CLASSES, SPHERES
 from pbverify.catalogue.pac_bayes.terms import Sides
 from pbverify.theory import bounds
 from pbverify.theory.comparators import KL
@@ -29,17 +29,17 @@ def control_prior_from_sample(
 
 
 @pv.bound(
-    **FINITE_CLASSES | {"n": pv.integers(1, 20), "m": pv.integers(1, 30)},
+    **CROWDED_CLASSES,
     cite="A planted error in Alain's (2.1)",
     expect="refuted",
 )
-def control_dropped_kl(sample: pv.Sample, prior: np.ndarray, m: int, delta: float) -> Sides:
+def control_dropped_kl(sample: pv.Sample, n: int, m: int, delta: float) -> Sides:
     r"""With probability $1-\delta$, every posterior satisfies
     $\mathrm{kl}(R_s(Q)\|R_d(Q)) \le \frac{1}{m}\ln\frac{2\sqrt{m}}{\delta}$.
 
     This is (2.1) without its divergence. It is true of any posterior fixed in advance, so only one that is
     chosen against the sample can expose it.
     """
-    worst = worst_finite_posterior(sample, prior, KL, weight=FREE)
+    worst = worst_finite_posterior(sample, np.ones(n), KL, weight=FREE)
     budget = bounds.langford_seeger_budget(0.0, m, np.log(delta))  # Planted: no divergence.
     return KL(worst.empirical_risk, worst.true_risk), budget

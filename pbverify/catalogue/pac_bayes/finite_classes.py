@@ -3,7 +3,7 @@
 import numpy as np
 
 import pbverify as pv
-from pbverify.catalogue.pac_bayes.spaces import FINITE_CLASSES
+from pbverify.catalogue.pac_bayes.spaces import CROWDED_CLASSES, FINITE_CLASSES
 from pbverify.catalogue.pac_bayes.terms import Sides
 from pbverify.theory import bounds
 from pbverify.theory.comparators import KL, LINEAR, SQUARE, Comparator, catoni, log_moment
@@ -27,19 +27,18 @@ def _classic(sample: pv.Sample, prior: np.ndarray, comparator: Comparator, delta
 
 
 @pv.costly(2)
-@pv.bound(**FINITE_CLASSES, comparator=COMPARATORS, cite="Alain, Theorem 1", expect="refuted")
-def theorem_1_printed(
-    sample: pv.Sample, prior: np.ndarray, comparator: Comparator, n: int, delta: float
-) -> Sides:
+@pv.bound(**CROWDED_CLASSES, comparator=COMPARATORS, cite="Alain, Theorem 1", expect="refuted")
+def theorem_1_printed(sample: pv.Sample, comparator: Comparator, n: int, delta: float) -> Sides:
     r"""With probability $1-\delta$, every posterior satisfies
     $\Delta(R_s(Q), R_d(Q)) \le \frac{1}{n}\left[\mathrm{KL}(Q\|P) + \ln\frac{I_\Delta(m)}{\delta}\right]$.
 
-    In the thesis $n$ is the dimension. The class here has one classifier for each of the $n$ coordinates.
+    In the thesis $n$ is the dimension. The class here has one classifier for each of the $n$ coordinates,
+    and the prior is uniform.
 
     Erratum (slip of the pen): The factor should be $1/m$, as it is in both cases that section 2.2 draws
     from the theorem. With $1/n$, adding coordinates would tighten the bound without a single new example.
     """
-    return _general(sample, prior, comparator, delta, divisor=n)  # As printed: n for m.
+    return _general(sample, np.ones(n), comparator, delta, divisor=n)  # As printed: n for m.
 
 
 @pv.costly(2)

@@ -8,6 +8,7 @@ from pbverify.catalogue.pac_bayes import lemma_4_proof, lemma_5_proof, lemma_6_p
 from pbverify.catalogue.pac_bayes.spaces import (
     ALL_MATRICES,
     CENTRES,
+    DIMENSIONS,
     ESTIMATE,
     MATRICES,
     NEARBY,
@@ -24,6 +25,14 @@ from pbverify.catalogue.pac_bayes.terms import (
     printed_determinant_term,
     terms_of_3_8,
 )
+from pbverify.theory.sources import FiniteSource
+
+
+@pv.identity(n=DIMENSIONS, source=pv.sources("n"), cite="Alain, equation (3.7)")
+def equation_3_7(source: FiniteSource) -> Sides:
+    r"""$\mathbb{E}\,xx' - v_d v_d'$ is the covariance of $v = yx$, whatever the labels $y = \pm 1$."""
+    x = source.atoms * np.resize([1, -1], (len(source.atoms), 1))
+    return (source.weights * x.T) @ x - np.outer(source.centre, source.centre), source.covariance
 
 
 @pv.identity(**PRECISIONS, v_d=VECTORS, v_q=VECTORS, cite="Alain, equation (3.8)")

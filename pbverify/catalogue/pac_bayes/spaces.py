@@ -12,6 +12,13 @@ FINITE_CLASSES: dict[str, Any] = {
     "m": pv.integers(1, 1000),
     "delta": pv.reals(0.001, 1, log=True),
 }
+#: About as many hypotheses as rows, under the uniform prior.
+CROWDED_CLASSES: dict[str, Any] = {
+    "n": pv.integers(1, 20),
+    "source": pv.loss_sources("n"),
+    "m": pv.integers(1, 30),
+    "delta": FINITE_CLASSES["delta"],
+}
 #: Linear classifiers. Each trial is an optimisation, so δ stays where a few hundred trials can decide.
 LINEAR_CLASSES: dict[str, Any] = {
     "n": pv.integers(1, 4),
