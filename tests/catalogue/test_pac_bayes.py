@@ -19,8 +19,11 @@ from pbverify.theory import bounds, repairs
 from pbverify.theory.comparators import KL
 from pbverify.theory.worst_linear import gaussian_risks
 
-CLAIMS = [claim for claim in catalogue() if claim.sides.function.__module__.startswith(pac_bayes.__name__)]
 ONE = np.eye(1)
+
+
+def section():
+    return [claim for claim in catalogue() if claim.sides.function.__module__.startswith(pac_bayes.__name__)]
 
 
 def verdict(claim):
@@ -29,12 +32,14 @@ def verdict(claim):
 
 @pytest.fixture(scope="module")
 def results():
-    return {result.id: result for result in pv.check(*CLAIMS, effort="quick", workers=1).results}
+    return {result.id: result for result in pv.check(*section(), effort="quick", workers=1).results}
 
 
 def test_every_verdict_is_the_expected_one(results):
     judged = [each for result in results.values() for each in (result, *result.steps)]
-    assert {each.id: each.verdict for each in judged} == {each.id: each.expect for each in with_steps(CLAIMS)}
+    assert {each.id: each.verdict for each in judged} == {
+        each.id: each.expect for each in with_steps(section())
+    }
 
 
 @pytest.mark.parametrize(
@@ -54,13 +59,13 @@ def test_where_each_proof_breaks(results, claim, first_break):
 
 
 def test_false_statements_have_errata_and_corrections_and_name_no_witness():
-    corrected = {name for claim in CLAIMS for name in claim.corrects}
-    for claim in with_steps(CLAIMS):
+    corrected = {name for claim in section() for name in claim.corrects}
+    for claim in with_steps(section()):
         is_false = claim.expect == "refuted" and not claim.id.startswith("control_")
         assert claim.cite
         assert not claim.cases
         assert bool(claim.erratum) == is_false
-        assert (claim.id in corrected) == (is_false and claim in CLAIMS)
+        assert (claim.id in corrected) == (is_false and claim in section())
     assert lemmas.lemma_6_printed.erratum["kind"] == "misapplied"
 
 
