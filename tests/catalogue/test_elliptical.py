@@ -147,14 +147,6 @@ def scaled(factor, entry=None):
     return mutate
 
 
-def understating_its_error(function):
-    def mutant(*args, **kwargs):
-        estimate = function(*args, **kwargs)
-        return routes.Divergence(estimate, estimate.route, estimate.error / 10)
-
-    return mutant
-
-
 def ignoring_the_dimension(function):
     return lambda family, n: function(family, 1)
 
@@ -183,12 +175,20 @@ def ignoring_the_dimension(function):
         ("kl_gaussian_prior", routes, "gaussian_prior_kl", scaled(0.95)),
         ("kl_student", routes, "student_kl", scaled(0.95)),
         ("kl_proportional", routes, "proportional_kl", scaled(0.95)),
-        ("kl_monte_carlo", routes, "monte_carlo_kl", understating_its_error),
     ],
 )
 def test_a_broken_formula_is_refuted(monkeypatch, claim, owner, name, mutate):
     monkeypatch.setattr(owner, name, mutate(getattr(owner, name)))
     assert pv.check(claim, **QUICK).results[0].verdict == "refuted"
+
+
+def test_a_biased_estimate_breaks_the_monte_carlo_claim(monkeypatch):
+    q, p = (pv.posterior("gaussian", [loc], [[1.0]]) for loc in (1.0, 0.0))
+    gap, allowance = divergences.kl_monte_carlo(q, p, 0.5)
+    assert gap < allowance
+    monkeypatch.setattr(routes, "draw", scaled(2)(routes.draw))
+    gap, allowance = divergences.kl_monte_carlo(q, p, 0.5)
+    assert gap > allowance
 
 
 def test_the_laplace_control_holds_on_the_line():
