@@ -49,6 +49,7 @@ from .theory.posteriors import mixture as mixture
 from .theory.posteriors import posterior as posterior
 from .theory.risks import gibbs_risk as gibbs_risk
 from .theory.risks import hinge_risk as hinge_risk
+from .theory.sampled_moments import sampled_moments as sampled_moments
 from .theory.samples import Sample as Sample
 from .theory.sources import Source as Source
 

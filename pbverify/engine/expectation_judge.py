@@ -106,15 +106,11 @@ class ExpectationJudge(Judge):
         if isinstance(drawn, Chains):
             return self._decide_chains(point, drawn, lhs, rhs, alpha)
 
-        running = RunningMean(lhs)
+        running = RunningMean(lhs, self.claim.range)
         for look in range(LOOKS):
             while running.count < len(lhs) * 2**look:
                 running.add(self._sides(point, guarded(self.claim, self._draw, point, batch))[0])
-            interval = (
-                running.bounded_interval(*self.claim.range, alpha)
-                if self.claim.range
-                else running.unbounded_interval(alpha)
-            )
+            interval = running.interval(alpha)
             entry, strain = _most_strained(point, running.mean, interval, rhs)
             wanted = EXTENSION * self.budget.draws if strain > DOUBT else self.budget.draws if thorough else 0
             if strain > 1 or running.count >= wanted:
@@ -135,14 +131,10 @@ class ExpectationJudge(Judge):
         self, point: Point, chains: Chains, lhs: np.ndarray, rhs: np.ndarray, alpha: float
     ) -> ExpectationCase:
         found = [diagnose(column.reshape(chains.draws.shape[:2])) for column in lhs.T]
-        mean, running = lhs.mean(axis=0), RunningMean(lhs)
+        mean, running = lhs.mean(axis=0), RunningMean(lhs, self.claim.range)
         # The Monte Carlo error is itself estimated, from few effective batches: hence Student's quantile.
         reach = -stdtrit(math.sqrt(MIN_ESS), alpha / 2) * np.array([each.mcse for each in found])
-        independent = (
-            running.bounded_interval(*self.claim.range, alpha)
-            if self.claim.range
-            else running.unbounded_interval(alpha)
-        )
+        independent = running.interval(alpha)
         interval = np.array(
             [np.minimum(mean - reach, independent[0]), np.maximum(mean + reach, independent[1])]
         )

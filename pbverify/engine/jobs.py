@@ -13,7 +13,6 @@ from pbverify.engine.cells import Cell, Tallies, gather, merge
 from pbverify.engine.evaluation import Fault
 from pbverify.engine.grids import Planned, standing_grid
 from pbverify.engine.hunt import Finding, hunt
-from pbverify.engine.judge import Guarantee
 from pbverify.engine.scheduler import Scheduler
 from pbverify.engine.streams import stream
 from pbverify.engine.tally import Tally
@@ -22,12 +21,6 @@ from pbverify.engine.verdicts import conclude
 from pbverify.engine.wording import describe_point
 from pbverify.results.cases import BoundCase
 from pbverify.results.verdicts import Result
-
-GUARANTEES: dict[str, Guarantee] = {
-    "exact": "deterministic",
-    "sampled": "finite-sample",
-    "splitting": "asymptotic",
-}
 
 Tallied = Iterable[tuple[Setting, Tally | str, bool]]
 
@@ -60,11 +53,7 @@ def _grid_finding(outcomes: Sequence[BoundCase | str], origin: str) -> Finding:
     return Finding(
         cases=[*cases],
         error=faults[0] if faults and not isolated else None,
-        guarantee=max(
-            (GUARANTEES[case.method] for case in cases),
-            key=list(GUARANTEES.values()).index,
-            default="deterministic",
-        ),
+        guarantee="deterministic" if all(case.method == "exact" for case in cases) else "finite-sample",
         evaluations=len(cases),
         nans=len(faults),
     )

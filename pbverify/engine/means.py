@@ -11,13 +11,15 @@ from pbverify.engine.intervals import unit_mean_interval
 CARRIERS = 100
 #: Draws too rare to have been seen may add this many times the largest one seen, over the count.
 UNSEEN = 40
+ORIGIN_DRAWS = 1025
 
 
 class RunningMean:
-    """Sums over draws of shape (draws, entries), about the first batch's median."""
+    """Sums over draws of shape (draws, entries), about the median of the first few."""
 
-    def __init__(self, values: np.ndarray) -> None:
-        self.origin = np.median(values, axis=0)
+    def __init__(self, values: np.ndarray, limits: tuple[float, float] | None) -> None:
+        self.limits = limits
+        self.origin = np.median(values[:ORIGIN_DRAWS], axis=0)
         self.count = 0
         self.sums = np.zeros((3, values.shape[1]))
         self.largest = np.zeros((values.shape[1], CARRIERS + 1))
@@ -28,9 +30,10 @@ class RunningMean:
         sizes = np.abs(deviations)
         self.count += len(values)
         self.sums += deviations.sum(axis=1), sizes.sum(axis=1), np.einsum("ed,ed->e", sizes, sizes)
-        pooled = np.concatenate([self.largest, sizes], axis=1)
-        pooled.partition(len(values), axis=1)
-        self.largest = np.sort(pooled[:, len(values) :], axis=1)
+        if self.limits is None:
+            sizes.partition(max(len(values) - CARRIERS - 1, 0), axis=1)
+            pooled = np.concatenate([self.largest, sizes[:, -CARRIERS - 1 :]], axis=1)
+            self.largest = np.sort(pooled, axis=1)[:, -CARRIERS - 1 :]
 
     @property
     def mean(self) -> np.ndarray:
@@ -40,13 +43,17 @@ class RunningMean:
     def variance(self) -> np.ndarray:
         return np.maximum(self.sums[2] / self.count - (self.sums[0] / self.count) ** 2, 0)
 
-    def bounded_interval(self, low: float, high: float, alpha: float) -> np.ndarray:
-        """Valid at any count, for draws in [low, high]. Shape (2, entries)."""
+    def interval(self, alpha: float) -> np.ndarray:
+        """For the true mean of each entry, (2, entries)."""
+        return self._bounded_interval(*self.limits, alpha) if self.limits else self._unbounded_interval(alpha)
+
+    def _bounded_interval(self, low: float, high: float, alpha: float) -> np.ndarray:
+        """Valid at any count, for draws in [low, high]."""
         width = high - low
         moments = zip((self.mean - low) / width, self.variance / width**2, strict=True)
         return low + width * np.transpose([unit_mean_interval(*each, self.count, alpha) for each in moments])
 
-    def unbounded_interval(self, alpha: float) -> np.ndarray:
+    def _unbounded_interval(self, alpha: float) -> np.ndarray:
         """A normal interval, widened for the tail; the whole line where few draws carry the mean."""
         carriers = self.sums[1] ** 2 / self.sums[2]
         # Hill's estimate of 1/(tail index), three standard errors high. At 1 the mean itself ceases to exist.

@@ -127,12 +127,11 @@ class Setting:
             delta=self.delta,
             log_delta=self.log_delta,
             method="exact" if exact else "sampled",
-            trials=tally.trials,
-            failures=tally.failures,
             # Fewer than 1/δ trials do not reach the quantile that the slack is defined by.
             slack=slack_of(quantile) if exact or tally.trials * self.delta >= 1 else None,
             ratio_quantiles=tuple(spread),
             **evidence,
+            **({"terms": tally.trials} if exact else {"trials": tally.trials, "failures": tally.failures}),
         )
 
     def verdict_on(self, interval: tuple[float, float]) -> Verdict:

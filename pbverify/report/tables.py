@@ -111,7 +111,7 @@ def _other_arguments(case: BoundCase) -> str:
 
 def _failures(case: BoundCase) -> str:
     """The terms of a sum are not equally likely, so the share of them that fail would mislead."""
-    return count(case.trials, "term") if case.method == "exact" else f"{case.failures}/{case.trials}"
+    return count(case.terms, "term") if case.method == "exact" else f"{case.failures}/{case.trials}"
 
 
 def _failure_interval(case: BoundCase) -> Text:

@@ -75,7 +75,7 @@ def _support(case: Case) -> Text:
         case ExpectationCase():
             return (f"{count(case.draws, 'draw')} put the mean in ", interval(case.interval, 4))
         case BoundCase(method="exact"):
-            return f"summed exactly over {count(case.trials, 'term')}"
+            return f"summed exactly over {count(case.terms, 'term')}"
     return ("the failure probability lies in ", interval(case.failure_interval, 3))
 
 

@@ -38,9 +38,10 @@ class BoundCase(Evidence):
     delta: float
     log_delta: float
     method: Literal["exact", "sampled", "splitting"]
-    #: Samples drawn, or terms of the exact sum; `failures` counts among them.
-    trials: int
-    failures: int
+    #: Samples drawn, and how many failed. An exact sum draws none, and has `terms` instead.
+    trials: int = 0
+    failures: int = 0
+    terms: int = 0
     failure_interval: tuple[float, float]
     log_failure: Number | None = None
     #: How many times too large the bound is: 1 over the lower 1 − δ quantile of lhs/rhs.

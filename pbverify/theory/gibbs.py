@@ -17,7 +17,7 @@ from pbverify.theory.gibbs_chains import run_chains
 from pbverify.theory.gibbs_partition import log_partition_terms
 from pbverify.theory.gibbs_target import Loss, Target, find_loss
 from pbverify.theory.posteriors import Posterior, checked
-from pbverify.theory.risks import _signed_rows
+from pbverify.theory.risks import signed_rows
 
 _NUTS_CHAINS = 4
 # Each half of an ensemble moves along the differences within the other, which must span the space.
@@ -157,7 +157,7 @@ def _target(
     loss: Loss,
     weights: ArrayLike | None,
 ) -> Target:
-    prior, rows = checked(prior, "prior"), _signed_rows(X, y)
+    prior, rows = checked(prior, "prior"), signed_rows(X, y)
     m, n = rows.shape
     if prior.event_shape != (n,):
         raise InputError(f"The prior has dimension {prior.event_shape[0]}, but X has {n} columns.")

@@ -69,7 +69,7 @@ def sign_moments(q: Posterior, x: ArrayLike) -> tuple[Any, Any]:
     x : array_like, shape (n,) or (k, n)
         Non-zero points. The results are scalars, or have shape (k,).
     """
-    laws, pick = _at_nonzero_points(q, x)
+    laws, pick = at_nonzero_points(q, x)
     mean = positive = negative = np.zeros(1)
     for law in laws:
         margin = law.margin
@@ -88,7 +88,7 @@ def relu_moments(q: Posterior, x: ArrayLike) -> tuple[Any, Any]:
 
     The arguments are those of `sign_moments`.
     """
-    laws, pick = _at_nonzero_points(q, x)
+    laws, pick = at_nonzero_points(q, x)
     weights = np.array([law.weight for law in laws])
     means, variances = np.array([law.relu_moments() for law in laws]).swapaxes(0, 1)
     mean, variance = weights @ means, weights @ variances
@@ -115,7 +115,7 @@ def _marginal(family: Family, n: int, shape: float | None) -> Marginal:
     return TabulatedMarginal(radius(family, n, shape)) if family.marginal is None else family.marginal(shape)
 
 
-def _at_nonzero_points(q: Posterior, x: ArrayLike) -> tuple[list[Projection], int | slice]:
+def at_nonzero_points(q: Posterior, x: ArrayLike) -> tuple[list[Projection], int | slice]:
     """Return the projections, and the index that gives a result the shape that `x` calls for."""
     points = finite_array(x, "x")
     if points.ndim not in (1, 2):

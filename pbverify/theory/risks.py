@@ -32,7 +32,7 @@ def gibbs_risk(q: Posterior, X: ArrayLike, y: ArrayLike) -> float:
     y : array_like, shape (m,)
         Labels, −1 or +1.
     """
-    return gibbs_losses(q, _signed_rows(X, y)).mean()
+    return gibbs_losses(q, signed_rows(X, y)).mean()
 
 
 def hinge_risk(q: Posterior, X: ArrayLike, y: ArrayLike) -> float:
@@ -40,11 +40,11 @@ def hinge_risk(q: Posterior, X: ArrayLike, y: ArrayLike) -> float:
 
     The arguments are those of `gibbs_risk`.
     """
-    laws = projections(q, _signed_rows(X, y))
+    laws = projections(q, signed_rows(X, y))
     return sum(law.weight * law._replace(loc=1 - law.loc).relu_moments()[0].mean() for law in laws)
 
 
-def _signed_rows(X: ArrayLike, y: ArrayLike) -> Floats:
+def signed_rows(X: ArrayLike, y: ArrayLike) -> Floats:
     X, y = finite_array(X, "X"), finite_array(y, "y")
     if X.ndim != 2 or X.size == 0:
         raise InputError(f"X must have shape (m, n), with at least one row, not {X.shape}.")

@@ -32,7 +32,7 @@ def bound_case(source="sphere:n=10", m=100, delta=0.05, slack=3.3, **changes):
     }
     if source.startswith("two-point"):
         log_failure = 4 * log_delta if m > 10 else -math.inf
-        fields |= {"method": "exact", "trials": m + 1, "failures": m // 2, "log_failure": log_failure}
+        fields |= {"method": "exact", "trials": 0, "failures": 0, "terms": m + 1, "log_failure": log_failure}
         fields |= {"failure_interval": (math.exp(log_failure),) * 2}
     return BoundCase(source=source, m=m, delta=delta, log_delta=log_delta, slack=slack, **fields | changes)
 
