@@ -1,5 +1,7 @@
 """A claim's verdict, with everything that supports it."""
 
+from collections.abc import Iterable
+from html import escape
 from typing import Literal
 
 from pbverify.results.base import Arguments, Kind, Number, Record, Verdict
@@ -70,3 +72,27 @@ class Result(Record):
     @property
     def as_expected(self) -> bool:
         return self.verdict == self.expect
+
+    def __repr_args__(self) -> Iterable[tuple[str, str]]:
+        # The cases would fill pages.
+        return (("id", self.id), ("verdict", self.verdict), ("reason", self.reason))
+
+    def _repr_html_(self) -> str:
+        surprise = "" if self.as_expected else f" (expected: {self.expect})"
+        parts = [f"<p><code>{escape(self.id)}</code>: <strong>{self.verdict}</strong>{surprise}</p>"]
+        parts += [f"<p>{escape(text)}</p>" for text in (self.statement.split("\n\n")[0], self.reason) if text]
+        if self.witness:
+            parts.append(_table("Witness", self.witness.point.items()))
+        if self.steps:
+            first_break = self.proof and self.proof.first_break
+            caption = f"The proof first breaks at {first_break}" if first_break else "Proof"
+            parts.append(_table(caption, ((step.id, step.verdict, step.reason) for step in self.steps)))
+        return "\n".join(parts)
+
+
+def _table(caption: str, rows: Iterable[Iterable[object]]) -> str:
+    lines = (
+        "".join(f'<td style="text-align: left">{escape(str(cell))}</td>' for cell in row) for row in rows
+    )
+    body = "".join(f"<tr>{line}</tr>" for line in lines)
+    return f"<table><caption>{escape(caption)}</caption>{body}</table>"
