@@ -103,6 +103,5 @@ if __name__ == "__main__":
     held, accused, caught, rivals, _ = np.sum(rows, axis=0, dtype=int)
     print(f"\nOf {len(rows)} true claims, {held} hold and {accused} were refuted.")
     print(f"Of their twins, pbverify refuted {caught} and Hypothesis {rivals}.")
-    print(
-        f"A true claim took {np.median([row[-1] for row in rows]):.1f} s at the median, {max(row[-1] for row in rows):.1f} s at most."
-    )
+    times = [row[-1] for row in rows]
+    print(f"A true claim took {np.median(times):.1f} s at the median, and {max(times):.1f} s at most.")

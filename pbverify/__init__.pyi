@@ -6,6 +6,7 @@ from .certification.rechecking import recheck as recheck
 from .claims.arrays import covariances as covariances
 from .claims.arrays import vectors as vectors
 from .claims.claim import Claim as Claim
+from .claims.claim import Sides as Sides
 from .claims.decorators import bound as bound
 from .claims.decorators import costly as costly
 from .claims.decorators import expectation as expectation
@@ -51,6 +52,7 @@ from .theory.risks import gibbs_risk as gibbs_risk
 from .theory.risks import hinge_risk as hinge_risk
 from .theory.sampled_moments import sampled_moments as sampled_moments
 from .theory.samples import Sample as Sample
+from .theory.sources import FiniteSource as FiniteSource
 from .theory.sources import Source as Source
 
 __version__: str

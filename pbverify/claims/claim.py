@@ -12,6 +12,8 @@ from pbverify.claims.source_spaces import SourceSpace
 from pbverify.claims.space import Point
 
 Kind = Literal["inequality", "identity", "bound", "expectation"]
+#: What a claim returns: lhs and rhs, each a number or an array.
+Sides = tuple[Any, Any]
 ERRATUM = re.compile(r"^Erratum \((?P<kind>[^)]+)\):\s*(?P<note>.+)", re.MULTILINE | re.DOTALL)
 
 

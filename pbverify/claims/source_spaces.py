@@ -121,7 +121,8 @@ class SourceSpace(Space):
             yield self.build(atoms, weights)
 
     def restrict(self, value: Any, kept: np.ndarray) -> FiniteSource:
-        return self.build(value.atoms[:, kept], value.weights)
+        atoms, merged = np.unique(value.atoms[:, kept], axis=0, return_inverse=True)
+        return self.build(atoms, np.bincount(merged.ravel(), value.weights))
 
     def dump(self, value: Source) -> Any:
         if not isinstance(value, FiniteSource) or (value.label and value.atoms.size > MAX_WRITTEN):
@@ -169,7 +170,10 @@ class Sources(SourceSpace):
         yield from super().simpler(value)
         if self._movable(value) and np.triu(value.atoms, 1).any():
             # Rotated so that the first atom lies on the first axis, the second in the first plane, and so on.
-            rotated, triangle = np.zeros_like(value.atoms), np.linalg.qr(value.atoms.T, mode="r").T
+            rotated, triangle = (
+                np.zeros_like(value.atoms),
+                np.transpose(np.linalg.qr(value.atoms.T, mode="r")),
+            )
             rotated[:, : triangle.shape[1]] = -triangle
             yield self.build(rotated, value.weights)
 

@@ -7,15 +7,16 @@ from operator import add
 import numpy as np
 
 from pbverify.claims.space import Point
-from pbverify.engine import splitting, sums
+from pbverify.engine import splitting
 from pbverify.engine.bound_scores import sampled_reading, summed_reading
 from pbverify.engine.evaluation import admits, guarded
 from pbverify.engine.judge import Judge, Reading
 from pbverify.engine.probe import Probe
 from pbverify.engine.streams import stream
 from pbverify.engine.tally import Tally
-from pbverify.engine.trials import Setting, refuse_oversized
+from pbverify.engine.trials import SMALL_SUM, Setting, refuse_oversized
 from pbverify.results.cases import BoundCase
+from pbverify.theory import sums
 from pbverify.theory.samples import Sample
 from pbverify.theory.sources import FiniteSource
 
@@ -69,7 +70,7 @@ class BoundJudge(Judge):
             counts = sums.likely_counts(source, m, setting.log_delta - SCREEN_DEPTH)
             sample, log_weights = sums.strided_terms(source, m, counts, SCREEN_TERMS)
         else:
-            sample, log_weights = sums.terms(source, m, 0, int(sums.term_count(source, m)))
+            sample, log_weights = sums.all_terms(source, m)
         reading = summed_reading(setting, setting.outcomes(self.rng, sample, log_weights), log_weights)
         self._charge(sample, drawn=False)
         return reading
@@ -78,7 +79,7 @@ class BoundJudge(Judge):
         setting = Setting(self.claim, point)
         refuse_oversized(setting.source, setting.m)
         size = setting.source.values_per_sample(setting.m)
-        affordable = min(sums.SMALL_SUM, 2 * self.budget.draws, self.budget.draws * VALUES_PER_DRAW / size)
+        affordable = min(SMALL_SUM, 2 * self.budget.draws, self.budget.draws * VALUES_PER_DRAW / size)
         if not self._is_summable(setting, max(affordable, self.terms_to_sum)):
             return self._simulate(setting, thorough=thorough)
         case = self._sum(setting)
@@ -93,7 +94,7 @@ class BoundJudge(Judge):
     def _sum(self, setting: Setting) -> BoundCase:
         source, m = setting.source, setting.m
         ranks, log_omitted = range(int(sums.term_count(source, m))), -math.inf
-        if len(source.atoms) == 2 and len(ranks) > sums.SMALL_SUM / 10 / self.claim.cost:
+        if len(source.atoms) == 2 and len(ranks) > SMALL_SUM / 10 / self.claim.cost:
             # With two atoms, a term's rank is the count of the first.
             ranks = sums.likely_counts(source, m, setting.log_delta - DECISION_DEPTH)
             log_omitted = math.log(2) + setting.log_delta - DECISION_DEPTH

@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from pbverify.engine import sums
 from pbverify.engine.evaluation import Fault, guarded
 from pbverify.engine.streams import stream
 from pbverify.engine.tally import Tally
 from pbverify.engine.trials import Outcomes, Setting
+from pbverify.theory import sums
 from pbverify.theory.samples import Sample
 from pbverify.theory.sources import FiniteSource, Source
 

@@ -1,5 +1,6 @@
 """The judge of expectations: a closed form against the mean of draws."""
 
+import contextlib
 import math
 from functools import cached_property, lru_cache
 from typing import Any
@@ -11,7 +12,7 @@ from pbverify import theory
 from pbverify.claims.posteriors import Posteriors
 from pbverify.claims.space import Point
 from pbverify.engine import rounding
-from pbverify.engine.evaluation import evaluate, fault, guarded
+from pbverify.engine.evaluation import Fault, evaluate, fault, guarded
 from pbverify.engine.judge import Judge, Reading
 from pbverify.engine.means import CARRIERS, RunningMean
 from pbverify.engine.streams import stream
@@ -24,6 +25,8 @@ SCREEN_DRAWS = 2048
 BATCH, LOOKS = 2**14, 16
 #: A mean this far across its interval, counted from the closed form, earns up to this many times the draws.
 DOUBT, EXTENSION = 0.45, 8
+#: Stretched this much, a batch of Gaussian draws reaches ten standard deviations.
+INFLATION = 2.5
 DRAWS_PER_EVALUATION = 2000
 
 
@@ -112,8 +115,13 @@ class ExpectationJudge(Judge):
                 running.add(self._sides(point, guarded(self.claim, self._draw, point, batch))[0])
             interval = running.interval(alpha)
             entry, strain = _most_strained(point, running.mean, interval, rhs)
+            if strain > DOUBT and not self.claim.range:
+                interval = running.interval(alpha, self._far_values(point, drawn))
+                entry, strain = _most_strained(point, running.mean, interval, rhs)
+            # Without a range, only many draws give rare large values their chance to turn up.
+            caught = strain > 1 and (self.claim.range or running.count >= self.budget.draws / 2)
             wanted = EXTENSION * self.budget.draws if strain > DOUBT else self.budget.draws if thorough else 0
-            if strain > 1 or running.count >= wanted:
+            if caught or running.count >= wanted:
                 break
         # ArviZ looks at the first batch. Independent draws carry its figures over to the whole.
         found, growth = diagnose(lhs[None, :, entry]), running.count / len(lhs)
@@ -126,6 +134,14 @@ class ExpectationJudge(Judge):
             ess=found.ess * growth,
             mcse=found.mcse / math.sqrt(growth),
         )
+
+    def _far_values(self, point: Point, w: Any) -> np.ndarray | None:
+        """lhs far out in the posterior's tails, where it may do what it never does on the draws."""
+        if w is not None and not self.claim.sampler:
+            middle = np.median(w, axis=0)
+            with contextlib.suppress(Fault):
+                return self._sides(point, middle + INFLATION * (w - middle))[0]
+        return None
 
     def _decide_chains(
         self, point: Point, chains: Chains, lhs: np.ndarray, rhs: np.ndarray, alpha: float

@@ -12,14 +12,14 @@ from pbverify.claims.claim import Claim
 from pbverify.claims.scalars import Choices
 from pbverify.claims.source_spaces import SourceSpace
 from pbverify.claims.space import Point, Space
-from pbverify.engine import sums
 from pbverify.engine.budget import Budget
 from pbverify.engine.evaluation import Fault
 from pbverify.engine.hunt import admitted_point
 from pbverify.engine.splitting import is_rare
 from pbverify.engine.streams import stream
-from pbverify.engine.trials import Setting, refuse_oversized
+from pbverify.engine.trials import MAX_SUM, SMALL_SUM, Setting, refuse_oversized
 from pbverify.errors import InputError
+from pbverify.theory import sums
 from pbverify.theory.named_sources import named_source
 from pbverify.theory.sources import FiniteSource, Source
 
@@ -52,9 +52,7 @@ def _nearest(space: Space, wish: float) -> Any:
 def _is_small_sum(claim: Claim, source: Source, m: int) -> bool:
     terms = sums.term_count(source, m)
     return (
-        not claim.uses_rng
-        and terms <= sums.SMALL_SUM
-        and terms * source.values_per_sample(m) <= 100 * sums.SMALL_SUM
+        not claim.uses_rng and terms <= SMALL_SUM and terms * source.values_per_sample(m) <= 100 * SMALL_SUM
     )
 
 
@@ -95,11 +93,11 @@ def _refuse_long_sum(claim: Claim, source: Source, m: int) -> None:
         cause = f"{claim.id} uses `rng`" if claim.uses_rng else f"{source.name} is not finite"
         raise InputError(f"There is no exact sum, because {cause}. {remedy}")
     terms = sums.term_count(source, m)
-    if terms > sums.MAX_SUM or terms * source.values_per_sample(m) > 100 * sums.MAX_SUM:
+    if terms > MAX_SUM or terms * source.values_per_sample(m) > 100 * MAX_SUM:
         count = f"{terms:.2g}" if terms < 1e30 else "over 1e+30"
         raise InputError(
             f"The exact sum over {len(source.atoms):,} atoms at m = {m:,} has {count} terms. The limit is "
-            f"{sums.MAX_SUM:.0e} terms, or fewer in high dimension. {remedy}"
+            f"{MAX_SUM:.0e} terms, or fewer in high dimension. {remedy}"
         )
 
 

@@ -11,6 +11,8 @@ from pbverify.engine.intervals import unit_mean_interval
 CARRIERS = 100
 #: Draws too rare to have been seen may add this many times the largest one seen, over the count.
 UNSEEN = 40
+#: Far values this many times the largest seen are no mere continuation of a low-degree polynomial.
+ERUPTION = 20
 ORIGIN_DRAWS = 1025
 
 
@@ -43,9 +45,13 @@ class RunningMean:
     def variance(self) -> np.ndarray:
         return np.maximum(self.sums[2] / self.count - (self.sums[0] / self.count) ** 2, 0)
 
-    def interval(self, alpha: float) -> np.ndarray:
-        """For the true mean of each entry, (2, entries)."""
-        return self._bounded_interval(*self.limits, alpha) if self.limits else self._unbounded_interval(alpha)
+    def interval(self, alpha: float, far: np.ndarray | None = None) -> np.ndarray:
+        """For the true mean of each entry, (2, entries). `far` holds values from beyond the draws' reach."""
+        return (
+            self._bounded_interval(*self.limits, alpha)
+            if self.limits
+            else self._unbounded_interval(alpha, far)
+        )
 
     def _bounded_interval(self, low: float, high: float, alpha: float) -> np.ndarray:
         """Valid at any count, for draws in [low, high]."""
@@ -53,14 +59,18 @@ class RunningMean:
         moments = zip((self.mean - low) / width, self.variance / width**2, strict=True)
         return low + width * np.transpose([unit_mean_interval(*each, self.count, alpha) for each in moments])
 
-    def _unbounded_interval(self, alpha: float) -> np.ndarray:
+    def _unbounded_interval(self, alpha: float, far: np.ndarray | None) -> np.ndarray:
         """A normal interval, widened for the tail; the whole line where few draws carry the mean."""
         carriers = self.sums[1] ** 2 / self.sums[2]
         # Hill's estimate of 1/(tail index), three standard errors high. At 1 the mean itself ceases to exist.
         heaviness = np.log(self.largest[:, 1:] / self.largest[:, :1]).mean(axis=1) * (
             1 + 3 / math.sqrt(CARRIERS)
         )
-        unseen = UNSEEN * self.largest[:, -1] / (self.count * (1 - heaviness))
+        largest = self.largest[:, -1]
+        if far is not None:
+            hidden = np.abs(far - self.origin).max(axis=0)
+            largest = np.where(hidden > ERUPTION * largest, hidden, largest)
+        unseen = UNSEEN * largest / (self.count * (1 - heaviness))
         reach = -ndtri(alpha / 2) * np.sqrt(self.variance / self.count) + unseen
         reach = np.where((carriers >= CARRIERS) & (heaviness < 1), reach, np.inf)
         return np.array([self.mean - reach, self.mean + reach])

@@ -19,6 +19,8 @@ from pbverify.results.cases import PointCase
 GAP_UNIT = 1e-3
 #: A search offers rounding errors by the hundred, so a claim that has shown one is probed this many times.
 WARY_PROBES = 6
+#: A probe takes hundreds of evaluations. A claim costlier than this has only its last bits tried.
+MAX_PROBED_COST = 50
 
 
 class Sides(NamedTuple):
@@ -97,8 +99,8 @@ class PointJudge(Judge):
             verdict = "refuted" if self._is_truly_infinite(point, excess) else "inconclusive"
         elif sides.gap > tolerance:
             probe = Probe(self.rng, self.claim.domain, point, excess)
-            probes = range(self._probes)
-            if any(probe.is_noisy() for _ in probes):
+            probes = range(self._probes if self.claim.cost <= MAX_PROBED_COST else 0)
+            if probe.scatters() or any(probe.is_noisy() for _ in probes):
                 tolerance = sides.gap  # The sides agree as well as this formula can tell.
             else:
                 verdict = (

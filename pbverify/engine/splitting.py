@@ -27,6 +27,8 @@ REPLICATES = 32
 FEWEST_PARTICLES, MOST_PARTICLES = 64, 1024
 #: All the particles of one run together hold at most this many numbers (160 MB).
 MAX_VALUES = 20_000_000
+#: Even the smallest pilot run draws about this many samples.
+PILOT_SAMPLES = 5_000
 #: The share of rows redrawn in a move is tuned towards this acceptance rate.
 ACCEPTANCE = 0.35
 #: Copies make particles dependent. They count as this many times fewer independent draws.
@@ -137,7 +139,7 @@ def split(
     probe = Particles(rng, setting, 1)
     size = probe.sample.values_held
     most = min(MOST_PARTICLES, MAX_VALUES // size)
-    if most < FEWEST_PARTICLES:
+    if most < FEWEST_PARTICLES or size * PILOT_SAMPLES > values:
         return plain
     count = int(min(max(values / (100 * size), FEWEST_PARTICLES * 4), most))
     quantile = -special.ndtri(alpha / 2)

@@ -21,6 +21,9 @@ from pbverify.theory.sources import Source
 
 #: One sample may hold this many numbers (400 MB).
 MAX_SAMPLE_VALUES = 50_000_000
+#: `check` sums a case that has up to this many terms, and `coverage --exact` up to the second limit.
+SMALL_SUM = 200_000
+MAX_SUM = 100_000_000
 #: Counts are exact in a double up to here, with room for their products.
 MAX_ROWS = 10**12
 #: No probe of nearby points guards each trial, so its absolute tolerance is wider than a point's.

@@ -129,7 +129,7 @@ class FiniteSource(Source):
 
     @shared_array
     def _span_coordinates(self) -> np.ndarray:
-        return np.linalg.qr((self.atoms - self.atoms[0])[1:].T, mode="r").T
+        return np.transpose(np.linalg.qr((self.atoms - self.atoms[0])[1:].T, mode="r"))
 
     def in_own_span(self) -> "FiniteSource":
         """The same shape in the k − 1 dimensions that k atoms span. Its covariances have the same spectra."""

@@ -5,10 +5,10 @@ import pytest
 from scipy import stats
 
 import pbverify as pv
-from pbverify.engine import sums
 from pbverify.engine.intervals import clopper_pearson, positive_mean_floor, unit_mean_interval
 from pbverify.engine.means import RunningMean
 from pbverify.engine.tally import Tally
+from pbverify.theory import sums
 
 
 @pytest.mark.parametrize(("successes", "trials"), [(0, 50), (38, 100), (50, 50), (3, 10**7)])

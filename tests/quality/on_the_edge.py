@@ -60,3 +60,10 @@ def heavy_tailed_relu(w, posterior, margin):
 @pv.expectation(posterior=scalar("gaussian"), scale=pv.choices(1.5, 2.5, 5.0))
 def lognormal_mean(w, scale):
     return np.exp(scale * w[:, 0]), np.exp(scale**2 / 2)
+
+
+@pv.costly(2)
+@pv.expectation(posterior=scalar("gaussian"), margin=pv.choices(3.85, 4.5))
+def rare_loss_behind_small_noise(w, margin):
+    hinge = np.exp(-(margin**2) / 2) / np.sqrt(2 * np.pi) - margin * special.ndtr(-margin)
+    return 1e-6 * w[:, 0] + np.maximum(w[:, 0] - margin, 0), hinge

@@ -3,7 +3,7 @@
 import numpy as np
 
 import pbverify as pv
-from pbverify.catalogue.concentration.spaces import LEVELS, RADII, SIZES, Sides
+from pbverify.catalogue.concentration.spaces import LEVELS, RADII, SIZES
 from pbverify.theory import concentration
 
 
@@ -13,7 +13,7 @@ def _radii_7_and_8(m: int, delta: float) -> tuple[float, float]:
 
 
 @pv.inequality(m=SIZES, delta=LEVELS, expect="refuted", cite="Alain, before Lemma 8, and appendix")
-def lemma_8_beats_7_printed(m: int, delta: float) -> Sides:
+def lemma_8_beats_7_printed(m: int, delta: float) -> pv.Sides:
     r"""The radius of Lemma 8 is at most that of Lemma 7.
 
     Erratum (false statement): The text is too modest about its own lemma. Lemma 8 pays $\ln(2/\delta)$ where
@@ -27,7 +27,7 @@ def lemma_8_beats_7_printed(m: int, delta: float) -> Sides:
 @pv.identity(
     m=pv.integers(1, 500), delta=0.05, corrects=lemma_8_beats_7_printed, cite="Our remark on Alain, Lemma 8"
 )
-def lemma_8_beats_7(m: int, delta: float) -> Sides:
+def lemma_8_beats_7(m: int, delta: float) -> pv.Sides:
     r"""At $\delta = 0.05$, the radius of Lemma 8 is below that of Lemma 7 exactly when $3 \le m \le 34$.
 
     Every $m$ up to 500 is tried. No larger one can differ, since the ratio of Lemma 7's radius to Lemma 8's
@@ -38,6 +38,6 @@ def lemma_8_beats_7(m: int, delta: float) -> Sides:
 
 
 @pv.inequality(m=RADII["m"], delta=RADII["delta"], cite="Our remark on Alain, Lemmas 7 and 8")
-def lemma_7_sharp_beats_both(m: int, delta: float) -> Sides:
+def lemma_7_sharp_beats_both(m: int, delta: float) -> pv.Sides:
     r"""The radius of `lemma_7_sharp` is at most those of Lemmas 7 and 8, so its proof proves them both."""
     return concentration.sharp_covariance_radius(m, np.log(delta)), min(_radii_7_and_8(m, delta))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 import pbverify as pv
-from pbverify.catalogue.concentration.spaces import SMALL_SOURCES, Sides
+from pbverify.catalogue.concentration.spaces import SMALL_SOURCES
 from pbverify.theory import concentration
 
 #: A slack belongs to one m and one δ. At others, a much smaller cut may already be too much.
@@ -13,7 +13,7 @@ SETTING: dict[str, Any] = {**SMALL_SOURCES, "m": 100, "delta": 0.05}
 
 
 @pv.bound(**SETTING, expect="refuted", cite="Planted in Alain, Lemma 3")
-def control_centre_radius(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> Sides:
+def control_centre_radius(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
     r"""At $m = 100$ and $\delta = 0.05$, Lemma 3 still holds with its radius divided by 2.25.
 
     This is false by design: on a fair coin the radius is only 2.22 times too large.
@@ -23,7 +23,7 @@ def control_centre_radius(sample: pv.Sample, source: pv.Source, m: int, delta: f
 
 @pv.costly(0.2)  # Few coins break it, and the failure probability is a staircase in their bias.
 @pv.bound(**SETTING, expect="refuted", cite="Planted in Alain, Lemma 7")
-def control_covariance_radius(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> Sides:
+def control_covariance_radius(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
     r"""At $m = 100$ and $\delta = 0.05$, Lemma 7 still holds with its radius divided by 4.55.
 
     This is false by design: on a coin that gives $+1$ with probability 0.147 and otherwise $-1$, the radius

@@ -3,16 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache, reduce
-from itertools import chain, combinations
+from functools import reduce
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln
 
 import pbverify as pv
-from pbverify.theory.samples import CountSample
 from pbverify.theory.sources import FiniteSource
+from pbverify.theory.sums import all_terms
 
 SIGNS = pv.finite_source([1, -1])
 
@@ -48,24 +46,10 @@ def outcome_count(m: int, kinds: int) -> int:
     return math.comb(m + kinds - 1, m)
 
 
-@lru_cache(maxsize=64)
-def _counts(m: int, kinds: int) -> tuple[np.ndarray, np.ndarray]:
-    """Those ways, by stars and bars, and the logarithm of how many orders each has."""
-    places = m + kinds - 1
-    bars = np.fromiter(chain.from_iterable(combinations(range(places), kinds - 1)), dtype=int)
-    counts = np.diff(bars.reshape(outcome_count(m, kinds), kinds - 1), prepend=-1, append=places) - 1
-    return counts, gammaln(m + 1) - gammaln(counts + 1).sum(axis=1)
-
-
-def _multinomial(m: int, weights: np.ndarray) -> tuple[np.ndarray, Law]:
-    counts, log_orders = _counts(m, len(weights))
-    return counts, Law(log_orders + counts @ np.log(weights))
-
-
 def every_sample(source: FiniteSource, m: int) -> tuple[pv.Sample, Law]:
     """All the samples of m rows, as one batch."""
-    counts, law = _multinomial(m, source.weights)
-    return CountSample(source, m, counts), law
+    samples, log_chances = all_terms(source, m)
+    return samples, Law(log_chances)
 
 
 def every_draw(m: int, *sources: FiniteSource) -> tuple[list[np.ndarray], Law]:
@@ -74,7 +58,8 @@ def every_draw(m: int, *sources: FiniteSource) -> tuple[list[np.ndarray], Law]:
     Outcomes that differ only by the same reordering of every source's rows count as one.
     """
     weights = reduce(np.multiply.outer, [source.weights for source in sources])
-    counts, law = _multinomial(m, weights.ravel())
+    joint, law = every_sample(FiniteSource(np.zeros((weights.size, 1)), weights.ravel()), m)
+    counts = joint.data
     kinds = np.repeat(np.tile(np.arange(weights.size), len(counts)), counts.ravel()).reshape(-1, m)
     drawn = np.unravel_index(kinds, weights.shape)
     return [source.atoms[chosen] for source, chosen in zip(sources, drawn, strict=True)], law

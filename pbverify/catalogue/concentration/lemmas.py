@@ -12,13 +12,13 @@ from pbverify.catalogue.concentration.proofs import (
     steps_of,
 )
 from pbverify.catalogue.concentration.proofs.appendix_radii import printed_radius
-from pbverify.catalogue.concentration.spaces import SAMPLES, SIZES, SMALL_SOURCES, SOURCES, Sides
+from pbverify.catalogue.concentration.spaces import SAMPLES, SIZES, SMALL_SOURCES, SOURCES
 from pbverify.theory import concentration
 
 
 @pv.costly(2)
 @pv.bound(**SAMPLES, expect="refuted", cite="Alain, equation (3.1)")
-def equation_3_1_printed(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> Sides:
+def equation_3_1_printed(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
     r"""Lemma 3 holds for the empirical centre $v_s = \sum_{i=1}^m y_i x_i$.
 
     Erratum (slip of the pen): The sum lacks its factor $1/m$. Without it, a source that always gives the same
@@ -31,7 +31,7 @@ def equation_3_1_printed(sample: pv.Sample, source: pv.Source, m: int, delta: fl
 
 
 @pv.bound(**SAMPLES, corrects=equation_3_1_printed, steps=steps_of(centre), cite="Alain, Lemma 3")
-def lemma_3(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> Sides:
+def lemma_3(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
     r"""With probability at least $1 - \delta$,
     $\|v_d - v_s\| \le \frac{K}{\sqrt{m}} \left(2 + \sqrt{2 \ln \frac{1}{\delta}}\right)$.
 
@@ -42,7 +42,7 @@ def lemma_3(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> Sides
 
 
 @pv.bound(**SAMPLES, cite="Our remark on Alain, Lemma 3")
-def lemma_3_sharp(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> Sides:
+def lemma_3_sharp(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
     r"""With probability at least $1 - \delta$,
     $\|v_d - v_s\| \le \frac{K}{\sqrt{m}} \left(1 + \sqrt{2 \ln \frac{1}{\delta}}\right)$.
 
@@ -58,7 +58,7 @@ def lemma_3_sharp(sample: pv.Sample, source: pv.Source, m: int, delta: float) ->
     steps=steps_of(appendix_deviation, appendix_symmetrisation, appendix_conclusion),
     cite="Alain, Lemma 7",
 )
-def lemma_7(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> Sides:
+def lemma_7(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
     r"""With probability at least $1 - \delta$, $\|\Sigma_s - \Sigma_d\|
     \le \frac{2K^2}{\sqrt{m^3}} \left((m-1) \sqrt{2 \ln \frac{1}{\delta}} + 2(m + \sqrt{m})\right)$.
 
@@ -76,7 +76,7 @@ def lemma_7(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> Sides
     expect="refuted",
     cite="Alain, appendix, last line",
 )
-def lemma_7_appendix_printed(sample: pv.Sample, source: pv.Source, m: int, log_delta: float) -> Sides:
+def lemma_7_appendix_printed(sample: pv.Sample, source: pv.Source, m: int, log_delta: float) -> pv.Sides:
     r"""With probability at least $1 - \delta$, $\|\Sigma_s - \Sigma_d\|
     \le \frac{K^2}{\sqrt{m^3}} \left((m-1) \sqrt{2 \ln \frac{1}{\delta}} + 2(m + \sqrt{m})\right)$.
 
@@ -94,7 +94,7 @@ def lemma_7_appendix_printed(sample: pv.Sample, source: pv.Source, m: int, log_d
     steps=steps_of(sharp),
     cite="Our repair of Alain, appendix",
 )
-def lemma_7_sharp(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> Sides:
+def lemma_7_sharp(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
     r"""With probability at least $1 - \delta$, $\|\Sigma_s - \Sigma_d\|
     \le K^2 \left(\sqrt{\frac{4}{3m}} + \frac{1}{m}
     + \frac{2(m-1)}{\sqrt{m^3}} \sqrt{2 \ln \frac{1}{\delta}}\right)$.
@@ -105,7 +105,7 @@ def lemma_7_sharp(sample: pv.Sample, source: pv.Source, m: int, delta: float) ->
 
 
 @pv.bound(**SAMPLES, cite="Alain, Lemma 8")
-def lemma_8(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> Sides:
+def lemma_8(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
     r"""With probability at least $1 - \delta$,
     $\|\Sigma_s - \Sigma_d\| \le \frac{2K^2}{\sqrt{m}} \left(2 + \sqrt{2 \ln \frac{2}{\delta}}\right)$.
 

@@ -6,8 +6,6 @@ import pbverify as pv
 from pbverify.catalogue.concentration.enumeration import outcome_count
 from pbverify.theory.sources import FiniteSource
 
-Sides = tuple[Any, Any]
-
 #: A sum of this many terms takes about as long as a few lines of NumPy.
 MAX_OUTCOMES = 250
 

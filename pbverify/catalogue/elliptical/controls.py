@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 import pbverify as pv
-from pbverify.catalogue.elliptical.laws import FAMILIES, Sides, drawn, law, points, sgn
+from pbverify.catalogue.elliptical.laws import FAMILIES, drawn, law, points, sgn
 
 
 def _independent_laplace(
@@ -24,7 +24,7 @@ def _independent_laplace(
 )
 def control_independent_laplace(
     w: np.ndarray, family: str, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray
-) -> Sides:
+) -> pv.Sides:
     r"""Theorem 2's mean for the elliptical Laplace law also holds for $w = \mu + Ae$, where $AA' = \Sigma$
     and $e$ has independent Laplace coordinates of variance 1.
 
@@ -38,7 +38,7 @@ def control_independent_laplace(
 @pv.expectation(**drawn(*FAMILIES), range=(-1, 1), expect="refuted", cite="Planted in Alain, Theorem 2")
 def control_one_percent_off(
     w: np.ndarray, family: str, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray
-) -> Sides:
+) -> pv.Sides:
     r"""$\mathbb{E} \operatorname{sgn}(w'x) = 0.99\,(1 - 2\Phi(r))$.
 
     This is false on purpose: it is Theorem 2's mean, made 1% too small.

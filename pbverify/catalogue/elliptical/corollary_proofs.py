@@ -5,7 +5,8 @@ from typing import Any
 
 from scipy.special import erf
 
-from pbverify.catalogue.elliptical.laws import Sides, relu, sgn
+import pbverify as pv
+from pbverify.catalogue.elliptical.laws import relu, sgn
 from pbverify.catalogue.elliptical.scores import Score, margins_from, step_decorator
 
 GAUSSIAN = ("gaussian",)
@@ -38,7 +39,7 @@ def _relu_line_2(t: Score) -> float:
 
 
 @sign_step("the use of Theorem 2", GAUSSIAN)
-def corollary_1_step_1_theorem_2(**point: Any) -> Sides:
+def corollary_1_step_1_theorem_2(**point: Any) -> pv.Sides:
     r"""$\mathbb{E} \operatorname{sgn}(w'x) = 1 - 2\Phi(r)$, where $\Phi$ is the standard normal distribution
     function and $r = -\mu'x/\sqrt{x'\Sigma x}$.
 
@@ -50,14 +51,14 @@ def corollary_1_step_1_theorem_2(**point: Any) -> Sides:
 
 
 @sign_step("the normal distribution function", GAUSSIAN)
-def corollary_1_step_2_error_function(**point: Any) -> Sides:
+def corollary_1_step_2_error_function(**point: Any) -> pv.Sides:
     r"""$\Phi(r) = \frac{1}{2}(1 + \operatorname{erf}(r/\sqrt{2}))$."""
     t = Score(**point)
     return t.standard_below, _cdf_by_erf(t)
 
 
 @sign_step("the conclusion", GAUSSIAN)
-def corollary_1_step_3_oddness(**point: Any) -> Sides:
+def corollary_1_step_3_oddness(**point: Any) -> pv.Sides:
     r"""The error function is odd, so
     $1 - (1 + \operatorname{erf}(r/\sqrt{2})) = \operatorname{erf}(\mu'x/\sqrt{2x'\Sigma x})$."""
     t = Score(**point)
@@ -65,7 +66,7 @@ def corollary_1_step_3_oddness(**point: Any) -> Sides:
 
 
 @relu_step("line 1", GAUSSIAN)
-def corollary_2_step_1_truncated_mean(**point: Any) -> Sides:
+def corollary_2_step_1_truncated_mean(**point: Any) -> pv.Sides:
     r"""$\mathbb{E} \max(0, w'x) = (1 - \Phi(r))\,(\mu'x + \sqrt{x'\Sigma x}\,\phi(r)/(1 - \Phi(r)))$.
 
     The bracket is $\mathbb{E}[w'x \mid w'x > 0]$, so the line rests on Theorem 3 as corrected.
@@ -75,14 +76,14 @@ def corollary_2_step_1_truncated_mean(**point: Any) -> Sides:
 
 
 @relu_step("line 2", GAUSSIAN)
-def corollary_2_step_2_expanding(**point: Any) -> Sides:
+def corollary_2_step_2_expanding(**point: Any) -> pv.Sides:
     r"""Expanded, line 1 is $(1 - \Phi(r))\,\mu'x + \sqrt{x'\Sigma x}\,\phi(r)$."""
     t = Score(**point)
     return _relu_line_1(t), _relu_line_2(t)
 
 
 @relu_step("line 3", GAUSSIAN, expect="refuted")
-def corollary_2_step_3_dropped_factor(**point: Any) -> Sides:
+def corollary_2_step_3_dropped_factor(**point: Any) -> pv.Sides:
     r"""$(1 - \Phi(r))\,\mu'x + \sqrt{x'\Sigma x}\,\phi(r) = (1 - \frac{1}{2}(1
     + \operatorname{erf}(r/\sqrt{2}))) + \sqrt{x'\Sigma x}\,\phi(r)$.
 
@@ -94,7 +95,7 @@ def corollary_2_step_3_dropped_factor(**point: Any) -> Sides:
 
 
 @relu_step("from line 2 to the statement", GAUSSIAN, corrects=corollary_2_step_3_dropped_factor)
-def corollary_2_step_4_restored_factor(**point: Any) -> Sides:
+def corollary_2_step_4_restored_factor(**point: Any) -> pv.Sides:
     r"""With the factor kept, line 2 equals
     $\frac{1}{2}\mu'x\,(1 - \operatorname{erf}(r/\sqrt{2})) + \sqrt{x'\Sigma x}\,\phi(r)$, which is the
     statement."""

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 import pbverify as pv
-from pbverify.catalogue.elliptical.laws import FAMILIES, FIXED_GENERATORS, TYPICAL, Sides
+from pbverify.catalogue.elliptical.laws import FAMILIES, FIXED_GENERATORS, TYPICAL
 
 CITE = "Alain, section 2.3, future work"
 DIMENSIONS = pv.integers(1, 4)
@@ -33,7 +33,7 @@ def _apart(posterior: Any, prior_loc: np.ndarray) -> bool:
     return np.abs(posterior.loc - prior_loc).max() > INDISTINCT
 
 
-def _sides(w: np.ndarray, posterior: Any, prior: Any) -> Sides:
+def _sides(w: np.ndarray, posterior: Any, prior: Any) -> pv.Sides:
     return posterior.log_prob(w) - prior.log_prob(w), pv.kl_divergence(posterior, prior)
 
 
@@ -45,7 +45,7 @@ def _sides(w: np.ndarray, posterior: Any, prior: Any) -> Sides:
     cases=[{"posterior": _typical("gaussian"), "prior": _nearby("gaussian")}],
     cite=CITE,
 )
-def kl_gaussian(w: np.ndarray, posterior: Any, prior: Any) -> Sides:
+def kl_gaussian(w: np.ndarray, posterior: Any, prior: Any) -> pv.Sides:
     r"""For $Q = \mathcal{N}(\mu_1, S_1)$ and $P = \mathcal{N}(\mu_0, S_0)$, with $d = \mu_1 - \mu_0$,
     $2\,\mathrm{KL}(Q \| P) = d'S_0^{-1}d + \operatorname{tr}(S_0^{-1}S_1) - \ln\det(S_0^{-1}S_1) - n$.
 
@@ -66,7 +66,7 @@ def kl_gaussian(w: np.ndarray, posterior: Any, prior: Any) -> Sides:
     ],
     cite=CITE,
 )
-def kl_gaussian_prior(w: np.ndarray, posterior: Any, prior: Any) -> Sides:
+def kl_gaussian_prior(w: np.ndarray, posterior: Any, prior: Any) -> pv.Sides:
     r"""For an elliptical $Q$ with mean $\mu_1$, covariance $C$ and entropy $H$, and
     $P = \mathcal{N}(\mu_0, S_0)$,
     $2\,\mathrm{KL}(Q \| P) = d'S_0^{-1}d + \operatorname{tr}(S_0^{-1}C) + \ln\det(2\pi S_0) - 2H$, where
@@ -93,7 +93,7 @@ def kl_gaussian_prior(w: np.ndarray, posterior: Any, prior: Any) -> Sides:
     given=lambda posterior, prior: _apart(posterior, prior.loc),
     cite=CITE,
 )
-def kl_student(w: np.ndarray, posterior: Any, prior: Any) -> Sides:
+def kl_student(w: np.ndarray, posterior: Any, prior: Any) -> pv.Sides:
     r"""Between any two Student laws, $\mathrm{KL}(Q \| P)$ is a closed form plus $\frac{\nu_0 + n}{2} J$,
     where $J = \mathbb{E}_Q \ln(1 + (w - \mu_0)'S_0^{-1}(w - \mu_0)/\nu_0)$ is one integral on the half-line.
 
@@ -126,7 +126,7 @@ def kl_student(w: np.ndarray, posterior: Any, prior: Any) -> Sides:
 )
 def kl_proportional(
     w: np.ndarray, posterior: Any, prior_family: str, prior_loc: np.ndarray, ratio: float
-) -> Sides:
+) -> pv.Sides:
     r"""Between elliptical laws of any two families whose scatters are proportional, $\mathrm{KL}(Q \| P)$ is
     a double integral, whatever $n$: over the radius of a draw from $Q$, and over its angle with
     $\mu_1 - \mu_0$."""
@@ -142,7 +142,7 @@ def kl_proportional(
     given=lambda posterior, prior: _apart(posterior, prior.loc),
     cite=CITE,
 )
-def kl_monte_carlo(posterior: Any, prior: Any, share: float) -> Sides:
+def kl_monte_carlo(posterior: Any, prior: Any, share: float) -> pv.Sides:
     r"""Where $\mathrm{KL}(Q \| P)$ is estimated from draws, the estimate lies within seven of its stated
     standard errors of the true value.
 

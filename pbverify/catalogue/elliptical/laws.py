@@ -9,7 +9,6 @@ import pbverify as pv
 if TYPE_CHECKING:
     from pbverify.theory.posteriors import Posterior
 
-Sides = tuple[Any, Any]
 
 #: Families whose density generator is one function in every dimension, so that "the same g" names one law.
 FIXED_GENERATORS = ("gaussian", "laplace_generator", "logistic_generator", "power_exponential")
@@ -40,8 +39,8 @@ def scale(scatter: np.ndarray, x: np.ndarray) -> float:
     return np.sqrt(x @ scatter @ x)
 
 
-def moment_sides(values: np.ndarray, mean: float, variance: float) -> Sides:
-    """Sides that test a mean and a variance. Centring at the claimed mean keeps the rows independent."""
+def moment_sides(values: np.ndarray, mean: float, variance: float) -> pv.Sides:
+    """pv.Sides that test a mean and a variance. Centring at the claimed mean keeps the rows independent."""
     return np.column_stack([values, (values - mean) ** 2]), [mean, variance]
 
 

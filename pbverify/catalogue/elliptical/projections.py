@@ -6,7 +6,7 @@ import numpy as np
 
 import pbverify as pv
 from pbverify import theory
-from pbverify.catalogue.elliptical.laws import FAMILIES, FIXED_GENERATORS, Sides, drawn, each_of, scale
+from pbverify.catalogue.elliptical.laws import FAMILIES, FIXED_GENERATORS, drawn, each_of, scale
 from pbverify.catalogue.elliptical.scores import same_generator_cdf
 
 #: Lemma 2 compares the two distribution functions at all of these at once.
@@ -20,7 +20,7 @@ LOG_REACH = 80.0
 )
 def lemma_1_printed(
     w: np.ndarray, family: str, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray, t: float
-) -> Sides:
+) -> pv.Sides:
     r"""If $w \sim \mathcal{E}_n(\mu, \Sigma, g)$, the law with density proportional to
     $g((w - \mu)'\Sigma^{-1}(w - \mu))$, then $w'x \sim \mathcal{E}_1(\mu'x, x'\Sigma x, g)$, with the same
     $g$.
@@ -41,7 +41,7 @@ def lemma_1_printed(
 )
 def lemma_1(
     w: np.ndarray, family: str, n: int, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray, t: float
-) -> Sides:
+) -> pv.Sides:
     r"""If $w \sim \mathcal{E}_n(\mu, \Sigma, g)$ and $x \ne 0$, then
     $w'x \sim \mathcal{E}_1(\mu'x, x'\Sigma x, g_1)$, where
     $g_1(u) \propto \int_0^\infty t^{(n-3)/2} g(u + t)\,dt$ is the marginal generator, and $g_1 = g$ if
@@ -56,7 +56,7 @@ def lemma_1(
 @pv.identity(
     family=pv.choices(*FAMILIES), n=pv.choices(2, 3, 10), z=pv.reals(0.01, 10), cite="Alain, Lemma 1"
 )
-def marginal_generator(family: str, n: int, z: float) -> Sides:
+def marginal_generator(family: str, n: int, z: float) -> pv.Sides:
     r"""If $g(\|e\|^2)$ is a density on $\mathbb{R}^n$ with $n \ge 2$, one coordinate of $e$ has the density
     $g_1(z^2) = \frac{\pi^{(n-1)/2}}{\Gamma((n-1)/2)} \int_0^\infty t^{(n-3)/2} g(z^2 + t)\,dt$.
 
@@ -76,7 +76,7 @@ def marginal_generator(family: str, n: int, z: float) -> Sides:
 )
 def lemma_2_printed(
     w: np.ndarray, family: str, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray, z: float
-) -> Sides:
+) -> pv.Sides:
     r"""If $w \sim \mathcal{E}_n(\mu, \Sigma, g)$, then $Z = (w'x - \mu'x)/\sqrt{x'\Sigma x}$ has the law
     $\mathcal{E}_1(0, 1, g)$, with the same $g$.
 
@@ -90,7 +90,9 @@ def lemma_2_printed(
 
 
 @pv.expectation(**each_of(*FAMILIES), range=(0, 1), corrects=lemma_2_printed, cite="Alain, Lemma 2")
-def lemma_2(w: np.ndarray, family: str, n: int, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray) -> Sides:
+def lemma_2(
+    w: np.ndarray, family: str, n: int, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray
+) -> pv.Sides:
     r"""If $w \sim \mathcal{E}_n(\mu, \Sigma, g)$ and $x \ne 0$, then $Z = (w'x - \mu'x)/\sqrt{x'\Sigma x}$
     has the law $\mathcal{E}_1(0, 1, g_1)$, where $g_1$ is the marginal generator.
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 import pbverify as pv
-from pbverify.catalogue.elliptical.laws import FAMILIES, FIXED_GENERATORS, Sides, drawn, relu
+from pbverify.catalogue.elliptical.laws import FAMILIES, FIXED_GENERATORS, drawn, relu
 from pbverify.catalogue.elliptical.scores import Score, margins_from, step_decorator
 
 step = step_decorator("Theorem 3", margins_from(0))
@@ -40,7 +40,7 @@ def stated_variance(t: Score) -> float:
 @pv.expectation(
     **drawn(*FAMILIES) | {"given": margins_from(0)}, cite="Alain, proof of Theorem 3, (2.4), line 1"
 )
-def theorem_3_step_1_projection(w: np.ndarray, **point: Any) -> Sides:
+def theorem_3_step_1_projection(w: np.ndarray, **point: Any) -> pv.Sides:
     r"""$\mathbb{E}_w \max(0, w'x) = \mathbb{E} \max(0, T)$, where $T = w'x$.
 
     The left side draws $w$, and the right side integrates over the true law of $T$. Both are in units of
@@ -51,7 +51,7 @@ def theorem_3_step_1_projection(w: np.ndarray, **point: Any) -> Sides:
 
 
 @step("(2.4), line 2")
-def theorem_3_step_2_conditioning(**point: Any) -> Sides:
+def theorem_3_step_2_conditioning(**point: Any) -> pv.Sides:
     r"""$\mathbb{E} \max(0, T) = P(T > 0)\,\mathbb{E}[\max(0, T) \mid T > 0]
     + P(T \le 0)\,\mathbb{E}[\max(0, T) \mid T \le 0]$."""
     t = Score(**point)
@@ -59,21 +59,21 @@ def theorem_3_step_2_conditioning(**point: Any) -> Sides:
 
 
 @step("(2.4), line 3")
-def theorem_3_step_3_positive_part(**point: Any) -> Sides:
+def theorem_3_step_3_positive_part(**point: Any) -> pv.Sides:
     r"""The second term vanishes, so the sum is $P(T > 0)\,\mathbb{E}[T \mid T > 0]$."""
     t = Score(**point)
     return t.total_expectation(relu), t.above * t.mean_above()
 
 
 @step("(2.4), line 4")
-def theorem_3_step_4_complement(**point: Any) -> Sides:
+def theorem_3_step_4_complement(**point: Any) -> pv.Sides:
     r"""$P(T > 0)\,\mathbb{E}[T \mid T > 0] = (1 - P(T \le 0))\,\mathbb{E}[T \mid T > 0]$."""
     t = Score(**point)
     return t.above * t.mean_above(), (1 - t.below) * t.mean_above()
 
 
 @step("(2.4), line 5")
-def theorem_3_step_5_standardising(**point: Any) -> Sides:
+def theorem_3_step_5_standardising(**point: Any) -> pv.Sides:
     r"""The first factor is $1 - P(T \le 0) = 1 - P(Z \le r)$, where $Z = (T - \mu'x)/\sqrt{x'\Sigma x}$ and
     $r = -\mu'x/\sqrt{x'\Sigma x}$."""
     t = Score(**point)
@@ -81,7 +81,7 @@ def theorem_3_step_5_standardising(**point: Any) -> Sides:
 
 
 @step("(2.4), line 5", FIXED_GENERATORS, expect="refuted")
-def theorem_3_step_6_flipped_condition(**point: Any) -> Sides:
+def theorem_3_step_6_flipped_condition(**point: Any) -> pv.Sides:
     r"""In the last equality, the second factor $\mathbb{E}[T \mid T > 0]$ becomes
     $\mathbb{E}[T \mid T \le 0]$.
 
@@ -93,7 +93,7 @@ def theorem_3_step_6_flipped_condition(**point: Any) -> Sides:
 
 
 @step("(2.4), line 5", FIXED_GENERATORS, expect="refuted")
-def theorem_3_step_7_same_generator(**point: Any) -> Sides:
+def theorem_3_step_7_same_generator(**point: Any) -> pv.Sides:
     r"""In the same equality, $1 - P(Z \le r)$ becomes $1 - \Phi(r)$, with the $\Phi$ of
     $\mathcal{E}_1(0, 1, g)$.
 
@@ -105,14 +105,14 @@ def theorem_3_step_7_same_generator(**point: Any) -> Sides:
 
 
 @step("variance, line 1")
-def theorem_3_step_8_variance(**point: Any) -> Sides:
+def theorem_3_step_8_variance(**point: Any) -> pv.Sides:
     r"""With $T = w'x$, $\mathbb{V} \max(0, T) = \mathbb{E} \max(0, T)^2 - (\mathbb{E} \max(0, T))^2$."""
     t = Score(**point)
     return t.variance(relu), t.mean(relu_squared) - t.mean(relu) ** 2
 
 
 @step("variance, line 2")
-def theorem_3_step_9_conditioning(**point: Any) -> Sides:
+def theorem_3_step_9_conditioning(**point: Any) -> pv.Sides:
     r"""The first term is $\mathbb{E} \max(0, T)^2 = P(T > 0)\,\mathbb{E}[\max(0, T)^2 \mid T > 0]
     + P(T \le 0)\,\mathbb{E}[\max(0, T)^2 \mid T \le 0]$."""
     t = Score(**point)
@@ -120,7 +120,7 @@ def theorem_3_step_9_conditioning(**point: Any) -> Sides:
 
 
 @step("variance, line 3")
-def theorem_3_step_10_positive_part(**point: Any) -> Sides:
+def theorem_3_step_10_positive_part(**point: Any) -> pv.Sides:
     r"""The part on $T \le 0$ vanishes, which leaves
     $P(T > 0)\,\mathbb{E}[T^2 \mid T > 0] - (\mathbb{E} \max(0, T))^2$."""
     t = Score(**point)
@@ -128,7 +128,7 @@ def theorem_3_step_10_positive_part(**point: Any) -> Sides:
 
 
 @step("variance, line 4", expect="refuted")
-def theorem_3_step_11_complement(**point: Any) -> Sides:
+def theorem_3_step_11_complement(**point: Any) -> pv.Sides:
     r"""$P(T > 0)\,\mathbb{E}[T^2 \mid T > 0] - M^2 = (1 - P(T > 0))\,\mathbb{E}[T^2 \mid T > 0] - M^2$, where
     $T = w'x$ and $M = \mathbb{E} \max(0, T)$.
 
@@ -139,7 +139,7 @@ def theorem_3_step_11_complement(**point: Any) -> Sides:
 
 
 @step("variance, line 5", FIXED_GENERATORS, expect="refuted")
-def theorem_3_step_12_lost_square(**point: Any) -> Sides:
+def theorem_3_step_12_lost_square(**point: Any) -> pv.Sides:
     r"""$(1 - P(T > 0))\,\mathbb{E}[T^2 \mid T > 0] - (\mathbb{E} \max(0, T))^2
     = (1 - \Phi(r))\,(\mathbb{E}[T^2 \mid T > 0] - \mathbb{E}[T \mid T > 0])$.
 
@@ -151,7 +151,7 @@ def theorem_3_step_12_lost_square(**point: Any) -> Sides:
 
 
 @step("variance, from line 5 to the statement", FIXED_GENERATORS, expect="refuted")
-def theorem_3_step_13_statement(**point: Any) -> Sides:
+def theorem_3_step_13_statement(**point: Any) -> pv.Sides:
     r"""The last line is the statement,
     $(1 - \Phi(r))\,(\mathbb{E}[T^2 \mid T \le 0] - \mathbb{E}[T \mid T \le 0])$.
 
@@ -163,7 +163,7 @@ def theorem_3_step_13_statement(**point: Any) -> Sides:
 
 
 @step("(2.4), lines 1 to 5")
-def theorem_3_mended_1_conditioning(**point: Any) -> Sides:
+def theorem_3_mended_1_conditioning(**point: Any) -> pv.Sides:
     r"""With $T = w'x$ and $Z = (T - \mu'x)/\sqrt{x'\Sigma x}$, the printed lines give
     $\mathbb{E} \max(0, T) = (1 - P(Z \le r))\,\mathbb{E}[T \mid T > 0]$."""
     t = Score(**point)
@@ -171,7 +171,7 @@ def theorem_3_mended_1_conditioning(**point: Any) -> Sides:
 
 
 @step("(2.4), line 5", corrects=[theorem_3_step_6_flipped_condition, theorem_3_step_7_same_generator])
-def theorem_3_mended_2_marginal(**point: Any) -> Sides:
+def theorem_3_mended_2_marginal(**point: Any) -> pv.Sides:
     r"""$(1 - P(Z \le r))\,\mathbb{E}[T \mid T > 0] = p\,\mathbb{E}[T \mid T > 0]$, where $p = 1 - \Phi(r)$
     with the $\Phi$ of $\mathcal{E}_1(0, 1, g_1)$."""
     t = Score(**point)
@@ -179,7 +179,7 @@ def theorem_3_mended_2_marginal(**point: Any) -> Sides:
 
 
 @step("variance, lines 1 to 3")
-def theorem_3_mended_3_variance(**point: Any) -> Sides:
+def theorem_3_mended_3_variance(**point: Any) -> pv.Sides:
     r"""The printed lines give
     $\mathbb{V} \max(0, T) = P(T > 0)\,\mathbb{E}[T^2 \mid T > 0] - (\mathbb{E} \max(0, T))^2$."""
     t = Score(**point)
@@ -195,7 +195,7 @@ def mended_moments(t: Score) -> tuple[float, float]:
     "variance, lines 4 and 5",
     corrects=[theorem_3_step_11_complement, theorem_3_step_12_lost_square, theorem_3_step_13_statement],
 )
-def theorem_3_mended_4_square(**point: Any) -> Sides:
+def theorem_3_mended_4_square(**point: Any) -> pv.Sides:
     r"""With $p = 1 - \Phi(r)$, $P(T > 0)\,\mathbb{E}[T^2 \mid T > 0] - (\mathbb{E} \max(0, T))^2
     = p\,(\mathbb{E}[T^2 \mid T > 0] - p\,\mathbb{E}[T \mid T > 0]^2)$."""
     t = Score(**point)
@@ -203,7 +203,7 @@ def theorem_3_mended_4_square(**point: Any) -> Sides:
 
 
 @step("closing remark")
-def theorem_3_mended_5_closed_forms(**point: Any) -> Sides:
+def theorem_3_mended_5_closed_forms(**point: Any) -> pv.Sides:
     r"""In every family, these two expressions in truncated moments equal the closed forms of the mean and the
     variance that are compared with the draws."""
     t = Score(**point)

@@ -10,7 +10,6 @@ from pbverify.catalogue.elliptical.laws import (
     DIMENSIONS,
     FAMILIES,
     FIXED_GENERATORS,
-    Sides,
     drawn,
     each_of,
     law,
@@ -25,7 +24,7 @@ CONDITIONED = drawn(*FIXED_GENERATORS) | {"given": margins_from(0)}
 
 
 @pv.expectation(**CONDITIONED, expect="refuted", steps=relu_proofs.PRINTED_MEAN, cite="Alain, Theorem 3")
-def theorem_3_mean_printed(w: np.ndarray, **point: Any) -> Sides:
+def theorem_3_mean_printed(w: np.ndarray, **point: Any) -> pv.Sides:
     r"""If $w \sim \mathcal{E}_n(\mu, \Sigma, g)$ and $T = w'x$, then
     $\mathbb{E} \max(0, T) = (1 - \Phi(r))\,\mathbb{E}[T \mid T \le 0]$, with $\Phi$ and $r$ as in Theorem 2.
 
@@ -38,7 +37,7 @@ def theorem_3_mean_printed(w: np.ndarray, **point: Any) -> Sides:
 
 
 @pv.expectation(**CONDITIONED, expect="refuted", steps=relu_proofs.PRINTED_VARIANCE, cite="Alain, Theorem 3")
-def theorem_3_variance_printed(w: np.ndarray, **point: Any) -> Sides:
+def theorem_3_variance_printed(w: np.ndarray, **point: Any) -> pv.Sides:
     r"""If $w \sim \mathcal{E}_n(\mu, \Sigma, g)$ and $T = w'x$, then
     $\mathbb{V} \max(0, T) = (1 - \Phi(r))\,(\mathbb{E}[T^2 \mid T \le 0] - \mathbb{E}[T \mid T \le 0])$.
 
@@ -57,7 +56,7 @@ def theorem_3_variance_printed(w: np.ndarray, **point: Any) -> Sides:
     steps=relu_proofs.MENDED,
     cite="Alain, Theorem 3",
 )
-def theorem_3(w: np.ndarray, family: str, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray) -> Sides:
+def theorem_3(w: np.ndarray, family: str, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray) -> pv.Sides:
     r"""Let $w$ be elliptical or a mixture of elliptical laws, $x \ne 0$, $T = w'x$ and $p = P(T > 0)$. Then
     $\max(0, T)$ has the mean $p\,\mathbb{E}[T \mid T > 0]$ and the variance
     $p\,\mathbb{E}[T^2 \mid T > 0] - (p\,\mathbb{E}[T \mid T > 0])^2$.
@@ -79,7 +78,7 @@ def theorem_3(w: np.ndarray, family: str, loc: np.ndarray, scatter: np.ndarray, 
     range=(0, 1),
     cite="Alain, Theorem 3",
 )
-def theorem_3_heavy_tails(w: np.ndarray, nu: float, posterior: Any, x: np.ndarray) -> Sides:
+def theorem_3_heavy_tails(w: np.ndarray, nu: float, posterior: Any, x: np.ndarray) -> pv.Sides:
     r"""Theorem 3 holds for Student laws down to the last finite moment: its mean for $\nu > 1$, and its
     variance for $\nu > 2$.
 
@@ -104,7 +103,7 @@ def theorem_3_heavy_tails(w: np.ndarray, nu: float, posterior: Any, x: np.ndarra
 
 
 @pv.expectation(**drawn("gaussian"), steps=corollary_proofs.COROLLARY_2, cite="Alain, Corollary 2")
-def corollary_2(w: np.ndarray, **point: Any) -> Sides:
+def corollary_2(w: np.ndarray, **point: Any) -> pv.Sides:
     r"""If $w \sim \mathcal{N}(\mu, \Sigma)$ and $x \ne 0$, then $\mathbb{E} \max(0, w'x)
     = \frac{1}{2}\mu'x\,(1 - \operatorname{erf}(r/\sqrt{2})) + \sqrt{x'\Sigma x}\,\phi(r)$, where $\phi$ is
     the standard normal density and $r = -\mu'x/\sqrt{x'\Sigma x}$.

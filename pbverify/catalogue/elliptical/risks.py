@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import erf
 
 import pbverify as pv
-from pbverify.catalogue.elliptical.laws import DIMENSIONS, Sides, relu, scale, sgn
+from pbverify.catalogue.elliptical.laws import DIMENSIONS, relu, scale, sgn
 
 #: In standard deviations: about one draw in forty gets this far.
 HINGE_REACH = 2.0
@@ -47,7 +47,7 @@ def _hinges_are_reached(posterior: Any, **point: Any) -> bool:
 @pv.identity(
     n=pv.integers(1, 4), weights=pv.vectors("n"), x=pv.vectors("n"), y=LABELS, cite="Alain, after (2.2)"
 )
-def zero_one_loss(weights: np.ndarray, x: np.ndarray, y: int) -> Sides:
+def zero_one_loss(weights: np.ndarray, x: np.ndarray, y: int) -> pv.Sides:
     r"""For every $w$, $x$ and $y = \pm 1$, $I(\operatorname{sgn}(w'x) \ne y)
     = \frac{1}{2} - \frac{y}{2} \operatorname{sgn}(w'x)$.
 
@@ -60,7 +60,7 @@ def zero_one_loss(weights: np.ndarray, x: np.ndarray, y: int) -> Sides:
 
 @pv.costly(2)
 @pv.expectation(**SAMPLES, posterior=pv.posteriors(None, "n"), range=(0, 1), cite="Alain, (2.2)")
-def equation_2_2(w: np.ndarray, posterior: Any, **point: Any) -> Sides:
+def equation_2_2(w: np.ndarray, posterior: Any, **point: Any) -> pv.Sides:
     r"""The empirical Gibbs risk is
     $R_s(Q) = \frac{1}{2} - \frac{1}{2m} \sum_{(x, y) \in S} y\,\mathbb{E}_w \operatorname{sgn}(w'x)$.
 
@@ -75,7 +75,7 @@ def equation_2_2(w: np.ndarray, posterior: Any, **point: Any) -> Sides:
 @pv.expectation(
     **SAMPLES, posterior=pv.posteriors("gaussian", "n"), range=(0, 1), expect="refuted", cite="Alain, (2.5)"
 )
-def equation_2_5_printed(w: np.ndarray, posterior: Any, **point: Any) -> Sides:
+def equation_2_5_printed(w: np.ndarray, posterior: Any, **point: Any) -> pv.Sides:
     r"""For $Q = \mathcal{N}(\mu, \Sigma)$, $R_s(Q)
     = \frac{1}{2} - \frac{1}{2} \sum_{(x, y) \in S} y \operatorname{erf}(\mu'x/\sqrt{2x'\Sigma x})$.
 
@@ -95,7 +95,7 @@ def equation_2_5_printed(w: np.ndarray, posterior: Any, **point: Any) -> Sides:
     corrects=equation_2_5_printed,
     cite="Alain, (2.5)",
 )
-def equation_2_5(w: np.ndarray, posterior: Any, **point: Any) -> Sides:
+def equation_2_5(w: np.ndarray, posterior: Any, **point: Any) -> pv.Sides:
     r"""For $Q = \mathcal{N}(\mu, \Sigma)$, $R_s(Q)
     = \frac{1}{2} - \frac{1}{2m} \sum_{(x, y) \in S} y \operatorname{erf}(\mu'x/\sqrt{2x'\Sigma x})$."""
     X, y = _examples(point)
@@ -108,7 +108,7 @@ def equation_2_5(w: np.ndarray, posterior: Any, **point: Any) -> Sides:
     posterior=pv.posteriors(None, "n"),
     cite="Alain, section 2.3, future work",
 )
-def hinge_risk(w: np.ndarray, posterior: Any, **point: Any) -> Sides:
+def hinge_risk(w: np.ndarray, posterior: Any, **point: Any) -> pv.Sides:
     r"""The empirical hinge risk $\frac{1}{m} \sum_{(x, y) \in S} \mathbb{E}_w \max(0, 1 - y\,w'x)$ has a
     closed form: each term is the mean in Theorem 3, at the location $1 - y\,\mu'x$ and the scatter
     $x'\Sigma x$.

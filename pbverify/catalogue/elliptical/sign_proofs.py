@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 import pbverify as pv
-from pbverify.catalogue.elliptical.laws import FAMILIES, FIXED_GENERATORS, Sides, drawn, sgn
+from pbverify.catalogue.elliptical.laws import FAMILIES, FIXED_GENERATORS, drawn, sgn
 from pbverify.catalogue.elliptical.scores import SMALLEST_MARGIN, Score, margins_from, step_decorator
 
 step = step_decorator("Theorem 2", margins_from(SMALLEST_MARGIN))
@@ -17,7 +17,7 @@ def sgn_squared(t: np.ndarray) -> np.ndarray:
 
 @pv.costly(4)
 @pv.expectation(**drawn(*FAMILIES), range=(-1, 1), cite="Alain, proof of Theorem 2, (2.3), line 1")
-def theorem_2_step_1_projection(w: np.ndarray, **point: Any) -> Sides:
+def theorem_2_step_1_projection(w: np.ndarray, **point: Any) -> pv.Sides:
     r"""$\mathbb{E}_w \operatorname{sgn}(w'x) = \mathbb{E} \operatorname{sgn} T$, where $T = w'x$.
 
     The left side draws $w$, and the right side integrates over the true law of $T$.
@@ -26,7 +26,7 @@ def theorem_2_step_1_projection(w: np.ndarray, **point: Any) -> Sides:
 
 
 @step("(2.3), line 2")
-def theorem_2_step_2_conditioning(**point: Any) -> Sides:
+def theorem_2_step_2_conditioning(**point: Any) -> pv.Sides:
     r"""$\mathbb{E} \operatorname{sgn} T = P(T > 0)\,\mathbb{E}[\operatorname{sgn} T \mid T > 0]
     + P(T \le 0)\,\mathbb{E}[\operatorname{sgn} T \mid T \le 0]$."""
     t = Score(**point)
@@ -34,21 +34,21 @@ def theorem_2_step_2_conditioning(**point: Any) -> Sides:
 
 
 @step("(2.3), line 3")
-def theorem_2_step_3_constant_signs(**point: Any) -> Sides:
+def theorem_2_step_3_constant_signs(**point: Any) -> pv.Sides:
     r"""The sign is constant on each event, so the sum is $P(T > 0) - P(T \le 0)$."""
     t = Score(**point)
     return t.total_expectation(sgn), t.above - t.below
 
 
 @step("(2.3), line 3")
-def theorem_2_step_4_complement(**point: Any) -> Sides:
+def theorem_2_step_4_complement(**point: Any) -> pv.Sides:
     r"""$P(T > 0) - P(T \le 0) = 1 - 2P(T \le 0)$."""
     t = Score(**point)
     return t.above - t.below, 1 - 2 * t.below
 
 
 @step("(2.3), line 4")
-def theorem_2_step_5_standardising(**point: Any) -> Sides:
+def theorem_2_step_5_standardising(**point: Any) -> pv.Sides:
     r"""$1 - 2P(T \le 0) = 1 - 2P(Z \le r)$, where $Z = (T - \mu'x)/\sqrt{x'\Sigma x}$ and
     $r = -\mu'x/\sqrt{x'\Sigma x}$."""
     t = Score(**point)
@@ -56,7 +56,7 @@ def theorem_2_step_5_standardising(**point: Any) -> Sides:
 
 
 @step("(2.3), line 4", FIXED_GENERATORS, expect="refuted")
-def theorem_2_step_6_same_generator(**point: Any) -> Sides:
+def theorem_2_step_6_same_generator(**point: Any) -> pv.Sides:
     r"""$1 - 2P(Z \le r) = 1 - 2\Phi(r)$, where $\Phi$ is the distribution function of
     $\mathcal{E}_1(0, 1, g)$.
 
@@ -68,7 +68,7 @@ def theorem_2_step_6_same_generator(**point: Any) -> Sides:
 
 
 @step("variance, line 1")
-def theorem_2_step_7_variance(**point: Any) -> Sides:
+def theorem_2_step_7_variance(**point: Any) -> pv.Sides:
     r"""$\mathbb{V} \operatorname{sgn} T = \mathbb{E} \operatorname{sgn}^2 T
     - (\mathbb{E} \operatorname{sgn} T)^2$."""
     t = Score(**point)
@@ -76,7 +76,7 @@ def theorem_2_step_7_variance(**point: Any) -> Sides:
 
 
 @step("variance, line 2")
-def theorem_2_step_8_conditioning(**point: Any) -> Sides:
+def theorem_2_step_8_conditioning(**point: Any) -> pv.Sides:
     r"""The first term is $\mathbb{E} \operatorname{sgn}^2 T
     = P(T > 0)\,\mathbb{E}[\operatorname{sgn}^2 T \mid T > 0]
     + P(T \le 0)\,\mathbb{E}[\operatorname{sgn}^2 T \mid T \le 0]$."""
@@ -85,21 +85,21 @@ def theorem_2_step_8_conditioning(**point: Any) -> Sides:
 
 
 @step("variance, line 3")
-def theorem_2_step_9_constant_squares(**point: Any) -> Sides:
+def theorem_2_step_9_constant_squares(**point: Any) -> pv.Sides:
     r"""The square of the sign is 1 on each event, so that term is $P(T > 0) + P(T \le 0)$."""
     t = Score(**point)
     return t.total_expectation(sgn_squared), t.above + t.below
 
 
 @step("variance, line 4")
-def theorem_2_step_10_total_mass(**point: Any) -> Sides:
+def theorem_2_step_10_total_mass(**point: Any) -> pv.Sides:
     r"""$P(T > 0) + P(T \le 0) = 1$, which leaves $1 - (\mathbb{E} \operatorname{sgn} T)^2$."""
     t = Score(**point)
     return t.above + t.below, 1.0
 
 
 @step("variance, line 5", FIXED_GENERATORS, expect="refuted")
-def theorem_2_step_11_substitution(**point: Any) -> Sides:
+def theorem_2_step_11_substitution(**point: Any) -> pv.Sides:
     r"""$1 - (\mathbb{E} \operatorname{sgn} T)^2 = 1 - (1 - 2\Phi(r))^2$, with the $\Phi$ of
     $\mathcal{E}_1(0, 1, g)$.
 
@@ -111,7 +111,7 @@ def theorem_2_step_11_substitution(**point: Any) -> Sides:
 
 
 @step("(2.3), lines 1 to 4")
-def theorem_2_mended_1_standardising(**point: Any) -> Sides:
+def theorem_2_mended_1_standardising(**point: Any) -> pv.Sides:
     r"""With $T = w'x$ and $Z = (T - \mu'x)/\sqrt{x'\Sigma x}$, the printed lines give
     $\mathbb{E} \operatorname{sgn} T = 1 - 2P(Z \le r)$."""
     t = Score(**point)
@@ -119,7 +119,7 @@ def theorem_2_mended_1_standardising(**point: Any) -> Sides:
 
 
 @step("(2.3), line 4", corrects=theorem_2_step_6_same_generator)
-def theorem_2_mended_2_marginal(**point: Any) -> Sides:
+def theorem_2_mended_2_marginal(**point: Any) -> pv.Sides:
     r"""$1 - 2P(Z \le r) = 1 - 2\Phi(r)$, where $\Phi$ is the distribution function of
     $\mathcal{E}_1(0, 1, g_1)$."""
     t = Score(**point)
@@ -127,14 +127,14 @@ def theorem_2_mended_2_marginal(**point: Any) -> Sides:
 
 
 @step("variance, lines 1 to 4")
-def theorem_2_mended_3_variance(**point: Any) -> Sides:
+def theorem_2_mended_3_variance(**point: Any) -> pv.Sides:
     r"""The printed lines give $\mathbb{V} \operatorname{sgn} T = 1 - (\mathbb{E} \operatorname{sgn} T)^2$."""
     t = Score(**point)
     return t.variance(sgn), 1 - t.mean(sgn) ** 2
 
 
 @step("variance, line 5", corrects=theorem_2_step_11_substitution)
-def theorem_2_mended_4_substitution(**point: Any) -> Sides:
+def theorem_2_mended_4_substitution(**point: Any) -> pv.Sides:
     r"""$1 - (\mathbb{E} \operatorname{sgn} T)^2 = 1 - (1 - 2\Phi(r))^2$, with the $\Phi$ of
     $\mathcal{E}_1(0, 1, g_1)$."""
     t = Score(**point)

@@ -13,7 +13,6 @@ from pbverify.catalogue.elliptical.laws import (
     EXTREME_SHAPES,
     FAMILIES,
     FIXED_GENERATORS,
-    Sides,
     drawn,
     each_of,
     law,
@@ -30,7 +29,7 @@ from pbverify.catalogue.elliptical.scores import Score
     steps=sign_proofs.PRINTED,
     cite="Alain, Theorem 2",
 )
-def theorem_2_printed(w: np.ndarray, **point: Any) -> Sides:
+def theorem_2_printed(w: np.ndarray, **point: Any) -> pv.Sides:
     r"""If $w \sim \mathcal{E}_n(\mu, \Sigma, g)$, then $\operatorname{sgn}(w'x)$ has the mean $1 - 2\Phi(r)$
     and the variance $1 - (1 - 2\Phi(r))^2$, where $r = -\mu'x/\sqrt{x'\Sigma x}$ and $\Phi$ is the
     distribution function of $\mathcal{E}_1(0, 1, g)$, with the same $g$.
@@ -53,7 +52,7 @@ def theorem_2_printed(w: np.ndarray, **point: Any) -> Sides:
     steps=sign_proofs.MENDED,
     cite="Alain, Theorem 2",
 )
-def theorem_2(w: np.ndarray, family: str, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray) -> Sides:
+def theorem_2(w: np.ndarray, family: str, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray) -> pv.Sides:
     r"""If $w \sim \mathcal{E}_n(\mu, \Sigma, g)$ and $x \ne 0$, then $\operatorname{sgn}(w'x)$ has the mean
     $1 - 2\Phi(r)$ and the variance $1 - (1 - 2\Phi(r))^2$, where $r = -\mu'x/\sqrt{x'\Sigma x}$ and $\Phi$ is
     the distribution function of one coordinate of $\mathcal{E}_n(0, I, g)$.
@@ -66,7 +65,7 @@ def theorem_2(w: np.ndarray, family: str, loc: np.ndarray, scatter: np.ndarray, 
 
 @pv.costly(4)
 @pv.identity(a=pv.reals(-10, 10), cite="Alain, Definition 3")
-def definition_3(a: float) -> Sides:
+def definition_3(a: float) -> pv.Sides:
     r"""The error function of the corollaries is the usual one:
     $\operatorname{erf}(a) = \frac{2}{\sqrt{\pi}} \int_0^a e^{-t^2}\,dt$ for every real $a$.
 
@@ -78,7 +77,7 @@ def definition_3(a: float) -> Sides:
 @pv.expectation(
     **drawn("gaussian"), range=(-1, 1), steps=corollary_proofs.COROLLARY_1, cite="Alain, Corollary 1"
 )
-def corollary_1(w: np.ndarray, **point: Any) -> Sides:
+def corollary_1(w: np.ndarray, **point: Any) -> pv.Sides:
     r"""If $w \sim \mathcal{N}(\mu, \Sigma)$ and $x \ne 0$, then
     $\mathbb{E} \operatorname{sgn}(w'x) = \operatorname{erf}(\mu'x/\sqrt{2x'\Sigma x})$."""
     t = Score(**point)

@@ -4,7 +4,6 @@ import numpy as np
 
 import pbverify as pv
 from pbverify.catalogue.pac_bayes.spaces import CROWDED_CLASSES, SPHERES
-from pbverify.catalogue.pac_bayes.terms import Sides
 from pbverify.theory import bounds
 from pbverify.theory.comparators import KL
 from pbverify.theory.worst_finite import worst_finite_posterior
@@ -17,7 +16,7 @@ FREE = 1e9
 @pv.bound(**SPHERES, scale=pv.choices(1, 10, 100), cite="A planted error in Alain's (3.2)", expect="refuted")
 def control_prior_from_sample(
     sample: pv.Sample, source: pv.Source, m: int, delta: float, scale: int
-) -> Sides:
+) -> pv.Sides:
     r"""Langford and Seeger's bound holds for the prior $\mathcal{N}(\eta v_s, I)$, centred on the very sample
     that the risk is measured on.
 
@@ -33,7 +32,7 @@ def control_prior_from_sample(
     cite="A planted error in Alain's (2.1)",
     expect="refuted",
 )
-def control_dropped_kl(sample: pv.Sample, n: int, m: int, delta: float) -> Sides:
+def control_dropped_kl(sample: pv.Sample, n: int, m: int, delta: float) -> pv.Sides:
     r"""With probability $1-\delta$, every posterior satisfies
     $\mathrm{kl}(R_s(Q)\|R_d(Q)) \le \frac{1}{m}\ln\frac{2\sqrt{m}}{\delta}$.
 

@@ -4,7 +4,6 @@ import numpy as np
 
 import pbverify as pv
 from pbverify.catalogue.pac_bayes.spaces import CROWDED_CLASSES, FINITE_CLASSES
-from pbverify.catalogue.pac_bayes.terms import Sides
 from pbverify.theory import bounds
 from pbverify.theory.comparators import KL, LINEAR, SQUARE, Comparator, catoni, log_moment
 from pbverify.theory.worst_finite import worst_finite_posterior
@@ -14,13 +13,13 @@ COMPARATORS = pv.choices(KL, SQUARE, LINEAR, catoni(0.5), catoni(5))
 
 def _general(
     sample: pv.Sample, prior: np.ndarray, comparator: Comparator, delta: float, divisor: int
-) -> Sides:
+) -> pv.Sides:
     worst = worst_finite_posterior(sample, prior, comparator, weight=divisor)
     complexity = worst.divergence + log_moment(comparator, sample.m) - np.log(delta)
     return comparator(worst.empirical_risk, worst.true_risk), complexity / divisor
 
 
-def _classic(sample: pv.Sample, prior: np.ndarray, comparator: Comparator, delta: float) -> Sides:
+def _classic(sample: pv.Sample, prior: np.ndarray, comparator: Comparator, delta: float) -> pv.Sides:
     worst = worst_finite_posterior(sample, prior, comparator)
     budget = bounds.langford_seeger_budget(worst.divergence, sample.m, np.log(delta))
     return comparator(worst.empirical_risk, worst.true_risk), budget
@@ -28,7 +27,7 @@ def _classic(sample: pv.Sample, prior: np.ndarray, comparator: Comparator, delta
 
 @pv.costly(2)
 @pv.bound(**CROWDED_CLASSES, comparator=COMPARATORS, cite="Alain, Theorem 1", expect="refuted")
-def theorem_1_printed(sample: pv.Sample, comparator: Comparator, n: int, delta: float) -> Sides:
+def theorem_1_printed(sample: pv.Sample, comparator: Comparator, n: int, delta: float) -> pv.Sides:
     r"""With probability $1-\delta$, every posterior satisfies
     $\Delta(R_s(Q), R_d(Q)) \le \frac{1}{n}\left[\mathrm{KL}(Q\|P) + \ln\frac{I_\Delta(m)}{\delta}\right]$.
 
@@ -43,7 +42,7 @@ def theorem_1_printed(sample: pv.Sample, comparator: Comparator, n: int, delta: 
 
 @pv.costly(2)
 @pv.bound(**FINITE_CLASSES, comparator=COMPARATORS, cite="Alain, Theorem 1", corrects=theorem_1_printed)
-def theorem_1(sample: pv.Sample, prior: np.ndarray, comparator: Comparator, m: int, delta: float) -> Sides:
+def theorem_1(sample: pv.Sample, prior: np.ndarray, comparator: Comparator, m: int, delta: float) -> pv.Sides:
     r"""For any convex $\Delta$, with probability $1-\delta$, every posterior satisfies
     $\Delta(R_s(Q), R_d(Q)) \le \frac{1}{m}\left[\mathrm{KL}(Q\|P) + \ln\frac{I_\Delta(m)}{\delta}\right]$,
     where $I_\Delta(m) = \sup_r \mathbb{E}\, e^{m\Delta(k/m,\, r)}$ for $k \sim \mathrm{Binomial}(m, r)$.
@@ -55,7 +54,7 @@ def theorem_1(sample: pv.Sample, prior: np.ndarray, comparator: Comparator, m: i
 
 
 @pv.bound(**FINITE_CLASSES, cite="Alain, section 2.2")
-def mcallester(sample: pv.Sample, prior: np.ndarray, delta: float) -> Sides:
+def mcallester(sample: pv.Sample, prior: np.ndarray, delta: float) -> pv.Sides:
     r"""With probability $1-\delta$, every posterior satisfies
     $|R_d(Q) - R_s(Q)| \le \sqrt{\frac{1}{2m}\left[\mathrm{KL}(Q\|P) + \ln\frac{2\sqrt{m}}{\delta}\right]}$.
 
@@ -69,7 +68,7 @@ def mcallester(sample: pv.Sample, prior: np.ndarray, delta: float) -> Sides:
 @pv.bound(**FINITE_CLASSES, cite="Alain, section 2.2, the text around (2.1)", expect="refuted")
 def langford_seeger_swapped_printed(
     sample: pv.Sample, source: pv.Source, prior: np.ndarray, m: int, delta: float
-) -> Sides:
+) -> pv.Sides:
     r"""The choice $\Delta = \mathrm{kl}(R_d\|R_s)$ gives Langford and Seeger's bound:
     $\mathrm{kl}(R_d(Q)\|R_s(Q)) \le \frac{1}{m}\left[\mathrm{KL}(Q\|P) + \ln\frac{2\sqrt{m}}{\delta}\right]$.
 
@@ -83,7 +82,7 @@ def langford_seeger_swapped_printed(
 
 
 @pv.bound(**FINITE_CLASSES, cite="Alain, equation (2.1)", corrects=langford_seeger_swapped_printed)
-def langford_seeger(sample: pv.Sample, prior: np.ndarray, delta: float) -> Sides:
+def langford_seeger(sample: pv.Sample, prior: np.ndarray, delta: float) -> pv.Sides:
     r"""With probability $1-\delta$, every posterior satisfies
     $\mathrm{kl}(R_s(Q)\|R_d(Q)) \le \frac{1}{m}\left[\mathrm{KL}(Q\|P) + \ln\frac{2\sqrt{m}}{\delta}\right]$.
 

@@ -6,7 +6,6 @@ import numpy as np
 
 import pbverify as pv
 from pbverify.catalogue.pac_bayes.spaces import LINEAR_CLASSES, VECTORS, with_ascent
-from pbverify.catalogue.pac_bayes.terms import Sides
 from pbverify.theory import bounds
 from pbverify.theory.worst_linear import LinearPosterior, worst_linear_posterior
 
@@ -32,7 +31,7 @@ def worst_of_family(
 
 @with_ascent
 @pv.bound(**LINEAR_CLASSES, prior_loc=VECTORS, nu=pv.reals(2.1, 30, log=True), cite=CITE)
-def langford_seeger_student_t(sample: pv.Sample, prior_loc: np.ndarray, nu: float, delta: float) -> Sides:
+def langford_seeger_student_t(sample: pv.Sample, prior_loc: np.ndarray, nu: float, delta: float) -> pv.Sides:
     r"""Against a prior $\mathcal{N}(p, I)$, (2.1) holds with probability $1-\delta$ for every Student
     posterior with $\nu$ degrees of freedom, whatever its centre and scatter.
 
@@ -43,7 +42,7 @@ def langford_seeger_student_t(sample: pv.Sample, prior_loc: np.ndarray, nu: floa
 
 @with_ascent
 @pv.bound(**LINEAR_CLASSES, prior_loc=VECTORS, cite=CITE)
-def langford_seeger_laplace(sample: pv.Sample, prior_loc: np.ndarray, delta: float) -> Sides:
+def langford_seeger_laplace(sample: pv.Sample, prior_loc: np.ndarray, delta: float) -> pv.Sides:
     r"""Against a prior $\mathcal{N}(p, I)$, (2.1) holds with probability $1-\delta$ for every elliptical
     posterior with Laplace marginals. Its centre and scatter are optimised against each sample."""
     return worst_of_family(sample, prior_loc, delta, "laplace_mixture").sides
@@ -51,7 +50,7 @@ def langford_seeger_laplace(sample: pv.Sample, prior_loc: np.ndarray, delta: flo
 
 @with_ascent
 @pv.bound(**LINEAR_CLASSES, prior_loc=VECTORS, cite=CITE)
-def langford_seeger_logistic(sample: pv.Sample, prior_loc: np.ndarray, delta: float) -> Sides:
+def langford_seeger_logistic(sample: pv.Sample, prior_loc: np.ndarray, delta: float) -> pv.Sides:
     r"""Against a prior $\mathcal{N}(p, I)$, (2.1) holds with probability $1-\delta$ for every elliptical
     posterior with logistic marginals. Its centre and scatter are optimised against each sample."""
     return worst_of_family(sample, prior_loc, delta, "logistic_mixture").sides

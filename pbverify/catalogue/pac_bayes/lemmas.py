@@ -16,7 +16,6 @@ from pbverify.catalogue.pac_bayes.spaces import (
     VECTORS,
 )
 from pbverify.catalogue.pac_bayes.terms import (
-    Sides,
     detour,
     eigenvalue_floors,
     log_det,
@@ -29,7 +28,7 @@ from pbverify.theory.sources import FiniteSource
 
 
 @pv.identity(n=DIMENSIONS, source=pv.sources("n"), cite="Alain, equation (3.7)")
-def equation_3_7(source: FiniteSource) -> Sides:
+def equation_3_7(source: FiniteSource) -> pv.Sides:
     r"""$\mathbb{E}\,xx' - v_d v_d'$ is the covariance of $v = yx$, whatever the labels $y = \pm 1$."""
     x = source.atoms * np.resize([1, -1], (len(source.atoms), 1))
     return (source.weights * x.T) @ x - np.outer(source.centre, source.centre), source.covariance
@@ -38,7 +37,7 @@ def equation_3_7(source: FiniteSource) -> Sides:
 @pv.identity(**PRECISIONS, v_d=VECTORS, v_q=VECTORS, cite="Alain, equation (3.8)")
 def equation_3_8(
     v_d: np.ndarray, v_q: np.ndarray, covariance_d: np.ndarray, precision_q: np.ndarray
-) -> Sides:
+) -> pv.Sides:
     r"""For $Q = \mathcal{N}(v_q, \Sigma_q^{-1})$ and $P = \mathcal{N}(v_d, \Sigma_d^{-1})$,
     $2\,\mathrm{KL}(Q\|P)$ is the sum of (i) $(v_d - v_q)'\Sigma_d(v_d - v_q)$, (ii)
     $\ln\frac{\det\Sigma_d^{-1}}{\det\Sigma_q^{-1}}$ and (iii) $\mathrm{tr}(\Sigma_d\Sigma_q^{-1}) - n$.
@@ -52,7 +51,7 @@ def equation_3_8(
 @pv.inequality(**CENTRES | ESTIMATE, cite="Alain, Lemma 4", steps=lemma_4_proof.STEPS)
 def lemma_4(
     v_d: np.ndarray, v_s: np.ndarray, v_q: np.ndarray, covariance_d: np.ndarray, covariance_s: np.ndarray
-) -> Sides:
+) -> pv.Sides:
     r"""$(v_d - v_q)'\Sigma_d(v_d - v_q) \le
     (\|\Sigma_d - \Sigma_s\| + \|\Sigma_s\|)(\|v_d - v_s\| + \|v_s - v_q\|)^2$."""
     term = (v_d - v_q) @ covariance_d @ (v_d - v_q)
@@ -62,7 +61,7 @@ def lemma_4(
 @pv.inequality(**ALL_MATRICES, cite="Alain, Lemma 5", expect="refuted", steps=lemma_5_proof.PRINTED_STEPS)
 def lemma_5_printed(
     n: int, covariance_d: np.ndarray, covariance_s: np.ndarray, precision_q: np.ndarray
-) -> Sides:
+) -> pv.Sides:
     r"""$\ln\frac{\det\Sigma_d^{-1}}{\det\Sigma_q} \le
     n\ln(\|\Sigma_d - \Sigma_s\| + \|\Sigma_s\|) - \ln\det\Sigma_q$.
 
@@ -79,7 +78,7 @@ def lemma_5_printed(
 @pv.inequality(
     **NEARBY, precision_q=MATRICES, cite="Alain, Lemma 5", corrects=lemma_5_printed, steps=lemma_5_proof.STEPS
 )
-def lemma_5(covariance_s: np.ndarray, towards: np.ndarray, reach: float, precision_q: np.ndarray) -> Sides:
+def lemma_5(covariance_s: np.ndarray, towards: np.ndarray, reach: float, precision_q: np.ndarray) -> pv.Sides:
     r"""If $e = \|\Sigma_d - \Sigma_s\| < \lambda_{\min}(\Sigma_s)$, then term (ii) of (3.8) is at most
     $\ln\det\Sigma_q - \sum_i \ln(\lambda_i(\Sigma_s) - e)$.
 
@@ -92,7 +91,7 @@ def lemma_5(covariance_s: np.ndarray, towards: np.ndarray, reach: float, precisi
 
 
 @pv.inequality(**ALL_MATRICES, cite="Alain, Lemma 6", expect="refuted", steps=lemma_6_proof.PRINTED_STEPS)
-def lemma_6_printed(covariance_d: np.ndarray, covariance_s: np.ndarray, precision_q: np.ndarray) -> Sides:
+def lemma_6_printed(covariance_d: np.ndarray, covariance_s: np.ndarray, precision_q: np.ndarray) -> pv.Sides:
     r"""Term (iii) of (3.8), $\mathrm{tr}(\Sigma_d\Sigma_q^{-1}) - n$, is at most
     $(\|\Sigma_d - \Sigma_s\| + \|\Sigma_s\|)\,\mathrm{tr}\,\Sigma_q$.
 
@@ -108,7 +107,7 @@ def lemma_6_printed(covariance_d: np.ndarray, covariance_s: np.ndarray, precisio
 
 
 @pv.inequality(**ALL_MATRICES, cite="Alain, Lemma 6", corrects=lemma_6_printed, steps=lemma_6_proof.STEPS)
-def lemma_6(n: int, covariance_d: np.ndarray, covariance_s: np.ndarray, precision_q: np.ndarray) -> Sides:
+def lemma_6(n: int, covariance_d: np.ndarray, covariance_s: np.ndarray, precision_q: np.ndarray) -> pv.Sides:
     r"""Term (iii) of (3.8) is at most $(\|\Sigma_d - \Sigma_s\| + \|\Sigma_s\|)\,\mathrm{tr}\,\Sigma_q^{-1} -
     n$."""
     limit = norm_ceiling(covariance_d, covariance_s) * np.trace(inv(precision_q)) - n

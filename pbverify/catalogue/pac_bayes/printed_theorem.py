@@ -3,11 +3,10 @@
 import pbverify as pv
 from pbverify.catalogue.pac_bayes import theorem_5_proof, transcription
 from pbverify.catalogue.pac_bayes.spaces import SPHERES
-from pbverify.catalogue.pac_bayes.terms import Sides
 
 
 @pv.bound(**SPHERES, cite="Alain, Theorem 5", expect="refuted", steps=theorem_5_proof.STEPS)
-def theorem_5_printed(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> Sides:
+def theorem_5_printed(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
     r"""With probability $1-\delta$, every $Q = \mathcal{N}(v_q, \Sigma_q^{-1})$ satisfies
     $\mathrm{kl}(R_s\|R_d) \le \frac{1}{2m}\left[a((\beta + \|v_s - v_q\|)^2 + \mathrm{tr}\,\Sigma_q) +
     n\ln\frac{a}{\det\Sigma_q} - n\right] + 2\ln\frac{6\sqrt{m}}{\delta}$, where $a = \alpha + \|\Sigma_s\|$,
@@ -26,7 +25,7 @@ def theorem_5_printed(sample: pv.Sample, source: pv.Source, m: int, delta: float
 
 
 @pv.bound(**SPHERES, cite="Alain, proof of Theorem 5, last display", expect="refuted")
-def theorem_5_proof_printed(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> Sides:
+def theorem_5_proof_printed(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
     r"""With probability $1-\delta$, every $Q = \mathcal{N}(v_q, \Sigma_q^{-1})$ satisfies
     $\mathrm{kl}(R_s\|R_d) \le \frac{1}{m}\left[\frac{1}{2}\left(a((\beta + \|v_s - v_q\|)^2 +
     \mathrm{tr}\,\Sigma_q) + n\ln\frac{a}{\det\Sigma_q} - n\right) + \ln\frac{6\sqrt{m}}{\delta}\right]$,

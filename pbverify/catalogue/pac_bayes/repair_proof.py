@@ -19,7 +19,7 @@ from pbverify.catalogue.pac_bayes.spaces import (
     SCALES,
     VECTORS,
 )
-from pbverify.catalogue.pac_bayes.terms import Sides, detour, log_det, operator_norm
+from pbverify.catalogue.pac_bayes.terms import detour, log_det, operator_norm
 from pbverify.theory import repairs
 
 PROOF = "Alain, Theorem 5, corrected proof"
@@ -47,7 +47,7 @@ def _log_floors(rows: pv.Source, alpha: float, ridge: float) -> float:
 @pv.bound(**LINEAR_CLASSES, ridge=RIDGES, cite=f"{PROOF}, line 1")
 def theorem_5_repair_1_good_event(
     sample: pv.Sample, source: pv.Source, m: int, delta: float, ridge: float
-) -> Sides:
+) -> pv.Sides:
     r"""By Lemmas 3 and 8, with probability $1 - 2\delta/3$, the prior's precision $A = \Sigma_d + \lambda I$
     satisfies $A \preceq aI$, and $\|v_d - v_s\| \le \beta$.
 
@@ -62,7 +62,7 @@ def theorem_5_repair_1_good_event(
 @pv.inequality(**LAWS, margin=MARGINS, loc=VECTORS, scale=SCALES, cite=f"{PROOF}, line 2")
 def theorem_5_repair_2_centre(
     source: pv.Source, rows: pv.Source, ridge: float, margin: float, loc: np.ndarray, scale: float
-) -> Sides:
+) -> pv.Sides:
     r"""If $\|\Sigma_d - \Sigma_s\| \le \alpha$, then
     $\|\mu - \eta v_d\|_A^2 \le a(\|\mu - \eta v_s\| + \eta\|v_d - v_s\|)^2$."""
     shift, ceiling = loc - scale * source.centre, _ceiling(rows, _alpha(source, rows, margin), ridge)
@@ -73,14 +73,16 @@ def theorem_5_repair_2_centre(
 @pv.inequality(**LAWS, margin=MARGINS, covariance=MATRICES, cite=f"{PROOF}, line 3")
 def theorem_5_repair_3_trace(
     source: pv.Source, rows: pv.Source, ridge: float, margin: float, covariance: np.ndarray
-) -> Sides:
+) -> pv.Sides:
     r"""If $\|\Sigma_d - \Sigma_s\| \le \alpha$, then $\mathrm{tr}(AC) \le a\,\mathrm{tr}\,C$."""
     ceiling = _ceiling(rows, _alpha(source, rows, margin), ridge)
     return np.trace(_precision(source, ridge) @ covariance), ceiling * np.trace(covariance)
 
 
 @pv.inequality(**LAWS, margin=MARGINS, cite=f"{PROOF}, line 4")
-def theorem_5_repair_4_determinant(source: pv.Source, rows: pv.Source, ridge: float, margin: float) -> Sides:
+def theorem_5_repair_4_determinant(
+    source: pv.Source, rows: pv.Source, ridge: float, margin: float
+) -> pv.Sides:
     r"""If $\|\Sigma_d - \Sigma_s\| \le \alpha$, then by Weyl's inequality
     $-\ln\det A \le -\sum_i \ln((\lambda_i(\Sigma_s) - \alpha)_+ + \lambda)$."""
     return -log_det(_precision(source, ridge)), -_log_floors(rows, _alpha(source, rows, margin), ridge)
@@ -107,7 +109,7 @@ def theorem_5_repair_5_sum(
     priors: int,
     m: int,
     delta: float,
-) -> Sides:
+) -> pv.Sides:
     r"""The three limits, put into (3.8), and (2.1) at the level $\delta/(3|H|)$ for each $\eta \in H$, add up
     to the right side of the theorem as `pbverify certify` computes it."""
     alpha, beta = transcription.radii(m, delta)

@@ -11,7 +11,6 @@ import pbverify as pv
 from pbverify.catalogue.pac_bayes import repair_proof
 from pbverify.catalogue.pac_bayes.printed_theorem import theorem_5_printed, theorem_5_proof_printed
 from pbverify.catalogue.pac_bayes.spaces import LINEAR_CLASSES, RIDGES, SCALES, with_ascent
-from pbverify.catalogue.pac_bayes.terms import Sides
 from pbverify.theory import repairs
 from pbverify.theory.bounds import KLBound
 from pbverify.theory.worst_divergence import worst_divergence
@@ -46,7 +45,7 @@ def _whole_level(delta: float, shares: dict[str, float]) -> float:
 @pv.bound(
     **SAMPLES, ridge=RIDGES, cite="Alain, Theorem 5, corrected", corrects=PRINTED, steps=repair_proof.STEPS
 )
-def theorem_5(sample: pv.Sample, m: int, delta: float, ridge: float, scale: float) -> Sides:
+def theorem_5(sample: pv.Sample, m: int, delta: float, ridge: float, scale: float) -> pv.Sides:
     r"""Fix a ridge $\lambda > 0$ and a finite set $H$ of scales. With probability $1-\delta$, every
     $\eta \in H$ and every $Q = \mathcal{N}(\mu, C)$ satisfy $\mathrm{kl}(R_s\|R_d) \le \frac{1}{m}\left[K_A +
     \ln\frac{6|H|\sqrt{m}}{\delta}\right]$, where $2K_A = a[(\|\mu - \eta v_s\| + \eta\beta)^2 +
@@ -64,7 +63,7 @@ def theorem_5(sample: pv.Sample, m: int, delta: float, ridge: float, scale: floa
 @pv.bound(**SAMPLES, ridge=RIDGES, cite="Alain, Theorem 5, corrected")
 def theorem_5_kl(
     sample: pv.Sample, source: pv.Source, m: int, delta: float, ridge: float, scale: float
-) -> Sides:
+) -> pv.Sides:
     r"""With probability $1 - 2\delta/3$, every Gaussian $Q$ satisfies
     $\mathrm{KL}(Q\|\mathcal{N}(\eta v_d, (\Sigma_d + \lambda I)^{-1})) \le K_A$.
 
@@ -78,7 +77,7 @@ def theorem_5_kl(
 
 @with_ascent
 @pv.bound(**SAMPLES, gamma=GAMMAS, given=_is_usable, cite="Alain, Theorem 5, sharpened", corrects=PRINTED)
-def theorem_5_relative(sample: pv.Sample, delta: float, gamma: float, scale: float) -> Sides:
+def theorem_5_relative(sample: pv.Sample, delta: float, gamma: float, scale: float) -> pv.Sides:
     r"""Fix finite sets $\Gamma$ and $H$. With probability $1-\delta$, every $\gamma \in \Gamma$, $\eta \in H$
     and $Q = \mathcal{N}(\mu, C)$ satisfy $\mathrm{kl}(R_s\|R_d) \le \frac{1}{m}\left[K_B +
     \ln\frac{4|\Gamma||H|\sqrt{m}}{\delta}\right]$, where $K_B$ bounds the divergence from the prior
@@ -104,7 +103,7 @@ def theorem_5_relative(sample: pv.Sample, delta: float, gamma: float, scale: flo
 )
 def theorem_5_relative_kl(
     sample: pv.Sample, source: pv.Source, delta: float, gamma: float, variant: Variant, scale: float
-) -> Sides:
+) -> pv.Sides:
     r"""With probability $1 - \delta/2$, every Gaussian $Q$ satisfies
     $\mathrm{KL}(Q\|\mathcal{N}(\eta p, A^{-1})) \le K_B$, for $p = A^{-1}v_d$ (variant w) or $p = v_d$
     (variant v).

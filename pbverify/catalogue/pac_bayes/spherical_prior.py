@@ -11,7 +11,7 @@ from pbverify.catalogue.pac_bayes.spaces import (
     VECTORS,
     with_ascent,
 )
-from pbverify.catalogue.pac_bayes.terms import Sides, detour
+from pbverify.catalogue.pac_bayes.terms import detour
 from pbverify.theory import bounds
 from pbverify.theory.worst_linear import worst_linear_posterior
 
@@ -21,7 +21,7 @@ def _divergence(v_q: np.ndarray, v_d: np.ndarray) -> float:
 
 
 @pv.identity(n=DIMENSIONS, v_d=VECTORS, v_q=VECTORS, cite="Alain, the text after (3.2)", expect="refuted")
-def spherical_kl_printed(v_d: np.ndarray, v_q: np.ndarray) -> Sides:
+def spherical_kl_printed(v_d: np.ndarray, v_q: np.ndarray) -> pv.Sides:
     r"""The divergence between $\mathcal{N}(v_q, I)$ and $\mathcal{N}(v_d, I)$ is the distance
     $\|v_q - v_d\|$.
 
@@ -38,14 +38,14 @@ def spherical_kl_printed(v_d: np.ndarray, v_q: np.ndarray) -> Sides:
     cite="Alain, equation (3.2), line 2",
     corrects=spherical_kl_printed,
 )
-def spherical_kl(v_d: np.ndarray, v_q: np.ndarray) -> Sides:
+def spherical_kl(v_d: np.ndarray, v_q: np.ndarray) -> pv.Sides:
     r"""$\mathrm{KL}(\mathcal{N}(v_q, I)\|\mathcal{N}(v_d, I)) = \frac{1}{2}\|v_q - v_d\|^2$."""
     return _divergence(v_q, v_d), norm(v_q - v_d) ** 2 / 2
 
 
 @with_ascent
 @pv.bound(**LINEAR_CLASSES, cite="Alain, equation (3.2)")
-def equation_3_2(sample: pv.Sample, source: pv.Source, n: int, m: int, delta: float) -> Sides:
+def equation_3_2(sample: pv.Sample, source: pv.Source, n: int, m: int, delta: float) -> pv.Sides:
     r"""With probability $1-\delta$, every $Q = \mathcal{N}(v_q, I)$ satisfies $\mathrm{kl}(R_s(Q)\|R_d(Q))
     \le \frac{1}{m}\left[\frac{1}{2}\|v_q - v_d\|^2 + \ln\frac{2\sqrt{m}}{\delta}\right]$.
 
@@ -57,14 +57,14 @@ def equation_3_2(sample: pv.Sample, source: pv.Source, n: int, m: int, delta: fl
 
 
 @pv.inequality(**CENTRES, cite="Alain, equation (3.3)")
-def equation_3_3(v_d: np.ndarray, v_s: np.ndarray, v_q: np.ndarray) -> Sides:
+def equation_3_3(v_d: np.ndarray, v_s: np.ndarray, v_q: np.ndarray) -> pv.Sides:
     r"""$\|v_d - v_q\|^2 \le (\|v_d - v_s\| + \|v_s - v_q\|)^2$."""
     return norm(v_d - v_q) ** 2, detour(v_d, v_s, v_q) ** 2
 
 
 @with_ascent
 @pv.bound(**LINEAR_CLASSES, cite="Alain, equation (3.6)")
-def equation_3_6(sample: pv.Sample, m: int, delta: float) -> Sides:
+def equation_3_6(sample: pv.Sample, m: int, delta: float) -> pv.Sides:
     r"""With probability $1-\delta$, every $Q = \mathcal{N}(v_q, I)$ satisfies $\mathrm{kl}(R_s(Q)\|R_d(Q))
     \le \frac{1}{m}\left[\frac{1}{2}(\|v_q - v_s\| + \beta)^2 + \ln\frac{4\sqrt{m}}{\delta}\right]$, where
     $\beta = \frac{K}{\sqrt{m}}\left(2 + \sqrt{2\ln(2/\delta)}\right)$.

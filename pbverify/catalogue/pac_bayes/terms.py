@@ -5,10 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.linalg import eigvalsh, norm
 
-from pbverify.theory.bounds import Array
 from pbverify.theory.worst_divergence import gaussian_terms
-
-Sides = tuple[Array, Array]
 
 
 class Terms(NamedTuple):

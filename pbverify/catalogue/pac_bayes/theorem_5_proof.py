@@ -14,7 +14,6 @@ from pbverify.catalogue.pac_bayes.spaces import (
     SPHERES,
 )
 from pbverify.catalogue.pac_bayes.terms import (
-    Sides,
     detour,
     log_det,
     norm_ceiling,
@@ -27,7 +26,7 @@ SIZES, LEVELS = pv.reals(0.001, 10, log=True), pv.reals(0.001, 0.999)
 
 
 @pv.identity(**PRECISIONS, cite=f"{PROOF}, use of Lemma 5", expect="refuted")
-def theorem_5_step_1_term_ii(covariance_d: np.ndarray, precision_q: np.ndarray) -> Sides:
+def theorem_5_step_1_term_ii(covariance_d: np.ndarray, precision_q: np.ndarray) -> pv.Sides:
     r"""Term (ii) of (3.8) is the quantity that Lemma 5 bounds, $\ln\frac{\det\Sigma_d^{-1}}{\det\Sigma_q}$.
 
     Erratum (slip of the pen): In (3.8) the denominator is $\det\Sigma_q^{-1}$. From Lemma 5 onwards
@@ -46,7 +45,7 @@ def theorem_5_step_2_three_lemmas(
     covariance_d: np.ndarray,
     covariance_s: np.ndarray,
     precision_q: np.ndarray,
-) -> Sides:
+) -> pv.Sides:
     r"""With $c = \|\Sigma_d - \Sigma_s\| + \|\Sigma_s\|$ and $d = \|v_d - v_s\| + \|v_s - v_q\|$:
     $2\,\mathrm{KL}(Q\|P) \le c\,(d^2 + \mathrm{tr}\,\Sigma_q) + n\ln c - \ln\det\Sigma_q - n$.
 
@@ -63,7 +62,7 @@ def theorem_5_step_2_three_lemmas(
 
 
 @pv.bound(**LINEAR_CLASSES, cite=f"{PROOF}, use of Lemmas 3 and 8")
-def theorem_5_step_3_both_radii(sample: pv.Sample, m: int, delta: float) -> Sides:
+def theorem_5_step_3_both_radii(sample: pv.Sample, m: int, delta: float) -> pv.Sides:
     r"""With probability $1 - 2\delta/3$, both $\|\Sigma_d - \Sigma_s\| \le \alpha$ and
     $\|v_d - v_s\| \le \beta$.
 
@@ -83,7 +82,7 @@ def theorem_5_step_3_both_radii(sample: pv.Sample, m: int, delta: float) -> Side
 )
 def theorem_5_step_4_substitution(
     n: int, ceiling: float, distance: float, margins: np.ndarray, precision_q: np.ndarray
-) -> Sides:
+) -> pv.Sides:
     r"""The right side of the first display does not fall when $c$ and $d$ grow, so the two errors may be
     replaced by $\alpha$ and $\beta$."""
     rest = np.trace(precision_q), log_det(precision_q)
@@ -96,7 +95,7 @@ def theorem_5_step_4_substitution(
 @pv.identity(
     n=DIMENSIONS, ceiling=SIZES, precision_q=MATRICES, cite=f"{PROOF}, second display", expect="refuted"
 )
-def theorem_5_step_5_one_logarithm(n: int, ceiling: float, precision_q: np.ndarray) -> Sides:
+def theorem_5_step_5_one_logarithm(n: int, ceiling: float, precision_q: np.ndarray) -> pv.Sides:
     r"""With $a = \alpha + \|\Sigma_s\|$: $n\ln a - \ln\det\Sigma_q = n\ln\frac{a}{\det\Sigma_q}$.
 
     Erratum (slip of the pen): Gathering the logarithms has put the factor $n$ on the determinant too. The
@@ -107,7 +106,7 @@ def theorem_5_step_5_one_logarithm(n: int, ceiling: float, precision_q: np.ndarr
 
 
 @pv.inequality(delta=LEVELS, cite=f"{PROOF}, the level of the second display", expect="refuted")
-def theorem_5_step_6_union_bound(delta: float) -> Sides:
+def theorem_5_step_6_union_bound(delta: float) -> pv.Sides:
     r"""The second display fails with probability at most $\frac{2}{3\delta}$, and (2.1) with probability at
     most $\frac{\delta}{3}$, which together are at most $\delta$.
 
@@ -123,7 +122,7 @@ def theorem_5_step_6_union_bound(delta: float) -> Sides:
     cite=f"{PROOF}, last display, with its slips mended",
     expect="refuted",
 )
-def theorem_5_step_7_langford_seeger(sample: pv.Sample, m: int, delta: float) -> Sides:
+def theorem_5_step_7_langford_seeger(sample: pv.Sample, m: int, delta: float) -> pv.Sides:
     r"""With probability $1-\delta$, every posterior satisfies $\mathrm{kl}(R_s\|R_d) \le \frac{1}{m}\left[
     \frac{1}{2}\left(a((\beta + \|v_s - v_q\|)^2 + \mathrm{tr}\,\Sigma_q) + \ln\frac{a^n}{\det\Sigma_q} -
     n\right) + \ln\frac{6\sqrt{m}}{\delta}\right]$.
@@ -140,7 +139,7 @@ def theorem_5_step_7_langford_seeger(sample: pv.Sample, m: int, delta: float) ->
 @pv.inequality(
     limit=pv.reals(-100, 100), m=pv.integers(1, 10**6), delta=LEVELS, cite="Alain, Theorem 5 and its proof"
 )
-def theorem_5_step_8_statement(limit: float, m: int, delta: float) -> Sides:
+def theorem_5_step_8_statement(limit: float, m: int, delta: float) -> pv.Sides:
     r"""The statement follows from the last line: for any limit $B$ on the divergence,
     $\frac{1}{m}\left[B + \ln\frac{6\sqrt{m}}{\delta}\right] \le \frac{B}{m} + 2\ln\frac{6\sqrt{m}}{\delta}$.
 

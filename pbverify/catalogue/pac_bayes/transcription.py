@@ -3,7 +3,6 @@
 import numpy as np
 
 import pbverify as pv
-from pbverify.catalogue.pac_bayes.terms import Sides
 from pbverify.theory import concentration
 from pbverify.theory.bounds import Array, langford_seeger_budget
 from pbverify.theory.comparators import KL
@@ -29,7 +28,7 @@ def statement(limit: Array, m: int, delta: float) -> Array:
     return limit / m + 2 * np.log(6 * np.sqrt(m) / delta)
 
 
-def at_least_limit(sample: pv.Sample, delta: float, *, determinants: int) -> Sides:
+def at_least_limit(sample: pv.Sample, delta: float, *, determinants: int) -> pv.Sides:
     """kl(R_s‖R_d) and the limit on the KL, at the posterior that makes this limit least.
 
     With ln det Σ_q counted `determinants` times, that is v_q = v_s and Σ_q = determinants·I/(α + ‖Σ_s‖).

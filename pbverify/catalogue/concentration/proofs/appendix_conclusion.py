@@ -10,7 +10,7 @@ from pbverify.catalogue.concentration.enumeration import SIGNS, every_draw, ever
 from pbverify.catalogue.concentration.proofs.appendix_radii import printed_deviation, printed_radius
 from pbverify.catalogue.concentration.proofs.matrices import largest_eigenvalue, length, norm, square
 from pbverify.catalogue.concentration.proofs.signed_sums import double_sum, products, single_sum
-from pbverify.catalogue.concentration.spaces import ALGEBRA, RADII, SIGNED, SUMMED, Sides, summable
+from pbverify.catalogue.concentration.spaces import ALGEBRA, RADII, SIGNED, SUMMED, summable
 from pbverify.theory import concentration
 from pbverify.theory.sources import FiniteSource
 
@@ -67,7 +67,7 @@ def _three_terms(m: int, log_delta: Any, radius: float) -> Any:
 
 
 @pv.identity(**SIGNED, expect="refuted", cite=f"{APPENDIX}, display 7, line 1")
-def lemma_7_step_22_signs_cancel_once(source: FiniteSource, m: int) -> Sides:
+def lemma_7_step_22_signs_cancel_once(source: FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{2}{m} \mathbb{E} \sqrt{\lambda_{\max}(\sum_{i,j} b_i b_j (v_i v_i^\top)^\top v_j v_j^\top)}
     = \frac{2}{m} \mathbb{E} \sqrt{\lambda_{\max}(\sum_i (v_i v_i^\top)^\top v_i v_i^\top)}$.
 
@@ -80,7 +80,7 @@ def lemma_7_step_22_signs_cancel_once(source: FiniteSource, m: int) -> Sides:
 
 
 @pv.identity(**SUMMED, expect="refuted", cite=f"{APPENDIX}, display 7, line 2")
-def lemma_7_step_23_eigenvalue_of_single_sum(source: FiniteSource, m: int) -> Sides:
+def lemma_7_step_23_eigenvalue_of_single_sum(source: FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{2}{m} \mathbb{E} \sqrt{\lambda_{\max}(\sum_i (v_i v_i^\top)^\top v_i v_i^\top)}
     = \frac{2}{m} \mathbb{E} \sqrt{\sum_i \|v_i v_i^\top\|^2}$.
 
@@ -91,7 +91,7 @@ def lemma_7_step_23_eigenvalue_of_single_sum(source: FiniteSource, m: int) -> Si
 
 
 @pv.identity(**SUMMED, cite=f"{APPENDIX}, display 7, line 3")
-def lemma_7_step_24_rank_one_norm(source: FiniteSource, m: int) -> Sides:
+def lemma_7_step_24_rank_one_norm(source: FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{2}{m} \mathbb{E} \sqrt{\sum_i \|v_i v_i^\top\|^2}
     = \frac{2}{m} \mathbb{E} \sqrt{\sum_i \|v_i\|^4}$.
     """
@@ -99,19 +99,19 @@ def lemma_7_step_24_rank_one_norm(source: FiniteSource, m: int) -> Sides:
 
 
 @pv.inequality(**SUMMED, cite=f"{APPENDIX}, display 7, line 4")
-def lemma_7_step_25_bounded_rows(source: FiniteSource, m: int) -> Sides:
+def lemma_7_step_25_bounded_rows(source: FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{2}{m} \mathbb{E} \sqrt{\sum_i \|v_i\|^4} \le \frac{2}{m} \sqrt{m K^4}$."""
     return _fourth_powers(source, m), _single_limit(m, source.radius)
 
 
 @pv.identity(**ALGEBRA, cite=f"{APPENDIX}, display 7, line 5")
-def lemma_7_step_26_simplify_single_sum(m: int, radius: float) -> Sides:
+def lemma_7_step_26_simplify_single_sum(m: int, radius: float) -> pv.Sides:
     r"""$\frac{2}{m} \sqrt{m K^4} = \frac{2K^2}{\sqrt{m}}$."""
     return _single_limit(m, radius), 2 * radius**2 / np.sqrt(m)
 
 
 @pv.identity(**SIGNED, expect="refuted", cite=f"{APPENDIX}, display 8, line 1")
-def lemma_7_step_27_signs_cancel_twice(source: FiniteSource, m: int) -> Sides:
+def lemma_7_step_27_signs_cancel_twice(source: FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{2}{m^2} \mathbb{E}
     \sqrt{\lambda_{\max}(\sum_{i,j,p,q} b_i b_p (v_i v_j^\top)^\top v_p v_q^\top)}
     = \frac{2}{m^2} \mathbb{E} \sqrt{\lambda_{\max}(\sum_{i,j} (v_i v_j^\top)^\top v_i v_j^\top)}$.
@@ -123,7 +123,7 @@ def lemma_7_step_27_signs_cancel_twice(source: FiniteSource, m: int) -> Sides:
 
 
 @pv.identity(**PAIRED, expect="refuted", cite=f"{APPENDIX}, display 8, line 2")
-def lemma_7_step_28_eigenvalue_of_double_sum(source: FiniteSource, m: int) -> Sides:
+def lemma_7_step_28_eigenvalue_of_double_sum(source: FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{2}{m^2} \mathbb{E} \sqrt{\lambda_{\max}(\sum_{i,j} (v_i v_j^\top)^\top v_i v_j^\top)}
     = \frac{2}{m^2} \mathbb{E} \sqrt{\sum_{i,j} \|v_i v_j^\top\|^2}$.
 
@@ -133,19 +133,19 @@ def lemma_7_step_28_eigenvalue_of_double_sum(source: FiniteSource, m: int) -> Si
 
 
 @pv.inequality(**PAIRED, cite=f"{APPENDIX}, display 8, line 2")
-def lemma_7_step_29_bounded_products(source: FiniteSource, m: int) -> Sides:
+def lemma_7_step_29_bounded_products(source: FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{2}{m^2} \mathbb{E} \sqrt{\sum_{i,j} \|v_i v_j^\top\|^2} \le \frac{2}{m^2} \sqrt{m^2 K^4}$."""
     return _double(_root_of_norms, source, m), _double_limit(m, source.radius)
 
 
 @pv.identity(**ALGEBRA, cite=f"{APPENDIX}, display 8, line 3")
-def lemma_7_step_30_simplify_double_sum(m: int, radius: float) -> Sides:
+def lemma_7_step_30_simplify_double_sum(m: int, radius: float) -> pv.Sides:
     r"""$\frac{2}{m^2} \sqrt{m^2 K^4} = \frac{2K^2}{m}$."""
     return _double_limit(m, radius), 2 * radius**2 / m
 
 
 @pv.inequality(**SIGNED, expect="refuted", cite=f"{APPENDIX}, display 8, from end to end")
-def lemma_7_step_31_mean_double_sum(source: FiniteSource, m: int) -> Sides:
+def lemma_7_step_31_mean_double_sum(source: FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{2}{m^2} \mathbb{E} \|\sum_{i,j} b_i v_i v_j^\top\| \le \frac{2K^2}{m}$.
 
     Erratum (false statement): The double sum is $(\sum_i b_i v_i)(\sum_j v_j)^\top$, and its second factor
@@ -158,7 +158,7 @@ def lemma_7_step_31_mean_double_sum(source: FiniteSource, m: int) -> Sides:
 @pv.inequality(
     p=pv.reals(0.01, 0.5), m=pv.integers(1, 20_000), expect="refuted", cite=f"{APPENDIX}, display 9, line 1"
 )
-def lemma_7_step_32_conclusion(p: float, m: int) -> Sides:
+def lemma_7_step_32_conclusion(p: float, m: int) -> pv.Sides:
     r"""With probability at least $1 - \delta$, $\|\Sigma_s - \Sigma_d\|
     \le \frac{K^2(m-1)}{\sqrt{m^3}} \sqrt{2 \ln \frac{1}{\delta}} + \frac{2K^2}{\sqrt{m}} + \frac{2K^2}{m}$.
 
@@ -175,7 +175,7 @@ def lemma_7_step_32_conclusion(p: float, m: int) -> Sides:
 
 
 @pv.identity(**RADII, cite=f"{APPENDIX}, display 9, line 2")
-def lemma_7_step_33_common_factor(m: int, radius: float, delta: float) -> Sides:
+def lemma_7_step_33_common_factor(m: int, radius: float, delta: float) -> pv.Sides:
     r"""$\frac{K^2(m-1)}{\sqrt{m^3}} \sqrt{2 \ln \frac{1}{\delta}} + \frac{2K^2}{\sqrt{m}} + \frac{2K^2}{m}
     = \frac{K^2}{\sqrt{m^3}} \left((m-1) \sqrt{2 \ln \frac{1}{\delta}} + 2(m + \sqrt{m})\right)$.
     """
@@ -183,7 +183,7 @@ def lemma_7_step_33_common_factor(m: int, radius: float, delta: float) -> Sides:
 
 
 @pv.identity(**RADII, cite=f"{APPENDIX}, display 9, and Lemma 7")
-def lemma_7_step_34_half_the_lemma(m: int, radius: float, delta: float) -> Sides:
+def lemma_7_step_34_half_the_lemma(m: int, radius: float, delta: float) -> pv.Sides:
     r"""The radius that the appendix ends with is half of that of Lemma 7.
 
     The lemma's factor 2 is what keeps it true.

@@ -12,7 +12,7 @@ from pbverify.catalogue.concentration.enumeration import every_sample
 from pbverify.catalogue.concentration.proofs.appendix_radii import printed_deviation
 from pbverify.catalogue.concentration.proofs.matrices import norm, outer, square
 from pbverify.catalogue.concentration.proofs.neighbours import NEIGHBOURS, Neighbours
-from pbverify.catalogue.concentration.spaces import ALGEBRA, SUMMED, Sides
+from pbverify.catalogue.concentration.spaces import ALGEBRA, SUMMED
 from pbverify.theory.sources import FiniteSource
 
 DISPLAY_1 = "Alain, appendix, display 1"
@@ -45,7 +45,7 @@ def _collected_terms(m: int, radius: float) -> float:
 
 
 @pv.inequality(**NEIGHBOURS, source=pv.sources("n"), cite=f"{DISPLAY_1}, line 1")
-def lemma_7_step_1_reverse_triangle(source: pv.Source, **rows: Any) -> Sides:
+def lemma_7_step_1_reverse_triangle(source: pv.Source, **rows: Any) -> pv.Sides:
     r"""For samples $S$ and $S'$ that differ in one row,
     $\left| \|\Sigma_s - \Sigma_d\| - \|\Sigma_{s'} - \Sigma_d\| \right| \le \|\Sigma_s - \Sigma_{s'}\|$.
     """
@@ -55,7 +55,7 @@ def lemma_7_step_1_reverse_triangle(source: pv.Source, **rows: Any) -> Sides:
 
 
 @pv.identity(**NEIGHBOURS, cite=f"{DISPLAY_1}, line 2")
-def lemma_7_step_2_expand(**rows: Any) -> Sides:
+def lemma_7_step_2_expand(**rows: Any) -> pv.Sides:
     r"""If the row $a$ gives way to $c$, and the sum of the rows goes from $A$ to $C$, then
     $\|\Sigma_s - \Sigma_{s'}\|
     = \|\frac{1}{m} (a a^\top - c c^\top) - \frac{1}{m^2} (A A^\top - C C^\top)\|$.
@@ -65,7 +65,7 @@ def lemma_7_step_2_expand(**rows: Any) -> Sides:
 
 
 @pv.inequality(**NEIGHBOURS, cite=f"{DISPLAY_1}, line 3")
-def lemma_7_step_3_triangle(**rows: Any) -> Sides:
+def lemma_7_step_3_triangle(**rows: Any) -> pv.Sides:
     r"""$\|\frac{1}{m} (a a^\top - c c^\top) - \frac{1}{m^2} (A A^\top - C C^\top)\|
     \le \frac{1}{m} \|a a^\top - c c^\top\| + \frac{1}{m^2} \|A A^\top - C C^\top\|$.
     """
@@ -74,14 +74,14 @@ def lemma_7_step_3_triangle(**rows: Any) -> Sides:
 
 
 @pv.identity(**NEIGHBOURS, cite=f"{DISPLAY_1}, line 4")
-def lemma_7_step_4_shared_rows_cancel(**rows: Any) -> Sides:
+def lemma_7_step_4_shared_rows_cancel(**rows: Any) -> pv.Sides:
     r"""$A A^\top - C C^\top = A a^\top - C c^\top + a A^\top - c C^\top - a a^\top + c c^\top$."""
     pair = Neighbours(**rows)
     return _sum_term(pair), _cross_term(pair)
 
 
 @pv.inequality(**NEIGHBOURS, expect="refuted", cite=f"{DISPLAY_1}, line 5")
-def lemma_7_step_5_cross_term(**rows: Any) -> Sides:
+def lemma_7_step_5_cross_term(**rows: Any) -> pv.Sides:
     r"""$\frac{1}{m^2} \|A a^\top - C c^\top + a A^\top - c C^\top - a a^\top + c c^\top\|
     \le \frac{2(m-1)K^2}{m^2}$.
 
@@ -97,7 +97,7 @@ def lemma_7_step_5_cross_term(**rows: Any) -> Sides:
 
 @pv.costly(0.2)  # Only a narrow cone of rows in the plane breaks it.
 @pv.inequality(**NEIGHBOURS, expect="refuted", cite=f"{DISPLAY_1}, line 5")
-def lemma_7_step_6_both_terms(**rows: Any) -> Sides:
+def lemma_7_step_6_both_terms(**rows: Any) -> pv.Sides:
     r"""$\frac{1}{m} \|a a^\top - c c^\top\| + \frac{1}{m^2} \|A A^\top - C C^\top\|
     \le \frac{2K^2}{m} + \frac{2(m-1)K^2}{m^2}$.
 
@@ -113,13 +113,13 @@ def lemma_7_step_6_both_terms(**rows: Any) -> Sides:
 
 
 @pv.identity(**ALGEBRA, cite=f"{DISPLAY_1}, line 5")
-def lemma_7_step_7_collect(m: int, radius: float) -> Sides:
+def lemma_7_step_7_collect(m: int, radius: float) -> pv.Sides:
     r"""$\frac{2K^2}{m} + \frac{2(m-1)K^2}{m^2} = \frac{4K^2}{m} - \frac{2K^2}{m^2}$."""
     return _two_terms(m, radius), _collected_terms(m, radius)
 
 
 @pv.identity(**ALGEBRA, expect="refuted", cite=f"{DISPLAY_1}, line 5")
-def lemma_7_step_8_factor(m: int, radius: float) -> Sides:
+def lemma_7_step_8_factor(m: int, radius: float) -> pv.Sides:
     r"""$\frac{4K^2}{m} - \frac{2K^2}{m^2} = \frac{2K^2(m-1)}{m^2}$.
 
     Erratum (slip of the pen): The left side is $2K^2(2m-1)/m^2$. This is where the appendix loses the factor
@@ -129,7 +129,7 @@ def lemma_7_step_8_factor(m: int, radius: float) -> Sides:
 
 
 @pv.inequality(**NEIGHBOURS, expect="refuted", cite=f"{DISPLAY_1}, from end to end")
-def lemma_7_step_9_bounded_difference(**rows: Any) -> Sides:
+def lemma_7_step_9_bounded_difference(**rows: Any) -> pv.Sides:
     r"""$\|\Sigma_s - \Sigma_{s'}\| \le \frac{2K^2(m-1)}{m^2}$.
 
     Erratum (false statement): The samples $(1, 1)$ and $(1, -1)$ have variances 0 and 1, where the bound is
@@ -140,7 +140,7 @@ def lemma_7_step_9_bounded_difference(**rows: Any) -> Sides:
 
 
 @pv.inequality(**SUMMED, expect="refuted", cite="Alain, appendix, display 2")
-def lemma_7_step_10_mcdiarmid(source: FiniteSource, m: int) -> Sides:
+def lemma_7_step_10_mcdiarmid(source: FiniteSource, m: int) -> pv.Sides:
     r"""With probability at least $1 - \delta$, $\|\Sigma_s - \Sigma_d\| - \mathbb{E} \|\Sigma_s - \Sigma_d\|
     \le \frac{K^2(m-1)}{\sqrt{m^3}} \sqrt{2 \ln \frac{1}{\delta}}$.
 

@@ -16,7 +16,6 @@ from pbverify.catalogue.concentration.spaces import (
     SUMMED,
     SYMMETRISED,
     TAILS,
-    Sides,
 )
 from pbverify.theory.sources import FiniteSource
 
@@ -77,7 +76,7 @@ def _root_of_radii(m: int, radius: float) -> float:
 
 
 @pv.inequality(**NEIGHBOURS, source=pv.sources("n"), cite=f"{PROOF}, display 2, lines 1 and 2")
-def lemma_3_step_1_reverse_triangle(source: pv.Source, **rows: Any) -> Sides:
+def lemma_3_step_1_reverse_triangle(source: pv.Source, **rows: Any) -> pv.Sides:
     r"""For samples $S$ and $S'$ that differ in row $k$,
     $\left| \|v_d - v_s\| - \|v_d - v_{s'}\| \right| \le \|v_s - v_{s'}\|$.
     """
@@ -87,21 +86,21 @@ def lemma_3_step_1_reverse_triangle(source: pv.Source, **rows: Any) -> Sides:
 
 
 @pv.identity(**NEIGHBOURS, cite=f"{PROOF}, display 2, line 2")
-def lemma_3_step_2_shared_rows_cancel(**rows: Any) -> Sides:
+def lemma_3_step_2_shared_rows_cancel(**rows: Any) -> pv.Sides:
     r"""$\|v_s - v_{s'}\| = \frac{1}{m} \|v_k - v'_k\|$."""
     pair = Neighbours(**rows)
     return pair.centre_shift(), length(pair.old - pair.new) / pair.m
 
 
 @pv.inequality(**NEIGHBOURS, cite=f"{PROOF}, display 2, line 3")
-def lemma_3_step_3_bounded_difference(**rows: Any) -> Sides:
+def lemma_3_step_3_bounded_difference(**rows: Any) -> pv.Sides:
     r"""$\frac{1}{m} \|v_k - v'_k\| \le \frac{2K}{m}$."""
     pair = Neighbours(**rows)
     return length(pair.old - pair.new) / pair.m, 2 / pair.m
 
 
 @pv.inequality(**TAILS, epsilon=DEVIATIONS, expect="refuted", cite=f"{PROOF}, display 3")
-def lemma_3_step_4_mcdiarmid_printed(source: FiniteSource, m: int, epsilon: float) -> Sides:
+def lemma_3_step_4_mcdiarmid_printed(source: FiniteSource, m: int, epsilon: float) -> pv.Sides:
     r"""With $f = \|v_d - v_s\|$, $P(f - \mathbb{E} f \le \epsilon) \le 1 - \exp(-m \epsilon^2 / (2K^2))$.
 
     Erratum (slip of the pen): Passing to the complementary event turns McDiarmid's inequality round, so the
@@ -115,19 +114,19 @@ def lemma_3_step_4_mcdiarmid_printed(source: FiniteSource, m: int, epsilon: floa
 @pv.inequality(
     **TAILS, epsilon=DEVIATIONS, corrects=lemma_3_step_4_mcdiarmid_printed, cite=f"{PROOF}, display 3"
 )
-def lemma_3_step_4_mcdiarmid(source: FiniteSource, m: int, epsilon: float) -> Sides:
+def lemma_3_step_4_mcdiarmid(source: FiniteSource, m: int, epsilon: float) -> pv.Sides:
     r"""With $f = \|v_d - v_s\|$, $P(f - \mathbb{E} f \le \epsilon) \ge 1 - \exp(-m \epsilon^2 / (2K^2))$."""
     return 1 - _tail_bound(m, epsilon, source.radius), _chance_within(source, m, epsilon)
 
 
 @pv.identity(**ALGEBRA, epsilon=pv.reals(1e-4, 2, log=True), cite=f"{PROOF}, display 3")
-def lemma_3_step_5_exponent(m: int, radius: float, epsilon: float) -> Sides:
+def lemma_3_step_5_exponent(m: int, radius: float, epsilon: float) -> pv.Sides:
     r"""$\exp(-2 \epsilon^2 / \sum_{i=1}^m (2K/m)^2) = \exp(-m \epsilon^2 / (2K^2))$."""
     return np.exp(-2 * epsilon**2 / (m * (2 * radius / m) ** 2)), _tail_bound(m, epsilon, radius)
 
 
 @pv.identity(**RADII, cite=f"{PROOF}, display 4")
-def lemma_3_step_6_solve_for_epsilon(m: int, radius: float, delta: float) -> Sides:
+def lemma_3_step_6_solve_for_epsilon(m: int, radius: float, delta: float) -> pv.Sides:
     r"""At $\epsilon = \sqrt{\frac{2K^2}{m} \ln \frac{1}{\delta}}$, $\exp(-m \epsilon^2 / (2K^2))
     = \delta$.
     """
@@ -135,7 +134,7 @@ def lemma_3_step_6_solve_for_epsilon(m: int, radius: float, delta: float) -> Sid
 
 
 @pv.inequality(**TAILS, cite="Alain, equation (3.4)")
-def lemma_3_step_7_deviation(source: FiniteSource, m: int) -> Sides:
+def lemma_3_step_7_deviation(source: FiniteSource, m: int) -> pv.Sides:
     r"""With probability at least $1 - \delta$,
     $\|v_d - v_s\| - \mathbb{E} \|v_d - v_s\| \le \sqrt{\frac{2K^2}{m} \ln \frac{1}{\delta}}$.
 
@@ -147,21 +146,21 @@ def lemma_3_step_7_deviation(source: FiniteSource, m: int) -> Sides:
 
 
 @pv.identity(**SUMMED, cite=f"{PROOF}, display 6")
-def lemma_3_step_8_unbiased_centre(source: FiniteSource, m: int) -> Sides:
+def lemma_3_step_8_unbiased_centre(source: FiniteSource, m: int) -> pv.Sides:
     r"""For a ghost sample $\tilde{S}$ of $m$ rows, $v_d = \mathbb{E} v_{\tilde{s}}$."""
     ghost, law = every_sample(source, m)
     return source.centre, law.mean(ghost.centre)
 
 
 @pv.identity(**GHOSTED, cite=f"{PROOF}, display 7, line 1")
-def lemma_3_step_9_ghost_sample(source: FiniteSource, m: int) -> Sides:
+def lemma_3_step_9_ghost_sample(source: FiniteSource, m: int) -> pv.Sides:
     r"""$\mathbb{E} \|v_d - v_s\| = \mathbb{E}_S \|\mathbb{E}_{\tilde{S}} (v_{\tilde{s}} - v_s)\|$."""
     sample, law = every_sample(source, m)
     return law.mean(sample.centre_gap), _gap_to_mean_ghost(source, m)
 
 
 @pv.inequality(**GHOSTED, cite=f"{PROOF}, display 7, line 2")
-def lemma_3_step_10_convexity(source: FiniteSource, m: int) -> Sides:
+def lemma_3_step_10_convexity(source: FiniteSource, m: int) -> pv.Sides:
     r"""$\mathbb{E}_S \|\mathbb{E}_{\tilde{S}} (v_{\tilde{s}} - v_s)\|
     \le \mathbb{E} \|v_{\tilde{s}} - v_s\|$.
     """
@@ -169,7 +168,7 @@ def lemma_3_step_10_convexity(source: FiniteSource, m: int) -> Sides:
 
 
 @pv.identity(**SYMMETRISED, cite=f"{PROOF}, display 8")
-def lemma_3_step_11_symmetrisation(source: FiniteSource, m: int) -> Sides:
+def lemma_3_step_11_symmetrisation(source: FiniteSource, m: int) -> pv.Sides:
     r"""With fair signs $b_i$,
     $\mathbb{E} \|v_{\tilde{s}} - v_s\| = \frac{1}{m} \mathbb{E} \|\sum_i b_i \tilde{v}_i - \sum_i b_i v_i\|$.
     """
@@ -177,7 +176,7 @@ def lemma_3_step_11_symmetrisation(source: FiniteSource, m: int) -> Sides:
 
 
 @pv.inequality(**SYMMETRISED, cite=f"{PROOF}, display 9, line 1")
-def lemma_3_step_12_triangle(source: FiniteSource, m: int) -> Sides:
+def lemma_3_step_12_triangle(source: FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{1}{m} \mathbb{E} \|\sum_i b_i \tilde{v}_i - \sum_i b_i v_i\|
     \le \frac{1}{m} \mathbb{E} (\|\sum_i b_i \tilde{v}_i\| + \|\sum_i b_i v_i\|)$.
     """
@@ -185,7 +184,7 @@ def lemma_3_step_12_triangle(source: FiniteSource, m: int) -> Sides:
 
 
 @pv.identity(**SYMMETRISED, cite=f"{PROOF}, display 9, line 2")
-def lemma_3_step_13_same_law(source: FiniteSource, m: int) -> Sides:
+def lemma_3_step_13_same_law(source: FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{1}{m} \mathbb{E} (\|\sum_i b_i \tilde{v}_i\| + \|\sum_i b_i v_i\|)
     = \frac{2}{m} \mathbb{E} \|\sum_i b_i v_i\|$.
     """
@@ -193,7 +192,7 @@ def lemma_3_step_13_same_law(source: FiniteSource, m: int) -> Sides:
 
 
 @pv.inequality(**SIGNED, cite="Alain, equation (3.5), line 1")
-def lemma_3_step_14_jensen(source: FiniteSource, m: int) -> Sides:
+def lemma_3_step_14_jensen(source: FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{2}{m} \mathbb{E} \|\sum_i b_i v_i\|
     \le \frac{2}{m} \sqrt{\mathbb{E} \sum_{i,j} b_i b_j v_i^\top v_j}$.
     """
@@ -201,7 +200,7 @@ def lemma_3_step_14_jensen(source: FiniteSource, m: int) -> Sides:
 
 
 @pv.identity(**SIGNED, cite="Alain, equation (3.5), line 2")
-def lemma_3_step_15_signs_cancel(source: FiniteSource, m: int) -> Sides:
+def lemma_3_step_15_signs_cancel(source: FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{2}{m} \sqrt{\mathbb{E} \sum_{i,j} b_i b_j v_i^\top v_j}
     = \frac{2}{m} \sqrt{\mathbb{E} \sum_i \|v_i\|^2}$.
     """
@@ -209,19 +208,19 @@ def lemma_3_step_15_signs_cancel(source: FiniteSource, m: int) -> Sides:
 
 
 @pv.inequality(**SUMMED, cite="Alain, equation (3.5), line 3")
-def lemma_3_step_16_bounded_rows(source: FiniteSource, m: int) -> Sides:
+def lemma_3_step_16_bounded_rows(source: FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{2}{m} \sqrt{\mathbb{E} \sum_i \|v_i\|^2} \le \frac{2}{m} \sqrt{m K^2}$."""
     return _root_of_squares(source, m), _root_of_radii(m, source.radius)
 
 
 @pv.identity(**ALGEBRA, cite="Alain, equation (3.5), line 3")
-def lemma_3_step_17_simplify(m: int, radius: float) -> Sides:
+def lemma_3_step_17_simplify(m: int, radius: float) -> pv.Sides:
     r"""$\frac{2}{m} \sqrt{m K^2} = \frac{2K}{\sqrt{m}}$."""
     return _root_of_radii(m, radius), 2 * radius / np.sqrt(m)
 
 
 @pv.inequality(**TAILS, cite=f"{PROOF}, last display")
-def lemma_3_step_18_conclusion(source: FiniteSource, m: int) -> Sides:
+def lemma_3_step_18_conclusion(source: FiniteSource, m: int) -> pv.Sides:
     r"""With probability at least $1 - \delta$,
     $\|v_d - v_s\| - \frac{2K}{\sqrt{m}} \le \sqrt{\frac{2K^2}{m} \ln \frac{1}{\delta}}$.
     """

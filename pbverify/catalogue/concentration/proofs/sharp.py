@@ -9,7 +9,7 @@ from pbverify.catalogue.concentration import mcdiarmid
 from pbverify.catalogue.concentration.enumeration import Law, every_sample
 from pbverify.catalogue.concentration.proofs.matrices import length, norm, square
 from pbverify.catalogue.concentration.proofs.neighbours import NEIGHBOURS, Neighbours
-from pbverify.catalogue.concentration.spaces import RADII, SOURCES, SUMMED, TAILS, Sides
+from pbverify.catalogue.concentration.spaces import RADII, SOURCES, SUMMED, TAILS
 from pbverify.theory import concentration
 from pbverify.theory.sources import FiniteSource
 
@@ -50,7 +50,7 @@ def _polar_fourth_moment(offset: float, radius: float) -> float:
 
 
 @pv.identity(**NEIGHBOURS, cite=f"{PROOF}, display 1")
-def lemma_7_sharp_step_1_rank_one_update(**rows: Any) -> Sides:
+def lemma_7_sharp_step_1_rank_one_update(**rows: Any) -> pv.Sides:
     r"""If the row $a$ gives way to $c$, and the other rows have the mean $o$, then
     $\Sigma_s - \Sigma_{s'} = \frac{m-1}{m^2} \left((a-o)(a-o)^\top - (c-o)(c-o)^\top\right)$.
     """
@@ -59,7 +59,7 @@ def lemma_7_sharp_step_1_rank_one_update(**rows: Any) -> Sides:
 
 
 @pv.inequality(**NEIGHBOURS, corrects="lemma_7_step_9_bounded_difference", cite=f"{PROOF}, display 1")
-def lemma_7_sharp_step_2_bounded_difference(**rows: Any) -> Sides:
+def lemma_7_sharp_step_2_bounded_difference(**rows: Any) -> pv.Sides:
     r"""$\frac{m-1}{m^2} \|(a-o)(a-o)^\top - (c-o)(c-o)^\top\| \le \frac{4K^2(m-1)}{m^2}$.
 
     The difference of two positive semidefinite matrices is no larger than the larger of them.
@@ -69,7 +69,7 @@ def lemma_7_sharp_step_2_bounded_difference(**rows: Any) -> Sides:
 
 
 @pv.inequality(**TAILS, corrects="lemma_7_step_10_mcdiarmid", cite=f"{PROOF}, display 2")
-def lemma_7_sharp_step_3_mcdiarmid(source: FiniteSource, m: int) -> Sides:
+def lemma_7_sharp_step_3_mcdiarmid(source: FiniteSource, m: int) -> pv.Sides:
     r"""With probability at least $1 - \delta$, $\|\Sigma_s - \Sigma_d\| - \mathbb{E} \|\Sigma_s - \Sigma_d\|
     \le \frac{2K^2(m-1)}{\sqrt{m^3}} \sqrt{2 \ln \frac{1}{\delta}}$.
     """
@@ -79,7 +79,7 @@ def lemma_7_sharp_step_3_mcdiarmid(source: FiniteSource, m: int) -> Sides:
 
 
 @pv.identity(**SUMMED, cite=f"{PROOF}, displays 3 to 8")
-def lemma_7_sharp_step_4_centring(source: FiniteSource, m: int) -> Sides:
+def lemma_7_sharp_step_4_centring(source: FiniteSource, m: int) -> pv.Sides:
     r"""With $u = v - v_d$ and $M = \frac{1}{m} \sum_i u_i u_i^\top - \Sigma_d$,
     $\Sigma_s - \Sigma_d = M - \bar{u} \bar{u}^\top$.
     """
@@ -89,7 +89,7 @@ def lemma_7_sharp_step_4_centring(source: FiniteSource, m: int) -> Sides:
 
 
 @pv.inequality(**SUMMED, cite=f"{PROOF}, displays 3 to 8")
-def lemma_7_sharp_step_5_triangle(source: FiniteSource, m: int) -> Sides:
+def lemma_7_sharp_step_5_triangle(source: FiniteSource, m: int) -> pv.Sides:
     r"""$\mathbb{E} \|\Sigma_s - \Sigma_d\| \le \mathbb{E} \|M\| + \mathbb{E} \|\bar{u}\|^2$."""
     sample, law = every_sample(source, m)
     errors, _ = _moment_errors(source, m)
@@ -97,7 +97,7 @@ def lemma_7_sharp_step_5_triangle(source: FiniteSource, m: int) -> Sides:
 
 
 @pv.inequality(**SUMMED, cite=f"{PROOF}, displays 3 to 8")
-def lemma_7_sharp_step_6_bias(source: FiniteSource, m: int) -> Sides:
+def lemma_7_sharp_step_6_bias(source: FiniteSource, m: int) -> pv.Sides:
     r"""$\mathbb{E} \|\bar{u}\|^2 \le \frac{K^2}{m}$.
 
     The rows are independent and centred, so the left side is $(\mathbb{E} \|v\|^2 - \|v_d\|^2) / m$.
@@ -106,7 +106,7 @@ def lemma_7_sharp_step_6_bias(source: FiniteSource, m: int) -> Sides:
 
 
 @pv.inequality(**SUMMED, cite=f"{PROOF}, displays 3 to 8")
-def lemma_7_sharp_step_7_frobenius(source: FiniteSource, m: int) -> Sides:
+def lemma_7_sharp_step_7_frobenius(source: FiniteSource, m: int) -> pv.Sides:
     r"""$\mathbb{E} \|M\| \le \sqrt{\mathbb{E} \|M\|_F^2}$.
 
     The operator norm is at most the Frobenius norm; then Jensen's inequality applies.
@@ -116,7 +116,7 @@ def lemma_7_sharp_step_7_frobenius(source: FiniteSource, m: int) -> Sides:
 
 
 @pv.inequality(**SUMMED, cite=f"{PROOF}, displays 3 to 8")
-def lemma_7_sharp_step_8_independence(source: FiniteSource, m: int) -> Sides:
+def lemma_7_sharp_step_8_independence(source: FiniteSource, m: int) -> pv.Sides:
     r"""$\mathbb{E} \|M\|_F^2 \le \frac{1}{m} \mathbb{E} \|u\|^4$.
 
     The cross terms vanish, which leaves $(\mathbb{E} \|u\|^4 - \|\Sigma_d\|_F^2) / m$.
@@ -125,7 +125,7 @@ def lemma_7_sharp_step_8_independence(source: FiniteSource, m: int) -> Sides:
 
 
 @pv.inequality(**SOURCES, cite=f"{PROOF}, displays 3 to 8")
-def lemma_7_sharp_step_9_poles(source: FiniteSource) -> Sides:
+def lemma_7_sharp_step_9_poles(source: FiniteSource) -> pv.Sides:
     r"""With $r = \|v_d\|$, $\mathbb{E} \|u\|^4 \le (K^2 - r^2)(K^2 + 3r^2)$.
 
     Let $t$ be the coordinate of $v$ along $v_d$. Then $\|u\|^4 \le (K^2 + r^2 - 2rt)^2$, which is convex in
@@ -135,13 +135,13 @@ def lemma_7_sharp_step_9_poles(source: FiniteSource) -> Sides:
 
 
 @pv.inequality(share=pv.reals(0, 1), radius=RADII["radius"], cite=f"{PROOF}, displays 3 to 8")
-def lemma_7_sharp_step_10_fourth_moment(share: float, radius: float) -> Sides:
+def lemma_7_sharp_step_10_fourth_moment(share: float, radius: float) -> pv.Sides:
     r"""$(K^2 - r^2)(K^2 + 3r^2) \le \frac{4}{3} K^4$, with equality at $r^2 = K^2/3$."""
     return _polar_fourth_moment(share * radius, radius), 4 / 3 * radius**4
 
 
 @pv.identity(**RADII, cite=f"{PROOF}, display 9")
-def lemma_7_sharp_step_11_conclusion(m: int, radius: float, delta: float) -> Sides:
+def lemma_7_sharp_step_11_conclusion(m: int, radius: float, delta: float) -> pv.Sides:
     r"""The bounds on $\mathbb{E} \|M\|$, on $\mathbb{E} \|\bar{u}\|^2$ and on the deviation add up to the
     radius.
     """

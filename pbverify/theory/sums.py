@@ -9,11 +9,8 @@ from scipy.special import gammaln
 from pbverify.theory.samples import CountSample
 from pbverify.theory.sources import FiniteSource, Source
 
-#: `check` sums a case that has up to this many terms, and `coverage --exact` up to the second limit.
-SMALL_SUM = 200_000
-MAX_SUM = 100_000_000
-#: Sums this short recur throughout a search, and are kept.
-KEPT_TERMS = 2_000
+#: Sums with this few counts recur throughout a search, and are kept.
+KEPT_COUNTS = 20_000
 
 Terms = tuple[CountSample, np.ndarray]
 
@@ -59,7 +56,7 @@ def _terms(source: FiniteSource, m: int, counts: np.ndarray, log_coefficients: n
 def terms(source: FiniteSource, m: int, start: int, stop: int) -> Terms:
     """The terms with ranks from `start` up to `stop`."""
     k = len(source.atoms)
-    if start == 0 and stop * k <= 4 * KEPT_TERMS:
+    if start == 0 and stop * k <= KEPT_COUNTS:
         return _terms(source, m, *_kept(m, k, stop))
     return _terms(source, m, *_with_coefficients(m, _compositions(m, k, start, stop)))
 
@@ -69,6 +66,10 @@ def likely_counts(source: FiniteSource, m: int, log_mass: float) -> range:
     p, q = source.weights
     reach = math.sqrt(-2 * m * p * q * log_mass) - 2 * log_mass / 3
     return range(max(0, math.floor(m * p - reach)), min(m, math.ceil(m * p + reach)) + 1)
+
+
+def all_terms(source: FiniteSource, m: int) -> Terms:
+    return terms(source, m, 0, math.comb(m + len(source.atoms) - 1, m))
 
 
 def strided_terms(source: FiniteSource, m: int, counts: range, most: int) -> Terms:
