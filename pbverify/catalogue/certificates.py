@@ -6,6 +6,7 @@ source. A fit is costly, so δ is large: a few dozen trials then decide a case.
 
 from bisect import bisect_left
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 from scipy.special import bdtr, expit, rel_entr, softmax
@@ -15,6 +16,7 @@ from pbverify import certification
 from pbverify.certification import methods
 from pbverify.certification.split import Split
 from pbverify.theory.bounds import binomial_bound, catoni_bound
+from pbverify.theory.sources import FiniteSource
 
 #: Enough columns to overfit, and the fewest rows that give Theorem B a γ above 0.
 COLUMNS, ROWS = 12, 84
@@ -37,7 +39,7 @@ def _risk_over_bound(
     method: methods.Method, sample: pv.Sample, delta: float, rng: np.random.Generator
 ) -> np.ndarray:
     """For each trial, the larger of the two true risks as a multiple of its bound."""
-    source, ratios = sample.source, []
+    source, ratios = cast(FiniteSource, sample.source), []
     X, y = source.atoms[:, :-1], source.atoms[:, -1]
     for atoms, weights in zip(sample.atoms, sample.weights, strict=True):
         # A sample may come as sorted counts, and the certifier is owed rows in i.i.d. order.
