@@ -12,14 +12,12 @@ from pbverify.theory.lazy import shared_array
 if TYPE_CHECKING:
     from pbverify.theory.sources import FiniteSource, Source
 
-#: Subtracting a squared shift this many times the variance that remains would cost six digits.
-CANCELLATION = 1e6
-#: Rows are centred this many values at a time, which stay in the processor's cache.
-CACHED_VALUES = 2**16
+#: Subtracting a squared shift this many times the variance that remains would cost two digits.
+CANCELLATION = 100
 
 
 def weighted_covariance(atoms: np.ndarray, weights: np.ndarray, centre: np.ndarray) -> np.ndarray:
-    """Σ_i w_i (a_i − c)(a_i − c)′, for atoms (k, n), weights (..., k) and centre (..., n)."""
+    """Σ_i w_i (a_i − c)(a_i − c)′, for atoms (..., k, n), weights (..., k) and centre (..., n)."""
     scaled = (atoms - centre[..., None, :]) * np.sqrt(weights)[..., None]
     return scaled.mT @ scaled
 
@@ -77,6 +75,23 @@ class Sample(ABC):
         """The empirical Gibbs risk of a posterior over linear classifiers, (trials,)."""
         return (self.weights * theory.risks.gibbs_losses(posterior, self.atoms)).sum(axis=1)
 
+    def _recentred(self, moments: np.ndarray, shift: np.ndarray) -> np.ndarray:
+        """Covariances, from second moments about a point that is `shift` away from each centre.
+
+        That saves a pass over the rows. Samples in which it would cancel digits are centred row by row.
+        """
+        moments -= shift[:, :, None] * shift[:, None, :]
+        cancelled = shift**2 > CANCELLATION * moments.diagonal(axis1=1, axis2=2)
+        if cancelled.any():
+            trials = np.flatnonzero(cancelled.any(axis=1))
+            moments[trials] = weighted_covariance(
+                self._rows_of(trials), self.weights[trials], self.centre[trials]
+            )
+        return moments
+
+    @abstractmethod
+    def _rows_of(self, trials: np.ndarray) -> np.ndarray: ...
+
     @abstractmethod
     def refreshed(self, rng: np.random.Generator, share: float) -> np.ndarray:
         """`data` with about this share of the rows drawn anew: a reversible move under the sample's law."""
@@ -99,15 +114,10 @@ class RowSample(Sample):
 
     @shared_array
     def covariance(self) -> np.ndarray:
-        n = self.source.n
-        covariance = np.empty((len(self), n, n))
-        step = max(1, CACHED_VALUES // (self.m * n))
-        for start in range(0, len(self), step):
-            block = slice(start, start + step)
-            centred = self.data[block] - self.centre[block, None, :]
-            np.matmul(centred.mT, centred, out=covariance[block])
-        covariance /= self.m
-        return covariance
+        return self._recentred(self.data.mT @ self.data / self.m, self.centre)
+
+    def _rows_of(self, trials: np.ndarray) -> np.ndarray:
+        return self.data[trials]
 
     def refreshed(self, rng: np.random.Generator, share: float) -> np.ndarray:
         chosen = rng.choice(self.m, size=max(1, round(share * self.m)), replace=False)
@@ -141,17 +151,12 @@ class CountSample(Sample):
         source = self.source
         if not source.tabulates_products:
             return weighted_covariance(source.atoms, self.weights, self.centre)
-        # One matrix product gives the second moments about the source's centre. The few samples that lie
-        # far from that centre, compared with their own spread, are centred directly instead.
-        rows, columns, position = source.triangle
-        shift = self.weights @ (source.atoms - source.centre)
-        packed = self.weights @ source.products - shift[:, rows] * shift[:, columns]
-        covariance = packed[:, position]
-        cancelled = np.unique(np.nonzero(shift**2 > CANCELLATION * packed[:, position.diagonal()])[0])
-        if len(cancelled):
-            weights, centre = self.weights[cancelled], self.centre[cancelled]
-            covariance[cancelled] = weighted_covariance(source.atoms, weights, centre)
-        return covariance
+        # One matrix product gives every sample's second moments about the source's centre.
+        moments = (self.weights @ source.products).take(source.packing, axis=1)
+        return self._recentred(moments, self.weights @ (source.atoms - source.centre))
+
+    def _rows_of(self, trials: np.ndarray) -> np.ndarray:
+        return self.source.atoms
 
     def _covariance_gap(self) -> np.ndarray:
         if 1 < len(self.source.atoms) <= self.source.n:

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -68,14 +67,6 @@ class Source(ABC):
         return self.name
 
 
-@cache
-def _triangle(n: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    rows, columns = np.triu_indices(n)
-    position = np.empty((n, n), dtype=int)
-    position[rows, columns] = position[columns, rows] = np.arange(len(rows))
-    return rows, columns, position
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class FiniteSource(Source):
     """`atoms` (k, n), drawn with the positive probabilities `weights` (k,)."""
@@ -111,10 +102,13 @@ class FiniteSource(Source):
     def covariance(self) -> np.ndarray:
         return weighted_covariance(self.atoms, self.weights, self.centre)
 
-    @property
-    def triangle(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The rows and columns of a packed symmetric matrix, and each entry's position in the packing."""
-        return _triangle(self.n)
+    @shared_array
+    def packing(self) -> np.ndarray:
+        """Where each entry of a symmetric matrix lies in its packed upper triangle."""
+        rows, columns = np.triu_indices(self.n)
+        position = np.empty((self.n, self.n), dtype=int)
+        position[rows, columns] = position[columns, rows] = np.arange(len(rows))
+        return position
 
     @property
     def tabulates_products(self) -> bool:
@@ -123,7 +117,7 @@ class FiniteSource(Source):
     @shared_array
     def products(self) -> np.ndarray:
         """The packed outer product of each centred atom."""
-        rows, columns, _ = self.triangle
+        rows, columns = np.triu_indices(self.n)
         centred = self.atoms - self.centre
         return centred[:, rows] * centred[:, columns]
 

@@ -10,7 +10,7 @@ Q = pv.posterior("laplace_generator", [1.0, -0.5, 0.0], np.diag([1.0, 2.0, 0.5])
 @pytest.mark.parametrize("shape", [(3,), (300, 3)])
 def test_they_equal_plain_means_over_the_same_draws(shape):
     x = np.random.default_rng(1).standard_normal(shape)
-    margins = pv.draw(np.random.default_rng(0), Q, 1001) @ x.T
+    margins = pv.draw(np.random.default_rng(0).spawn(1)[0], Q, 1001) @ x.T
     signs, relu = np.sign(margins), np.maximum(margins, 0)
     found = pv.sampled_moments(np.random.default_rng(0), Q, x, 1001)
     np.testing.assert_allclose(found, [signs.mean(0), signs.var(0), relu.mean(0), relu.var(0)], atol=1e-12)
