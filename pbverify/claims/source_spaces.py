@@ -20,8 +20,8 @@ ATOM_COUNTS = (1, *[2] * 11, 3, 3, 3, 3, 4, 4, 5, 6)
 MAX_MOVED_ATOMS = 8
 #: This many random corners make the coordinates all but independent.
 CROWD = 96
-#: The atoms of a named source are written into results up to this many values.
-MAX_WRITTEN = 64
+#: Results hold a source's atoms up to this many values: few if its name identifies it, many if not.
+WRITTEN_IF_NAMED, WRITTEN = 64, 100_000
 
 
 def _weights(shares: np.ndarray) -> np.ndarray:
@@ -125,7 +125,9 @@ class SourceSpace(Space):
         return self.build(atoms, np.bincount(merged.ravel(), value.weights))
 
     def dump(self, value: Source) -> Any:
-        if not isinstance(value, FiniteSource) or (value.label and value.atoms.size > MAX_WRITTEN):
+        if not isinstance(value, FiniteSource) or value.atoms.size > (
+            WRITTEN_IF_NAMED if value.label else WRITTEN
+        ):
             return {"name": value.name}
         return {"name": value.name, "atoms": value.atoms.tolist(), "weights": value.weights.tolist()}
 

@@ -19,7 +19,7 @@ FEW_ATOMS = 4
 #: A multinomial count costs about as much as looking up this many rows.
 ROWS_PER_COUNT = 2
 #: A batch of rows stays in the last-level cache. Counts are seldom expanded to rows, so theirs is larger.
-ROW_BATCH_VALUES, COUNT_BATCH_VALUES, MAX_BATCH = 2**20, 2**23, 2**13
+ROW_BATCH_VALUES, COUNT_BATCH_VALUES, MAX_BATCH = 2**19, 2**23, 2**13
 
 
 class Source(ABC):

@@ -87,7 +87,7 @@ def test_a_sample_of_one_repeated_atom_has_no_variance_however_far_from_the_cent
 
 def test_covariances_are_computed_from_centred_rows():
     rows = 1e8 + np.array([[[0.0], [1.0]]])
-    assert RowSample(pv.named_source("uniform"), 2, rows).covariance.item() == 0.25
+    assert RowSample(pv.named_source("uniform"), 2, rows).covariance.item() == pytest.approx(0.25, rel=1e-15)
 
 
 def test_claims_cannot_alter_the_draws_that_they_share(rng):
