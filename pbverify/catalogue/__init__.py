@@ -1,6 +1,6 @@
 """The papers' claims, written with the same public API as a user's file. Loading them imports no JAX.
 
-Each topic is a section of the report, titled by the first line of its docstring. A topic that is a package
+Each topic is a package, and a section of the report titled by the first line of its docstring. It
 lists its modules of claims in `MODULES`. Those called `controls` hold planted errors, which are reported last.
 """
 
@@ -18,8 +18,7 @@ CONTROLS = "Controls"
 def _claims_of(name: str) -> Iterator[Claim]:
     topic = import_module(f"{__name__}.{name}")
     title = (topic.__doc__ or name).partition("\n")[0].rstrip(".")
-    yield from claims_in(topic, section=title)
-    for module in getattr(topic, "MODULES", ()):
+    for module in topic.MODULES:
         section = CONTROLS if module == "controls" else title
         yield from claims_in(import_module(f"{topic.__name__}.{module}"), section=section)
 

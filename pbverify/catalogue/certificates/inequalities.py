@@ -1,0 +1,45 @@
+"""The two inequalities that the default certificate adds to the thesis's."""
+
+from bisect import bisect_left
+
+import numpy as np
+from scipy.special import bdtr, rel_entr, softmax
+
+import pbverify as pv
+from pbverify.theory.bounds import binomial_bound, catoni_bound
+
+
+@pv.bound(
+    n=pv.integers(1, 6),
+    source=pv.loss_sources("n"),
+    m=pv.integers(1, 1000),
+    delta=pv.reals(0.01, 0.5),
+    slope=pv.reals(0.01, 10, log=True),
+    cite="Catoni (2007)",
+)
+def certificate_catoni(
+    sample: pv.Sample, source: pv.Source, n: int, m: int, delta: float, slope: float
+) -> pv.Sides:
+    r"""For a fixed $C > 0$, with probability $1 - \delta$, every $Q$ has
+    $R_d(Q) \le [1 - e^{-C R_s(Q) - (\mathrm{KL}(Q \| P) + \ln(1/\delta))/m}]/(1 - e^{-C})$.
+
+    This gives the default certificate its Gibbs bound. It is tried on each hypothesis of a finite class, and
+    on the posterior that attains the supremum in its proof.
+    """
+    excess = -np.log1p(source.centre * np.expm1(-slope)) - slope * sample.centre
+    singles = np.broadcast_to(np.eye(n), (len(sample), n, n))
+    posteriors = np.concatenate([singles, softmax(m * excess, axis=-1)[:, None]], axis=1)
+    divergence = rel_entr(posteriors, 1 / n).sum(axis=-1)
+    bound = catoni_bound(np.matvec(posteriors, sample.centre), divergence, m, np.log(delta), slope=slope)
+    return np.max(posteriors @ source.centre / bound, axis=-1), 1.0
+
+
+@pv.inequality(risk=pv.reals(0, 1), m=pv.integers(1, 1000), delta=pv.reals(1e-9, 0.5, log=True))
+def certificate_binomial(risk: float, m: int, delta: float) -> pv.Sides:
+    r"""The binomial bound from $m$ held-out rows is below the true risk with probability at most $\delta$.
+
+    This gives the default certificate its classifier bound. The probability is summed exactly.
+    """
+    # The bound rises with the number of errors, so it fails below the first count that covers the risk.
+    covering = bisect_left(range(m + 1), risk, key=lambda errors: binomial_bound(errors, m, delta))
+    return bdtr(covering - 1, m, risk) if covering else 0.0, delta
