@@ -1,21 +1,19 @@
 """Finding claims: in a module, in a user's file, or by id."""
 
-import ast
 import difflib
-import hashlib
-import sys
+import inspect
 import traceback
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 
 from pbverify.claims.claim import Claim
+from pbverify.claims.user_files import PACKAGE, import_file
 from pbverify.errors import InputError
 
 Target = Claim | str | Path
-PACKAGE = Path(__file__).parents[1]
 
 
 @dataclass(frozen=True)
@@ -35,29 +33,10 @@ def describe_error(error: BaseException, file: str) -> str:
     return f"{Path(file).name}, line {lines[-1]}: {message}" if lines else message
 
 
-def import_file(path: Path) -> ModuleType:
-    """Run a user's file as a new module, from its source, so that an edit is never masked by a cache."""
-    source = path.read_bytes()
-    tree = ast.parse(source, str(path))
-    module = ModuleType(f"pbverify_claims_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module
-    sys.path.insert(0, str(path.parent))
-    try:
-        exec(compile(tree, str(path), "exec", dont_inherit=True), vars(module))
-    finally:
-        sys.path.remove(str(path.parent))
-    decorated = [node for node in tree.body if isinstance(node, ast.FunctionDef) and node.decorator_list]
-    for name, count in Counter(node.name for node in decorated).items():
-        if count > 1 and isinstance(getattr(module, name, None), Claim):
-            lines = " and ".join(str(node.lineno) for node in decorated if node.name == name)
-            raise InputError(f"{name} is defined on lines {lines} of {path.name}. Rename one, or it is lost.")
-    return module
-
-
 def _is_imported(claim: Claim, module: ModuleType) -> bool:
-    home = sys.modules.get(claim.sides.function.__module__)
-    return home is not module and getattr(home, claim.id, None) is claim
+    home = getattr(inspect.unwrap(claim.sides.function), "__globals__", {})
+    # A claim that has a section was loaded from elsewhere, such as the catalogue.
+    return home is not vars(module) and (home.get(claim.id) is claim or bool(claim.section))
 
 
 def claims_in(module: ModuleType, *, section: str, file: str | None = None) -> list[Claim]:
@@ -103,6 +82,10 @@ def load_file(path: Path) -> list[Claim] | list[BrokenFile]:
     try:
         claims = claims_in(import_file(path), section=path.name, file=str(path))
     except (Exception, SystemExit) as error:
+        if isinstance(
+            error.__context__, KeyboardInterrupt
+        ):  # An extension module makes an ImportError of it.
+            raise KeyboardInterrupt from error
         return [BrokenFile(str(path), f"The file does not import. {describe_error(error, str(path))}")]
     if not claims:
         raise InputError(f"{path.name} defines no claim. Decorate a function with pv.inequality or its like.")
@@ -112,6 +95,7 @@ def load_file(path: Path) -> list[Claim] | list[BrokenFile]:
 def load(targets: Iterable[Target], catalogue: Callable[[], list[Claim]]) -> list[Claim | BrokenFile]:
     """The claims that the targets name: an id, ``file.py``, ``file.py::id``, or a claim itself."""
     loaded: list[Claim | BrokenFile] = []
+    load_once = cache(load_file)
     for target in dict.fromkeys(targets):
         if isinstance(target, Claim):
             home = Path(target.sides.function.__code__.co_filename)
@@ -120,10 +104,12 @@ def load(targets: Iterable[Target], catalogue: Callable[[], list[Claim]]) -> lis
             continue
         path, _, name = str(target).partition("::")
         if path.endswith(".py"):
-            found = load_file(Path(path))
+            found = load_once(Path(path).resolve())
+        elif Path(path).name != path:
+            raise InputError(f"{target} is neither a claim's id nor a .py file.")
         else:
             found, name = catalogue(), str(target)
         claims = [claim for claim in found if isinstance(claim, Claim)]
         by_id = {claim.id: claim for claim in with_steps(claims)}
-        loaded += [lookup(name, by_id)] if name and claims else found
+        loaded += [lookup(name, by_id)] if claims and (name or not path) else found
     return loaded

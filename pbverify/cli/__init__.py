@@ -1,44 +1,43 @@
 """The `pbverify` command: arguments in, exit status out."""
 
-import contextlib
 import os
 import sys
 from collections.abc import Sequence
 
 from pbverify.cli.arguments import build_parser
+from pbverify.cli.interruption import ctrl_c
 from pbverify.errors import InputError, Interrupted
 
-BAD_INPUT, INTERRUPTED = 2, 130
+#: The last two are what a shell reports for SIGINT and SIGPIPE.
+BAD_INPUT, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = vars(build_parser().parse_args(argv))
+    ctrl_c.hold()
     try:
-        from pbverify.cli import actions
+        from pbverify.cli import actions, process
 
-        actions.prepare_process()
-        return getattr(actions, f"run_{arguments.pop('command')}")(**arguments)
+        with process.prepared():
+            status = getattr(actions, f"run_{arguments.pop('command')}")(**arguments)
+        sys.stdout.flush()
+        return status
     except InputError as error:
         message = str(error)
+    except MemoryError:
+        message = "There is not enough memory. Ask for fewer rows, dimensions or --workers."
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        return BROKEN_PIPE
     except OSError as error:
-        where = f" ({error.filename})" if error.filename else ""
-        message = (
-            f"{error.strerror}{where}. Finished work is kept: mend the cause, and run the same command again."
-        )
+        cause = f"{error.strerror or error}{f' ({error.filename})' if error.filename else ''}"
+        message = f"{cause}. Finished work is kept: mend the cause, and run the same command again."
     except KeyboardInterrupt as interrupt:
-        report = (
-            f" {interrupt} Run the same command again to resume."
-            if isinstance(interrupt, Interrupted)
-            else ""
-        )
-        print(f"Interrupted.{report}", file=sys.stderr)
-        with contextlib.suppress(OSError):
-            sys.stdout.flush()
-        os._exit(
-            INTERRUPTED
-        )  # A worker thread may be deep in a claim, and an orderly exit would wait for it.
+        remedy = f" {interrupt} Run the same command again to go on." * isinstance(interrupt, Interrupted)
+        print(f"Interrupted.{remedy}", file=sys.stderr, flush=True)
+        # A worker thread may be deep in a claim, and an orderly exit would wait for it.
+        os._exit(INTERRUPTED)
+    finally:
+        ctrl_c.release()
     print(f"pbverify: error: {message}", file=sys.stderr)
     return BAD_INPUT

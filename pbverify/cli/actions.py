@@ -1,33 +1,38 @@
 """Each command: call the function of its name, print what comes back, and give the exit status."""
 
-import io
 import json as json_module
-import os
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from platformdirs import user_cache_path
 from rich.console import Console
 
 import pbverify as pv
-from pbverify.errors import InputError
+from pbverify.cli.interruption import ctrl_c, interruptibly
+from pbverify.cli.process import stdout_on_stderr
+from pbverify.commands.publishing import publish, publish_partial
+from pbverify.engine.versions import versions
+from pbverify.errors import InputError, Interrupted
 from pbverify.results.folder import PAGE, RESULTS, OutputFolder
 from pbverify.results.run import Run, read_run
 
 
-def prepare_process() -> None:
-    """Settings that only a program, and never a library, may choose."""
-    # Keeping compiled code between runs saves seconds on each, but JAX skips small programs unless told.
-    cache = user_cache_path("pbverify") / "jax"
-    if os.access(next(folder for folder in (cache, *cache.parents) if folder.exists()), os.W_OK):
-        os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache))
-        os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # A legacy code page has no δ.
+@contextmanager
+def _working(command: str, out: str | None = None) -> Iterator[None]:
+    """A command's work, up to its printing. With a folder, Ctrl-C leaves a report however early it comes."""
+    if out is not None:
+        OutputFolder(out).reserve()
+    try:
+        with ctrl_c.heeded(), stdout_on_stderr():
+            yield
+    except KeyboardInterrupt as interrupt:
+        if out is None or isinstance(interrupt, Interrupted):
+            raise
+        raise publish_partial(Run(command=command, versions=versions()), OutputFolder(out)) from None
 
 
 def _show(run: Run, out: str | Path | None, *, json: bool) -> int:
@@ -49,47 +54,52 @@ def _show(run: Run, out: str | Path | None, *, json: bool) -> int:
     return run.exit_status
 
 
-def _judge(function: Callable[..., Run], *targets: Any, json: bool = False, **options: Any) -> int:
+def _judge(command: str, *targets: Any, json: bool = False, **options: Any) -> int:
     from pbverify.cli.progress import progress_bar
 
-    # Whatever a user's claim prints must not end up among the results.
-    with redirect_stdout(sys.stderr), progress_bar() as progress:
-        run = function(*targets, progress=progress, **options)
+    with _working(command, options["out"]), progress_bar() as progress:
+        run: Run = getattr(pv, command)(*targets, progress=progress, **options)
+    for result in run:
+        if result.kind is None:
+            print(f"pbverify: error: {result.reason}", file=sys.stderr)
+    if command == "replay" and not run.results:
+        print(f"{targets[0]} has no witness and no certificate: there is nothing to replay.", file=sys.stderr)
+        if not json:
+            return 0
     return _show(run, options["out"], json=json)
 
 
 def run_check(targets: list[str], **options: Any) -> int:
-    return _judge(pv.check, *targets, **options)
+    return _judge("check", *targets, **options)
 
 
 def run_coverage(targets: list[str], **options: Any) -> int:
-    return _judge(pv.coverage, *targets, **options)
+    return _judge("coverage", *targets, **options)
 
 
 def run_proof(targets: list[str], **options: Any) -> int:
-    return _judge(pv.proof, *targets, **options)
+    return _judge("proof", *targets, **options)
 
 
 def run_search(targets: list[str], **options: Any) -> int:
-    return _judge(pv.search, *targets, **options)
+    return _judge("search", *targets, **options)
 
 
 def run_replay(saved: str, **options: Any) -> int:
     if options["out"] and (Path(options["out"]) / RESULTS).resolve() == Path(saved).resolve():
         raise InputError(f"The replay would overwrite {saved}, which it is checking. Choose another --out.")
-    return _judge(pv.replay, saved, **options)
+    return _judge("replay", saved, **options)
 
 
 def run_certify(data: str, out: str, *, json: bool = False, compare: bool = False, **options: Any) -> int:
-    from pbverify.commands.publishing import publish, versions
-
     # A fit is one optimisation, run to convergence in one process, so these common options change nothing.
     settings = {name: value for name, value in options.items() if name not in ("effort", "workers", "dask")}
-    folder = OutputFolder(out)
-    folder.reserve()
-    certificates = pv.compare(data, **settings) if compare else (pv.certify(data, **settings),)
-    run = Run(command="certify", settings=settings, versions=versions(), certificates=certificates)
-    publish(run, folder)
+    with _working("certify", out):
+        certificates = interruptibly(
+            lambda: pv.compare(data, **settings) if compare else (pv.certify(data, **settings),)
+        )
+        run = Run(command="certify", settings=settings, versions=versions(), certificates=certificates)
+        publish(run, OutputFolder(out))
     return _show(run, out, json=json)
 
 
@@ -99,32 +109,37 @@ def run_report(saved: str, *, formats: Sequence[str] = (), out: str | None = Non
 
     for unknown in sorted({*formats} - {*FORMATS, "html", "all"}):
         raise InputError(f"There is no format {unknown!r}. Choose from {', '.join(FORMATS)}, or all.")
-    run, folder = read_run(saved), OutputFolder(out or Path(saved).parent)
-    files = {PAGE: render_html(run).encode()}
-    if folder.path.resolve() != Path(saved).parent.resolve():
-        files[RESULTS] = run.to_json().encode()
-    for name in FORMATS:
-        files |= export(run, name) if name in formats or "all" in formats else {}
-    folder.write(files)
+    with _working("report"):
+        run, folder = read_run(saved), OutputFolder(out or Path(saved).parent)
+        beside = folder.path.resolve() == Path(saved).parent.resolve()
+        files = {} if beside else {RESULTS: run.to_json().encode()}
+        folder.reserve([*files, PAGE])
+        files[PAGE] = render_html(run).encode()
+        for name in FORMATS:
+            files |= export(run, name) if name in formats or "all" in formats else {}
+        folder.write(files)
     _show(run, folder.path, json=json)
     return 0
 
 
 def run_study(out: str, **options: Any) -> int:
-    from pbverify.certification.study import run_study
+    with _working("study"), TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        from pbverify.certification import study
 
-    OutputFolder(out).reserve(())
-    run_study(Path(out), **options)
+        folder = OutputFolder(out)
+        folder.reserve(("study.json", "study.md", *study.figures.FIGURES))
+        interruptibly(partial(study.run_study, Path(scratch), progress=print, **options))
+        folder.write({path.name: path.read_bytes() for path in Path(scratch).iterdir()})
     print(f"The study is in {out}.")
     return 0
 
 
 def run_list(targets: list[str], *, json: bool = False) -> int:
-    from pbverify.catalogue import catalogue
-    from pbverify.claims.loader import BrokenFile, load
-
     rows = []
-    with redirect_stdout(sys.stderr):
+    with _working("list"):
+        from pbverify.catalogue import catalogue
+        from pbverify.claims.loader import BrokenFile, load
+
         for claim in load(targets, catalogue) if targets else catalogue():
             if isinstance(claim, BrokenFile):
                 raise InputError(claim.reason)

@@ -17,9 +17,16 @@ EXIT_STATUS = (
 )
 
 
+def real(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a number") from None
+
+
 def count(text: str) -> int:
     """An integer, which may be written as 1e6."""
-    number = int(text) if text.isdecimal() else float(text)
+    number = int(text) if text.isdecimal() else real(text)
     if number % 1 != 0:
         raise ArgumentTypeError(f"{text} is not a whole number")
     return int(number)
@@ -93,9 +100,9 @@ def build_parser() -> ArgumentParser:
     coverage.add_argument(
         "--m", type=_list_of(count), metavar="M,...", help="rows in a sample (default: 100,1000)"
     )
-    coverage.add_argument("--delta", type=_list_of(float), metavar="D,...", help="levels (default: 0.05)")
+    coverage.add_argument("--delta", type=_list_of(real), metavar="D,...", help="levels (default: 0.05)")
     coverage.add_argument(
-        "--log-delta", type=_list_of(float), metavar="L,...", help="levels, as natural logarithms"
+        "--log-delta", type=_list_of(real), metavar="L,...", help="levels, as natural logarithms"
     )
     coverage.add_argument(
         "--trials", type=count, metavar="N", help="samples a case (default: 20000, or a small exact sum)"

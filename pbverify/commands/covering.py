@@ -1,5 +1,6 @@
 """`coverage`."""
 
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from pbverify.engine.jobs import cover
 from pbverify.engine.trials import MAX_ROWS
 from pbverify.errors import InputError
 from pbverify.results.run import Run
-from pbverify.theory.sources import FiniteSource, Source
+from pbverify.theory.sources import Source
 
 DEFAULT_DELTA = 0.05
 MAX_TRIALS = 10**12
@@ -63,6 +64,9 @@ def coverage(
         raise InputError("Coverage needs at least one claim, one source, one m and one delta.")
     reading: dict[str, Any] = {"label": label, "positive": positive, "drop": listed(drop)}
     sources = [find_source(each, **reading) for each in listed(source)]
+    for name, repeats in Counter(each.name for each in sources).items():
+        if repeats > 1:
+            raise InputError(f"Two sources are called {name}. Give each a `name` of its own.")
     claims, summed = only_claims(loaded), True if exact else None if trials is None else False
     planned = [
         each
@@ -92,5 +96,5 @@ def coverage(
         lambda scheduler: cover(scheduler, claims, planned, common.seed, rare_values=rare_values),
         common,
         settings=settings,
-        inputs=[(each.atoms, each.weights) if isinstance(each, FiniteSource) else each for each in sources],
+        inputs=sources,
     )

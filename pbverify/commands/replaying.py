@@ -1,5 +1,6 @@
 """`replay`."""
 
+import contextlib
 import math
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -17,8 +18,11 @@ from pbverify.results.certificate import Certificate
 from pbverify.results.run import Run, read_run
 from pbverify.results.verdicts import Result, Witness
 
-#: Recomputed bounds may differ from the saved ones by this much, with other library versions.
+#: Recomputed figures may differ from the saved ones by this much, with other library versions.
 CERTIFICATE_TOLERANCE = 1e-7
+CERTIFICATE_FIGURES = ("gibbs_bound", "classifier_bound", "rows", "bound_rows", "empirical_gibbs_risk", "kl")
+#: With these settings of `coverage` and `search`, the user names points that may lie outside a claim's spaces.
+NAMING = ("source", "m", "delta")
 
 
 def replay(saved: Run | str | Path, *, data: Any = None, **options: Any) -> Run:
@@ -27,17 +31,28 @@ def replay(saved: Run | str | Path, *, data: Any = None, **options: Any) -> Run:
     A witness that still refutes gives the verdict `refuted`, and a certificate that checks out `holds`: both
     are what is expected. `data` says where a certificate's data are, if they have moved.
     """
-    run, common = saved if isinstance(saved, Run) else read_run(saved), Options(**options)
-    witnessed = {(each.file, each.id): each.witness for each in _with_steps(run) if each.witness}
-    loaded = {key: _claim(*key, saved) for key in witnessed}
+    common = Options(**options)
+    run, folder = (
+        (saved, Path()) if isinstance(saved, Run) else (read_run(saved), Path(saved).absolute().parent)
+    )
+    witnesses = {(each.file, each.id): each.witness for each in _with_steps(run) if each.witness}
+    loaded = {key: _claim(*key, folder) for key in witnesses}
+    anywhere = any(run.settings.get(name) for name in NAMING)
     tasks = [
-        partial(replay_witness, claim, witnessed[key], _known(claim, witnessed[key], run), common.seed)
+        partial(
+            replay_witness,
+            claim,
+            witnesses[key],
+            _named_source(claim, witnesses[key], run.settings, folder),
+            common.seed,
+            anywhere=anywhere,
+        )
         for key, claim in loaded.items()
         if isinstance(claim, Claim)
     ]
-    rechecked = [_recheck(certificate, data) for certificate in run.certificates]
 
     def with_certificates(replayed: Run) -> Run:
+        rechecked = [_recheck(certificate, data, folder) for certificate in run.certificates]
         results = (*replayed.results, *(result for result, _ in rechecked))
         return replayed.model_copy(
             update={"results": results, "certificates": tuple(each for _, each in rechecked)}
@@ -48,7 +63,8 @@ def replay(saved: Run | str | Path, *, data: Any = None, **options: Any) -> Run:
         list(loaded.values()),
         lambda scheduler: scheduler.map(tasks, total=len(tasks)),
         common,
-        inputs=run.to_json(),
+        settings=run.settings,
+        inputs=tasks,
         finish=with_certificates,
     )
 
@@ -59,44 +75,47 @@ def _with_steps(results: Iterable[Result]) -> Iterator[Result]:
         yield from _with_steps(result.steps)
 
 
-def _claim(file: str | None, name: str, saved: Run | str | Path) -> Claim | BrokenFile:
-    if file and not Path(file).is_file() and not isinstance(saved, Run):
-        # The report and its claims may have been sent to someone else.
-        nearby = (
-            folder / Path(file).name for folder in (Path(saved).parent, Path(saved).parent.parent, Path())
-        )
-        file = next((str(path) for path in nearby if path.is_file()), file)
-    if file and not Path(file).is_file():
+def _located(name: str, folder: Path) -> str:
+    """A file that results in `folder` name. Both may have been moved, or sent to someone else."""
+    file, colons, member = name.partition("::")
+    nearby = (place / path for path in (file, Path(file).name) for place in (folder, folder.parent, Path()))
+    return next((f"{path}{colons}{member}" for path in (Path(file), *nearby) if path.is_file()), name)
+
+
+def _claim(file: str | None, name: str, folder: Path) -> Claim | BrokenFile:
+    if file and not Path(file := _located(file, folder)).is_file():
         raise InputError(
             f"The claim {name} comes from {file}, which is missing. Put {Path(file).name} beside the results."
         )
     return find_claims([f"{file}::{name}" if file else name])[0]
 
 
-def _known(claim: Claim, witness: Witness, run: Run) -> Point:
+def _named_source(claim: Claim, witness: Witness, settings: dict[str, Any], folder: Path) -> Point:
     """A witness from `coverage` may name a source that only the run's settings can find."""
-    written, settings = witness.point.get(claim.source_argument), dict[str, Any](run.settings)
-    if run.command != "coverage" or (isinstance(written, dict) and "atoms" in written):
+    written = witness.point.get(claim.source_argument)
+    if isinstance(written, dict) and "atoms" in written:
         return {}
-    reading = {name: settings.get(name) for name in ("label", "positive")} | {
-        "drop": settings.get("drop", ())
-    }
-    sources = (find_source(name, **reading) for name in settings.get("source", ()))
     wanted = written.get("name") if isinstance(written, dict) else written
-    return next(({claim.source_argument: source} for source in sources if source.name == wanted), {})
+    reading = {name: settings[name] for name in ("label", "positive", "drop") if name in settings}
+    for name in settings.get("source", ()):
+        with contextlib.suppress(
+            InputError
+        ):  # If it was the one wanted, the verdict will say that it is missing.
+            source = find_source(_located(name, folder), **reading)
+            if wanted in (name, source.name):
+                return {claim.source_argument: source}
+    return {}
 
 
-def _recheck(saved: Certificate, data: Any) -> tuple[Result, Certificate]:
+def _recheck(saved: Certificate, data: Any, folder: Path) -> tuple[Result, Certificate]:
     from pbverify.certification import recheck
 
-    fresh = recheck(saved, data)
-    pairs = {
-        name: (getattr(saved, name), getattr(fresh, name)) for name in ("gibbs_bound", "classifier_bound")
-    }
+    fresh = recheck(saved, _located(saved.data.path, folder) if data is None and saved.data.path else data)
+    pairs = {name: (getattr(saved, name), getattr(fresh, name)) for name in CERTIFICATE_FIGURES}
     wrong = [
         f"{name} is saved as {before:.6g}, but the model and the data give {after:.6g}."
         for name, (before, after) in pairs.items()
-        if not math.isclose(before, after, rel_tol=0, abs_tol=CERTIFICATE_TOLERANCE)
+        if not math.isclose(before, after, rel_tol=CERTIFICATE_TOLERANCE, abs_tol=CERTIFICATE_TOLERANCE)
     ]
     reason = " ".join(wrong) or "Both bounds were recomputed from the saved model and the data, and agree."
     verdict = "refuted" if wrong else "holds"

@@ -10,13 +10,15 @@ from typing import Any
 
 from pbverify.claims.claim import Claim
 from pbverify.claims.loader import BrokenFile
-from pbverify.commands.publishing import publish, versions
-from pbverify.engine import backends, user_code
+from pbverify.commands.publishing import publish, publish_partial
+from pbverify.engine import backends, cluster, user_code
 from pbverify.engine.budget import checked_effort
+from pbverify.engine.fingerprint import fingerprint
 from pbverify.engine.journal import Journal
 from pbverify.engine.scheduler import Progress, Scheduler
 from pbverify.engine.verdicts import broken_result
-from pbverify.errors import InputError, Interrupted
+from pbverify.engine.versions import versions
+from pbverify.errors import InputError
 from pbverify.results.folder import OutputFolder
 from pbverify.results.run import Run
 from pbverify.results.verdicts import Result
@@ -109,26 +111,23 @@ def execute(
         with ExitStack() as stack:
             stack.enter_context(backends.single_threaded_blas())
             stack.enter_context(backends.numerics())
-            stack.enter_context(user_code.travelling(files))
+            stack.enter_context(user_code.travelling())
             journal = None
             if folder:
                 folder.reserve()
-                described = [claim if claim.file else claim.id for claim in claims]
-                fingerprint = user_code.fingerprint(files, (command, settings, versions(), described, inputs))
-                journal = Journal(folder.work(fingerprint))
+                key = fingerprint(files, (command, settings, claims, inputs))
+                journal = Journal(folder.work(key))
             backend = stack.enter_context(
-                backends.dask(options.dask) if options.dask else backends.threads(options.workers)
+                cluster.dask(options.dask) if options.dask else backends.threads(options.workers)
             )
             for result in job(Scheduler(backend, journal, options.progress)):
                 done[result.file, result.id] = result
         run = finish(run_so_far())
         if folder:
             publish(run, folder)
-            folder.tidy(fingerprint)
+            folder.tidy(key)
     except KeyboardInterrupt:
         if folder is None:
             raise
-        run, folder = run_so_far().model_copy(update={"partial": True}), folder.for_partial()
-        publish(run, folder)
-        raise Interrupted(folder.path) from None
+        raise publish_partial(run_so_far(), folder) from None
     return run

@@ -6,9 +6,12 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from pbverify import theory
 from pbverify.catalogue import catalogue
 from pbverify.claims.claim import Claim
-from pbverify.claims.loader import BrokenFile, Target, describe_error, import_file, load
+from pbverify.claims.loader import BrokenFile, Target, describe_error, load, with_steps
+from pbverify.claims.posteriors import Posteriors
+from pbverify.claims.user_files import import_file
 from pbverify.errors import InputError
 from pbverify.theory.named_sources import named_source
 from pbverify.theory.own_sources import finite_source
@@ -33,19 +36,28 @@ def find_claims(targets: Iterable[Targets]) -> list[Claim | BrokenFile]:
     found: dict[tuple[str | None, str | None], Claim | BrokenFile] = {}
     for each in load((target for group in targets for target in listed(group)), catalogue):
         first = found.setdefault((each.file, getattr(each, "id", None)), each)
-        if (
-            isinstance(each, Claim)
-            and isinstance(first, Claim)
-            and first.sides is not each.sides
-            and _made_alike(first, each)
-        ):
+        if isinstance(each, Claim) and isinstance(first, Claim) and first.sides is not each.sides:
             raise InputError(f"Two claims are called {each.id}. Give each function a name of its own.")
+    for claim in with_steps(only_claims(found.values())):
+        if claim.file:
+            _check_families(claim)
     return list(found.values())
 
 
-def _made_alike(first: Claim, second: Claim) -> bool:
-    """Whether both come from one run of their file, so that they are two claims and not one loaded twice."""
-    return first.sides.function.__globals__ is second.sides.function.__globals__
+def _check_families(claim: Claim) -> None:
+    """A space cannot check its families itself, because they need JAX and loading a claim must not."""
+    spaces = claim.domain.spaces
+    try:
+        for space in spaces.values():
+            if isinstance(space, Posteriors):
+                listing = spaces[space.family_argument].members() if space.family_argument else space.families
+                for family in listing or ():
+                    record = theory.families.find_family(family)
+                    if record.default_shape and not isinstance(space.shape, str):
+                        record.checked_shape(space.shape)
+    except InputError as error:
+        code = claim.sides.function.__code__
+        raise InputError(f"{Path(code.co_filename).name}, line {code.co_firstlineno}: {error}") from error
 
 
 def only_claims(loaded: Iterable[Claim | BrokenFile]) -> list[Claim]:
@@ -68,6 +80,8 @@ def find_source(source: Source | str | Path, **reading: Any) -> Source:
 
 
 def _defined_source(path: Path, name: str) -> Source:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
     path = path.resolve()
     try:
         module = import_file(path)

@@ -1,6 +1,7 @@
 """Finished tasks, saved as they come, so that a run that dies can go on where it stopped."""
 
 import pickle
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,12 @@ class Journal:
         self.folder = folder
 
     def record(self, task: str, value: Any) -> None:
-        (self.folder / task).write_bytes(pickle.dumps(value))
+        # Level 0 only adds a checksum, so that a file cut short or damaged is never believed.
+        (self.folder / task).write_bytes(zlib.compress(pickle.dumps(value), level=0))
 
     def recall(self, task: str) -> Any:
-        """The saved result, or None. A pickle ends with a stop mark, so one that was cut short never loads."""
+        """The saved result, or None."""
         try:
-            return pickle.loads((self.folder / task).read_bytes())
-        except (OSError, EOFError, pickle.UnpicklingError):
+            return pickle.loads(zlib.decompress((self.folder / task).read_bytes()))
+        except (OSError, zlib.error):
             return None

@@ -18,10 +18,21 @@ from pbverify.results.verdicts import Result, Witness
 MARGIN = 4
 
 
-def replay_witness(claim: Claim, witness: Witness, known: Point, seed: int) -> Result:
-    """`known` holds the arguments that the witness gives only by name, such as a data file."""
+def _is_own_case(claim: Claim, written: Point) -> bool:
+    spaces = claim.domain.spaces
+    return any(
+        all(spaces[name].dump(value) == written[name] for name, value in claim.domain.load(case).items())
+        for case in claim.cases
+    )
+
+
+def replay_witness(claim: Claim, witness: Witness, known: Point, seed: int, *, anywhere: bool) -> Result:
+    """`known` holds the arguments that the witness gives only by name, such as a data file.
+
+    Unless it may lie `anywhere`, the witness must be in the claim's spaces, or be one of its `cases`.
+    """
     budget = OWN["standard"].scaled(claim.cost)
-    used = getattr(witness.case, "trials", 0) or getattr(witness.case, "draws", 0)
+    used = max(getattr(witness.case, name, 0) for name in ("trials", "terms", "draws"))
     budget = replace(budget, draws=MARGIN * max(budget.draws, used))
     judge = JUDGES[claim.kind](claim, budget, stream(seed, "replay"), FALSE_ALARM)
     if isinstance(judge, BoundJudge) and getattr(witness.case, "method", None) == "exact":
@@ -31,7 +42,9 @@ def replay_witness(claim: Claim, witness: Witness, known: Point, seed: int) -> R
         point = claim.domain.load({**witness.point, **known})
         if missing := claim.domain.spaces.keys() - point.keys():
             raise InputError(f"it has no value for {', '.join(sorted(missing))}")
-        if not admits(claim, point) or not (witness.case.origin == "named" or claim.domain.contains(point)):
+        claim.domain.ordinary(judge.rng, point)  # It checks that the dimensions agree.
+        inside = anywhere or _is_own_case(claim, witness.point) or claim.domain.contains(point)
+        if not (inside and admits(claim, point)):
             raise InputError("it lies outside the claim's spaces or its precondition")
         finding.cases.append(judge.decide(point).model_copy(update={"origin": "named"}))
     except InputError as error:

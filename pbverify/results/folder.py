@@ -3,21 +3,31 @@
 import contextlib
 import hashlib
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from pbverify.errors import InputError
-from pbverify.results.run import Run, read_run
+from pbverify.results.run import SCHEMA, Run, read_run
 
 RESULTS, PAGE = "results.json", "index.html"
 PAGE_MARK = b'<meta name="generator" content="pbverify">'
+#: How our results begin, so that they are known for ours even once they have been damaged.
+RESULTS_MARK = re.compile(rb'\{"schema":%d,"command":"\w+","partial":\w+,"pending":' % SCHEMA)
 #: The digests of the exported files, which have no mark of their own.
 MANIFEST = ".pbverify-files"
 WORK = ".pbverify-work"
 #: Where an interrupted run reports, if a finished one already has the folder.
 PARTIAL = "partial"
+
+
+def probe(folder: Path) -> None:
+    """Raise the OSError that writing in this folder, or making it, would. Nothing is left behind."""
+    nearest = next(path for path in (folder, *folder.parents) if path.is_symlink() or path.exists())
+    with tempfile.TemporaryFile(dir=nearest, buffering=0) as file:
+        file.write(b"\0")
 
 
 class OutputFolder:
@@ -27,15 +37,14 @@ class OutputFolder:
     def reserve(self, names: Iterable[str] = (RESULTS, PAGE)) -> None:
         """Fail now, rather than after the work, if these files could not be written."""
         try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryFile(dir=self.path, buffering=0) as probe:
-                probe.write(b"\0")
+            probe(self.path)
             foreign = [
                 name for name in names if os.path.lexists(self.path / name) and not self._is_ours(name)
             ]
         except OSError as error:
-            cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
-            raise InputError(f"Cannot write to {self.path}: {cause}. Choose another --out.") from error
+            raise InputError(
+                f"Cannot write to {self.path}: {error.strerror}. Choose another --out."
+            ) from error
         if foreign:
             raise InputError(
                 f"{self.path / foreign[0]} is not a file that this pbverify wrote, so it will not be overwritten. "
@@ -53,14 +62,15 @@ class OutputFolder:
         return set(path.read_text(encoding="utf-8").split()) if path.is_file() else set()
 
     def _is_ours(self, name: str) -> bool:
-        if name == RESULTS:
-            return self._saved_run() is not None
         content = (self.path / name).read_bytes()
+        if name == RESULTS:
+            return RESULTS_MARK.match(content) is not None or self._saved_run() is not None
         return PAGE_MARK in content if name == PAGE else _digest(content) in self._manifest()
 
     def write(self, files: Mapping[str, bytes]) -> None:
         """Write every file in full before any takes its place, so that a full disk damages nothing."""
         self.reserve(files)
+        self.path.mkdir(parents=True, exist_ok=True)
         if digests := {_digest(content) for name, content in files.items() if name not in (RESULTS, PAGE)}:
             files = {MANIFEST: "\n".join(sorted(digests | self._manifest())).encode(), **files}
         with tempfile.TemporaryDirectory(dir=self.path, prefix=".pbverify-") as scratch:
@@ -76,7 +86,7 @@ class OutputFolder:
 
     def for_partial(self) -> "OutputFolder":
         earlier = self._saved_run()
-        return OutputFolder(self.path / PARTIAL) if earlier and not earlier.partial else self
+        return OutputFolder(self.path / PARTIAL) if earlier is not None and not earlier.partial else self
 
     def work(self, fingerprint: str) -> Path:
         return self.path / WORK / fingerprint
@@ -85,7 +95,7 @@ class OutputFolder:
         """Remove a finished run's saved work, and the partial report that it supersedes."""
         shutil.rmtree(self.work(fingerprint), ignore_errors=True)
         partial = OutputFolder(self.path / PARTIAL)
-        if (run := partial._saved_run()) and run.partial:
+        if (run := partial._saved_run()) is not None and run.partial:
             for name in (PAGE, RESULTS):
                 if (partial.path / name).is_file() and partial._is_ours(name):
                     (partial.path / name).unlink()

@@ -42,7 +42,9 @@ class Run(Record):
 
     @property
     def exit_status(self) -> int:
-        """0: every verdict is as expected. 1: some verdict is not. 3: only inconclusives stand in the way."""
+        """0: all is as expected. 1: a verdict is not. 2: a file does not import. 3: only inconclusives remain."""
+        if any(result.kind is None for result in self):
+            return 2
         surprises = {result.verdict for result in self if not result.as_expected}
         return 1 if surprises - {"inconclusive"} else 3 if surprises or self.partial else 0
 

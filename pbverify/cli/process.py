@@ -1,0 +1,57 @@
+"""Settings of the whole process, which a program may choose and a library never."""
+
+import io
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from platformdirs import user_cache_path
+
+from pbverify.results.folder import probe
+
+STDOUT, STDERR = 1, 2
+
+
+def _cache_folder(stack: ExitStack) -> Path:
+    try:
+        cache = user_cache_path("pbverify")
+        probe(cache)
+    except (OSError, RuntimeError):
+        # Without a home to write in, ArviZ 0.23 crashes and Matplotlib complains.
+        cache = Path(stack.enter_context(TemporaryDirectory(prefix="pbverify-", ignore_cleanup_errors=True)))
+        os.environ["HOME"] = os.environ["XDG_CACHE_HOME"] = str(cache)
+    return cache
+
+
+@contextmanager
+def prepared() -> Iterator[None]:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # A legacy code page has no δ.
+    with ExitStack() as stack:
+        cache = _cache_folder(stack)
+        os.environ["MPLCONFIGDIR"] = os.environ.get("MPLCONFIGDIR") or str(cache / "matplotlib")
+        # Keeping compiled code between runs saves seconds on each, but JAX skips small programs unless told.
+        os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache / "jax"))
+        os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+        # JAX compiles again where a run that was killed has left half an entry.
+        warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
+        yield
+
+
+@contextmanager
+def stdout_on_stderr() -> Iterator[None]:
+    """Whatever a user's code prints, from Python, C or a child process, must not end up among the results."""
+    original = os.dup(STDOUT)
+    os.dup2(STDERR, STDOUT)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(original, STDOUT)
+        os.close(original)
