@@ -10,8 +10,6 @@ import pbverify as pv
 
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
 SECONDS_FOR_A_CELL = 300
-#: NumPyro imports tqdm, which says this in any kernel that lacks ipywidgets.
-MISSING_WIDGETS = "ignore:IProgress not found"
 
 pytestmark = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
@@ -28,9 +26,8 @@ def complaints(notebook):
 
 
 @pytest.mark.slow
-def test_it_runs_without_a_warning(path, tmp_path, monkeypatch):
+def test_it_runs_without_a_warning(path, tmp_path):
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
-    monkeypatch.setenv("PYTHONWARNINGS", MISSING_WIDGETS)
     notebook = nbformat.read(path, as_version=4)
     nbclient.execute(notebook, cwd=str(tmp_path), timeout=SECONDS_FOR_A_CELL)
     assert complaints(notebook) == []
