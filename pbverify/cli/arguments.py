@@ -129,10 +129,11 @@ def build_parser() -> ArgumentParser:
     methods.add_argument(
         "--method",
         metavar="NAME",
-        help="pbgd, zero_prior, equation_3_6, theorem_5, theorem_5_relative or learnt_prior",
+        help="auto (the default), pbgd, zero_prior, equation_3_6, theorem_5, theorem_5_relative, "
+        "theorem_5_control or learnt_prior",
     )
     methods.add_argument("--compare", action="store_true", help="tabulate all the methods")
-    certify.add_argument("--features", metavar="MAP", help="linear, polynomial or rbf")
+    certify.add_argument("--features", metavar="MAP", help="linear, ranks, polynomial or rbf")
     certify.add_argument("--family", help="the posterior's family (default: gaussian)")
     certify.add_argument("--shape", type=float, help="the family's ν or β")
     _run_options(certify)
@@ -161,7 +162,7 @@ def build_parser() -> ArgumentParser:
         metavar="DIR",
         help="where the study goes (default: pbverify-study/)",
     )
-    study.add_argument("--seeds", type=int, help="repetitions of each setting")
+    study.add_argument("--seeds", type=int, help="repetitions of each setting (default: 5)")
     study.add_argument(
         "--effort", choices=("quick", "standard", "deep"), help="the budget (default: standard)"
     )

@@ -1,11 +1,11 @@
 """The back end of a Dask cluster."""
 
 import importlib
+import logging
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Executor, Future
+from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from threading import Event, Lock
 from typing import Any
 
@@ -33,21 +33,16 @@ def _run_shipped(payload: bytes, wanted: dict[str, str]) -> Any:
                 f"A Dask worker has {name} {found}, where this machine has {wanted[name]}. "
                 "The numbers would differ. Install the same versions on both."
             )
-    try:
-        task = cloudpickle.loads(payload)
-    except ImportError as error:
-        raise InputError(f"A Dask worker cannot load a claim: {error}. Install it on the workers.") from None
-    return run_task(task, Event())
+    return run_task(cloudpickle.loads(payload), Event())
 
 
-def _submit_shipped(executor: Executor, task: Callable[[], Any]) -> Future[Any]:
+def _shipped(task: Callable[[], Any]) -> bytes:
     try:
-        payload = cloudpickle.dumps(task)
+        return cloudpickle.dumps(task)
     except Exception as error:
         raise InputError(
             f"A claim cannot be sent to the cluster ({error}). Run it without --dask."
         ) from error
-    return executor.submit(_run_shipped, payload, versions())
 
 
 @contextmanager
@@ -57,17 +52,21 @@ def dask(address: str) -> Iterator[Backend]:
     except ImportError as error:
         raise missing_extra("--dask", "dask") from error
 
-    def result(future: Future[Any]) -> Any:
+    @contextmanager
+    def failures_named() -> Iterator[None]:
+        closed = (distributed.client.ClosedClientError, distributed.comm.CommClosedError)
         try:
-            return future.result()
-        except (CancelledError, distributed.KilledWorker, distributed.comm.CommClosedError) as error:
+            yield
+        except (CancelledError, distributed.KilledWorker, *closed) as error:
             raise InputError(
-                f"The Dask cluster lost a task ({error!r}). Run the command again to resume."
+                f"The Dask cluster lost a task ({type(error).__name__}). Run the command again to resume."
             ) from error
         except ImportError as error:
-            raise InputError(f"A Dask worker lacks a package: {error}. Install pbverify there.") from error
+            raise InputError(f"A Dask worker lacks a package: {error}. Install it there.") from error
 
     with ExitStack() as stack:
+        # The client logs a traceback for each attempt to reach a scheduler that has gone.
+        stack.enter_context(distributed.utils.silence_logging_cmgr(logging.CRITICAL))
         try:
             client = stack.enter_context(
                 distributed.Client(address, timeout=CONNECT_TIMEOUT, set_as_default=False)
@@ -77,4 +76,10 @@ def dask(address: str) -> Iterator[Backend]:
             raise InputError(f"There is no Dask scheduler with a worker at {address}: {error}") from error
         # Twice the threads, so that no worker idles while a result travels.
         slots = 2 * max(sum(client.nthreads().values()), 1)
-        yield Backend(partial(_submit_shipped, client.get_executor(pure=False)), slots, result)
+        executor = client.get_executor(pure=False)
+
+        @failures_named()
+        def submit(task: Callable[[], Any]) -> Future[Any]:
+            return executor.submit(_run_shipped, _shipped(task), versions())
+
+        yield Backend(submit, slots, failures_named()(Future.result))

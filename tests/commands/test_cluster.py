@@ -4,6 +4,7 @@ import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 
@@ -103,6 +104,21 @@ def test_a_claim_that_cannot_be_sent_is_refused(cluster, write):
                 return x, 2
     """)
     with pytest.raises(pv.InputError, match="Run it without --dask"):
+        pv.check(claims, dask=cluster[0])
+
+
+def test_a_package_that_the_workers_lack_is_named(cluster, write, monkeypatch):
+    installed = ModuleType("installed_here_only")
+    installed.LIMIT = 2
+    monkeypatch.setitem(sys.modules, installed.__name__, installed)
+    claims = write("""
+        import installed_here_only
+
+        @pv.inequality(x=pv.choices(1))
+        def limited(x):
+            return x, installed_here_only.LIMIT
+    """)
+    with pytest.raises(pv.InputError, match="worker lacks a package: No module named 'installed_here_only'"):
         pv.check(claims, dask=cluster[0])
 
 
