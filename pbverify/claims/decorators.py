@@ -119,7 +119,7 @@ def _decorator(
             steps=tuple(steps),
             given=Callback(given) if given else None,
             cases=tuple(cases),
-            range=range,
+            range=range if range is None or all(map(math.isfinite, range)) else None,
             sampler=Callback(sampler) if sampler else None,
         )
         for fault in (*_faults(claim), *_bound_faults(claim), *_expectation_faults(claim)):

@@ -57,9 +57,13 @@ class Domain:
         return [dict(zip(self.spaces, values, strict=True)) for values in product(*finite)]
 
     def contains(self, point: Point) -> bool:
-        numbers, rebuild = self.numbers(point)
+        def inside(name: str, space: Space) -> bool:
+            numbers = space.numbers(point[name])
+            nearest = space.numbers(space.rebuild(numbers, point[name]))
+            return np.abs(nearest - numbers).max(initial=0) <= 1e-6 * np.abs(numbers).max(initial=0)
+
         listed = (point[name] in (self.spaces[name].members() or [point[name]]) for name in self.structural)
-        return all(listed) and np.allclose(self.numbers(rebuild(numbers))[0], numbers, rtol=1e-6, atol=0)
+        return all(listed) and all(inside(name, space) for name, space in self.free.items())
 
     def pinned(self, values: Point) -> "Domain":
         return Domain({**self.spaces, **{name: choices(value) for name, value in values.items()}})

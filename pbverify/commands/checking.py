@@ -35,15 +35,8 @@ def check(*targets: Targets, **options: Any) -> Run:
 
 
 def proof(*targets: Targets, **options: Any) -> Run:
-    """Judge the proofs of claims step by step. A corrected claim brings the printed one that it corrects."""
-    loaded: list[Claim | BrokenFile] = []
-    for claim in find_claims(targets):
-        printed = (
-            find_claims(claim.corrects)
-            if isinstance(claim, Claim) and not claim.file and not claim.proof
-            else []
-        )
-        loaded += [*(each for each in only_claims(printed) if each.proof and each not in loaded), claim]
+    """Judge the proofs of claims step by step. The options are those of `check`."""
+    loaded = find_claims(targets)
     if not any(isinstance(claim, BrokenFile) or claim.proof for claim in loaded):
         proved = ", ".join(claim.id for claim in catalogue() if claim.proof)
         raise InputError(

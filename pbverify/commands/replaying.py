@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from pbverify.claims.claim import Claim
-from pbverify.claims.loader import BrokenFile
+from pbverify.claims.loader import BrokenFile, with_steps
 from pbverify.claims.space import Point
 from pbverify.commands.running import Options, execute
-from pbverify.commands.targets import find_claims, find_source
+from pbverify.commands.targets import find_claims, find_source, only_claims
 from pbverify.engine.replay import replay_witness
 from pbverify.errors import InputError
 from pbverify.results.certificate import Certificate
@@ -25,18 +25,20 @@ CERTIFICATE_FIGURES = ("gibbs_bound", "classifier_bound", "rows", "bound_rows", 
 NAMING = ("source", "m", "delta")
 
 
-def replay(saved: Run | str | Path, *, data: Any = None, **options: Any) -> Run:
+def replay(saved: Run | str | Path, *, data: Any = None, claims: Iterable[Claim] = (), **options: Any) -> Run:
     """Judge every saved witness again, and recompute every saved certificate from its model and its data.
 
     A witness that still refutes gives the verdict `refuted`, and a certificate that checks out `holds`: both
-    are what is expected. `data` says where a certificate's data are, if they have moved.
+    are what is expected. `data` says where a certificate's data are, if they have moved, and `claims`
+    supplies claims that are in no file, such as a notebook's.
     """
     common = Options(**options)
     run, folder = (
         (saved, Path()) if isinstance(saved, Run) else (read_run(saved), Path(saved).absolute().parent)
     )
     witnesses = {(each.file, each.id): each.witness for each in _with_steps(run) if each.witness}
-    loaded = {key: _claim(*key, folder) for key in witnesses}
+    given = {claim.id: claim for claim in with_steps(only_claims(find_claims(claims)))}
+    loaded = {(file, name): given.get(name) or _claim(file, name, folder) for file, name in witnesses}
     anywhere = any(run.settings.get(name) for name in NAMING)
     tasks = [
         partial(
@@ -85,7 +87,8 @@ def _located(name: str, folder: Path) -> str:
 def _claim(file: str | None, name: str, folder: Path) -> Claim | BrokenFile:
     if file and not Path(file := _located(file, folder)).is_file():
         raise InputError(
-            f"The claim {name} comes from {file}, which is missing. Put {Path(file).name} beside the results."
+            f"The claim {name} comes from {file}, which is missing. Put {Path(file).name} beside the results, "
+            "or in Python pass `claims`."
         )
     return find_claims([f"{file}::{name}" if file else name])[0]
 

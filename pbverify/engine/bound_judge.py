@@ -44,7 +44,7 @@ class BoundJudge(Judge):
         self.spent += CALL_COST + (sample.values_held + drawn * sample.data.size) / VALUES_PER_EVALUATION
 
     def _tally(self, setting: Setting, sample: Sample, log_weights: np.ndarray | None = None) -> Tally:
-        tally = setting.outcomes(self.rng, sample, log_weights).tally(log_weights)
+        tally = setting.evidence(self.rng, sample, log_weights).tally(log_weights)
         self._charge(sample, drawn=log_weights is None)
         return tally
 
@@ -54,10 +54,17 @@ class BoundJudge(Judge):
             return False
         return len(source.atoms) == 2 or sums.term_count(source, setting.m) <= most
 
-    def screen(self, point: Point) -> Reading:
+    def _setting(self, point: Point) -> Setting:
         setting = Setting(self.claim, point)
+        guarded(self.claim, refuse_oversized, setting.source, setting.m)
+        return setting
+
+    def audit(self, point: Point) -> None:
+        self._setting(point).audit(self.rng)
+
+    def screen(self, point: Point) -> Reading:
+        setting = self._setting(point)
         source, m = setting.source, setting.m
-        refuse_oversized(source, m)
         if not self._is_summable(setting, SCREEN_TERMS):
             affordable = min(SCREEN_TRIALS, source.batch(m), int(10 * SCREEN_TRIALS / self.claim.cost))
             trials = min(self.zoom * max(FEWEST_TRIALS, affordable), max(FEWEST_TRIALS, 4 * source.batch(m)))
@@ -76,8 +83,7 @@ class BoundJudge(Judge):
         return reading
 
     def decide(self, point: Point, *, thorough: bool = True) -> BoundCase:
-        setting = Setting(self.claim, point)
-        refuse_oversized(setting.source, setting.m)
+        setting = self._setting(point)
         size = setting.source.values_per_sample(setting.m)
         affordable = min(SMALL_SUM, 2 * self.budget.draws, self.budget.draws * VALUES_PER_DRAW / size)
         if not self._is_summable(setting, max(affordable, self.terms_to_sum)):

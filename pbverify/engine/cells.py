@@ -59,7 +59,9 @@ class Cell:
                 weights += [] if log_weights is None else [log_weights]
                 for index, setting in enumerate(self.settings):
                     try:
-                        kept[index].append(setting.outcomes(rngs[index], sample, log_weights))
+                        if start == 0 and not kept[index]:
+                            setting.audit(rngs[index])
+                        kept[index].append(setting.evidence(rngs[index], sample, log_weights))
                     except Fault as error:
                         faults.setdefault(index, str(error))
         except Fault as error:

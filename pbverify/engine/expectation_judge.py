@@ -13,6 +13,7 @@ from pbverify.claims.posteriors import Posteriors
 from pbverify.claims.space import Point
 from pbverify.engine import rounding
 from pbverify.engine.evaluation import Fault, evaluate, fault, guarded
+from pbverify.engine.independence import require_independence
 from pbverify.engine.judge import Judge, Reading
 from pbverify.engine.means import CARRIERS, RunningMean
 from pbverify.engine.streams import stream
@@ -32,6 +33,7 @@ DRAWS_PER_EVALUATION = 2000
 
 class ExpectationJudge(Judge):
     ordinary_points = 32
+    _drew_chains = False
 
     @cached_property
     def _law_argument(self) -> str | None:
@@ -94,8 +96,16 @@ class ExpectationJudge(Judge):
         )
         if not self.claim.range:
             errors = np.where((sizes.sum(axis=1) ** 2 > CARRIERS * squares) & np.isfinite(rhs), errors, 0)
-        error = float(errors.max())
+        error = min(float(errors.max()), 1e9)
         return Reading((math.log1p(error),) * 2, error > 4.5, error > 6, settled=False)
+
+    def audit(self, point: Point) -> None:
+        def batch(size: int) -> np.ndarray:
+            return self._sides(point, guarded(self.claim, self._draw, point, size))[0].sum(axis=1)
+
+        own = self.claim.uses_rng or self.claim.sampler
+        if own and not self._drew_chains:
+            require_independence(self.claim, batch)
 
     def decide(self, point: Point, *, thorough: bool = True) -> ExpectationCase:
         alpha = self.next_alpha() / LOOKS
@@ -107,6 +117,7 @@ class ExpectationJudge(Judge):
             "finite-sample" if self.claim.range and not isinstance(drawn, Chains) else "asymptotic"
         )
         if isinstance(drawn, Chains):
+            self._drew_chains = True
             return self._decide_chains(point, drawn, lhs, rhs, alpha)
 
         running = RunningMean(lhs, self.claim.range)
@@ -114,10 +125,10 @@ class ExpectationJudge(Judge):
             while running.count < len(lhs) * 2**look:
                 running.add(self._sides(point, guarded(self.claim, self._draw, point, batch))[0])
             interval = running.interval(alpha)
-            entry, strain = _most_strained(point, running.mean, interval, rhs)
+            entry, strain = self._most_strained(point, running.mean, interval, rhs)
             if strain > DOUBT and not self.claim.range:
                 interval = running.interval(alpha, self._far_values(point, drawn))
-                entry, strain = _most_strained(point, running.mean, interval, rhs)
+                entry, strain = self._most_strained(point, running.mean, interval, rhs)
             # Without a range, only many draws give rare large values their chance to turn up.
             caught = strain > 1 and (self.claim.range or running.count >= self.budget.draws / 2)
             wanted = EXTENSION * self.budget.draws if strain > DOUBT else self.budget.draws if thorough else 0
@@ -125,7 +136,7 @@ class ExpectationJudge(Judge):
                 break
         # ArviZ looks at the first batch. Independent draws carry its figures over to the whole.
         found, growth = diagnose(lhs[None, :, entry]), running.count / len(lhs)
-        known = np.isfinite(interval).all() and strain <= (1 + DOUBT) / 2
+        known = np.isfinite([*interval, rhs]).all() and strain <= (1 + DOUBT) / 2
         return self._case(
             point,
             "refuted" if strain > 1 else "holds" if known else "inconclusive",
@@ -154,7 +165,7 @@ class ExpectationJudge(Judge):
         interval = np.array(
             [np.minimum(mean - reach, independent[0]), np.maximum(mean + reach, independent[1])]
         )
-        entry, strain = _most_strained(point, mean, interval, rhs)
+        entry, strain = self._most_strained(point, mean, interval, rhs)
         watched = [*found, *(diagnose(column.reshape(chains.draws.shape[:2])) for column in chains.columns)]
         worst = max(watched, key=lambda each: np.nan_to_num(each.rhat))
         converged = chains.divergences == 0 and all(each.converged for each in watched)
@@ -189,13 +200,13 @@ class ExpectationJudge(Judge):
             **evidence,
         )
 
-
-def _most_strained(
-    point: Point, mean: np.ndarray, interval: np.ndarray, rhs: np.ndarray
-) -> tuple[int, float]:
-    """The entry whose closed form lies furthest out, as a share of the way to its interval's end."""
-    room = np.where(rhs > mean, interval[1] - mean, mean - interval[0])
-    room += rounding.tolerance(np.abs(mean), rounding.condition_number(point))
-    # No finite set of draws contradicts an infinite mean.
-    strain = np.where(np.isfinite(rhs) & np.isfinite(room), np.abs(rhs - mean) / room, 0)
-    return int(strain.argmax()), float(strain.max())
+    def _most_strained(
+        self, point: Point, mean: np.ndarray, interval: np.ndarray, rhs: np.ndarray
+    ) -> tuple[int, float]:
+        """The entry whose closed form lies furthest out, as a share of the way to its interval's end."""
+        room = np.where(rhs > mean, interval[1] - mean, mean - interval[0])
+        room += rounding.tolerance(np.abs(mean), rounding.condition_number(point))
+        # Unless lhs is bounded, no finite set of draws contradicts an infinite mean.
+        testable = np.isfinite(room) & (np.isfinite(rhs) | bool(self.claim.range))
+        strain = np.where(testable, np.abs(rhs - mean) / room, 0)
+        return int(strain.argmax()), float(strain.max())

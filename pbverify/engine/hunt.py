@@ -66,8 +66,6 @@ def hunt(claim: Claim, budget: Budget, seed: int, index: int) -> Finding:
     finding = hunter.finding
     try:
         hunter.run(first=index == 0)
-    except Refuted as refuted:
-        finding.cases.append(hunter.smallest_witness(refuted))
     except Fault as error:
         finding.error = str(error)
     finding.guarantee = judge.guarantee
@@ -83,15 +81,27 @@ class _Hunter:
         self.search, self.finding = Search(judge, self.domain), Finding()
 
     def run(self, *, first: bool) -> None:
+        try:
+            self._pursue(first=first)
+        except Refuted as refuted:
+            self.judge.audit(refuted.point)
+            self.finding.cases.append(self._smallest_witness(refuted))
+
+    def _pursue(self, *, first: bool) -> None:
         for point in self._named_points() if first else ():
             self._report(point, named=True)
         if self.domain.is_list or any(case.verdict == "refuted" for case in self.finding.cases):
             return
+        spent = self.judge.spent
         ordinary = self._ordinary_visits()
+        members = self.domain.members(
+            int(self.budget.evaluations * len(ordinary) / (self.judge.spent - spent + 1))
+        )
         for visit in ordinary:
-            self.search.follow_up(visit)
+            if self.judge.spent < self.budget.evaluations + SHRINK_COST:
+                with self.search.counting_faults():
+                    self.search.follow_up(visit)
         self.search.promote(ordinary)
-        members = self.domain.members(self.budget.evaluations)
         if members is not None:
             self.search.promote(list(filter(None, map(self.search.visit, members))))
         elif self.budget.evaluations < LEAST_FOR_ZOOM or not self._only_draws_decide:
@@ -102,10 +112,8 @@ class _Hunter:
             self.search.zoom_in(ZOOM)
             self.search.run(2 * self.budget.evaluations / 3)
         for point in self._finalists(ordinary):
-            try:
+            with self.search.counting_faults():
                 self._report(point, named=False)
-            except Fault:
-                self.search.counts["nans"] += 1
 
     @property
     def _only_draws_decide(self) -> bool:
@@ -133,6 +141,8 @@ class _Hunter:
             raise Fault(f"{error}, at {describe_point(self.domain.dump(point))}") from error
         if case.verdict == "refuted" and not named:
             raise Refuted(point, case)
+        if case.verdict == "refuted":
+            self.judge.audit(point)
         self.finding.cases.append(case.model_copy(update={"origin": "named" if named else "search"}))
 
     def _ordinary_visits(self) -> list[Visit]:
@@ -150,6 +160,8 @@ class _Hunter:
         if len(faults) > max(1, FAULT_SHARE * len(visits)) or (faults and not visits):
             raise Fault(faults[0])
         self.search.counts["nans"] += len(faults)
+        if visits and self.claim.kind in ("inequality", "identity"):
+            self.judge.audit(visits[0].point)
         slacks = [visit.reading.slack for visit in visits if visit.reading.slack]
         self.finding.typical_slack = float(np.median(slacks)) if slacks else None
         return visits
@@ -190,7 +202,7 @@ class _Hunter:
                 trail.append(simpler)
         return trail
 
-    def smallest_witness(self, refuted: Refuted) -> Case:
+    def _smallest_witness(self, refuted: Refuted) -> Case:
         refuted = self._simplified(refuted)
         # Dropping coordinates seldom keeps a delicate failure alive, so look afresh in fewer dimensions.
         for name in self.domain.dimensions:

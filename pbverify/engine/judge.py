@@ -50,5 +50,9 @@ class Judge(ABC):
         """Look cheaply, and add the cost to `spent`."""
 
     @abstractmethod
+    def audit(self, point: Point) -> None:
+        """Raise a `Fault` if the claim's own randomness voids a refutation at this point."""
+
+    @abstractmethod
     def decide(self, point: Point, *, thorough: bool = True) -> Case:
         """Judge the point on fresh evidence. Unless thorough, give up once a refutation looks unlikely."""

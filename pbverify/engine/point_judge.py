@@ -19,8 +19,10 @@ from pbverify.results.cases import PointCase
 GAP_UNIT = 1e-3
 #: A search offers rounding errors by the hundred, so a claim that has shown one is probed this many times.
 WARY_PROBES = 6
-#: A probe takes hundreds of evaluations. A claim costlier than this has only its last bits tried.
-MAX_PROBED_COST = 50
+#: The entries of an array share rounding errors, so each one's scale includes this much of the largest.
+SHARED_SCALE = 1e-4
+#: An infinite gap counts if this share of the ordinary points have one. Teeth of the second share betray a pole.
+INFINITE_SHARE, POLE_TEETH = 0.2, 1e-3
 
 
 class Sides(NamedTuple):
@@ -55,15 +57,17 @@ class PointJudge(Judge):
             raise fault(self.claim, "its sides are empty")
         if gaps.size == 1:
             left, right, gap = lhs.item(), rhs.item(), gaps.item()
-            sizes = [abs(side) for side in (left, right) if math.isfinite(side)]
+            scale = sum(abs(side) for side in (left, right) if math.isfinite(side))
         else:
-            # The entries of a matrix share their rounding errors, so the largest sets the scale for all.
-            index = gaps.argmax()
-            left, right, gap = (float(np.broadcast_to(a, gaps.shape).flat[index]) for a in (lhs, rhs, gaps))
-            sizes = [np.abs(side).max(initial=0, where=np.isfinite(side)) for side in (lhs, rhs)]
+            scales = sum(np.where(np.isfinite(side), np.abs(side), 0) for side in (lhs, rhs))
+            scales += SHARED_SCALE * np.max(scales)
+            index = (gaps - rounding.tolerance(scales)).argmax()
+            left, right, gap, scale = (
+                float(np.broadcast_to(a, gaps.shape).flat[index]) for a in (lhs, rhs, gaps, scales)
+            )
         if math.isnan(gap):
             raise fault(self.claim, "it returned NaN")
-        return Sides(left, right, gap, float(sum(sizes)))
+        return Sides(left, right, gap, scale)
 
     def _slack(self, sides: Sides) -> float | None:
         positive = (
@@ -95,19 +99,20 @@ class PointJudge(Judge):
             return other.gap - rounding.tolerance(other.scale, condition)
 
         verdict: Verdict = "holds"
-        if sides.gap == math.inf:
-            verdict = "refuted" if self._is_truly_infinite(point, excess) else "inconclusive"
-        elif sides.gap > tolerance:
-            probe = Probe(self.rng, self.claim.domain, point, excess)
-            probes = range(self._probes if self.claim.cost <= MAX_PROBED_COST else 0)
-            if probe.scatters() or any(probe.is_noisy() for _ in probes):
+        if sides.gap > tolerance:
+            self.audit(point)  # Or a claim's own noise would pass for rounding.
+            infinite = sides.gap == math.inf
+            violation = POLE_TEETH * (1 + sides.scale) if infinite else sides.gap - tolerance
+            probe = Probe(self.rng, self.claim.domain, point, excess, violation)
+            # A named case may lie outside the spaces, and has no neighbours there.
+            tries = range(self._probes if self.claim.domain.contains(point) else 0)
+            if infinite and not self._is_widely_infinite(point, excess):
+                verdict = "inconclusive"
+            elif not infinite and any(probe.is_noisy() for _ in tries):
                 tolerance = sides.gap  # The sides agree as well as this formula can tell.
             else:
-                verdict = (
-                    "inconclusive"
-                    if any(probe.has_lost_its_digits(sides.scale) for _ in probes)
-                    else "refuted"
-                )
+                lost = any(probe.has_lost_its_digits(sides.scale) for _ in tries)
+                verdict = "inconclusive" if lost else "refuted"
             if verdict != "refuted":
                 self._probes = WARY_PROBES
         slack = self._slack(sides)
@@ -120,18 +125,21 @@ class PointJudge(Judge):
             slack=max(slack, 1.0) if slack and verdict == "holds" else slack,
         )
 
-    def _is_truly_infinite(self, point: Point, excess: Excess) -> bool:
-        """An infinite side is mostly overflow, or a number that has rounded to a pole.
-
-        It counts only if nothing overflowed, and the claim is infinitely wrong wherever else it is tried.
-        """
+    def _is_widely_infinite(self, point: Point, excess: Excess) -> bool:
+        """Whether nothing overflowed here, and many ordinary points have an infinite gap too."""
         domain = self.claim.domain
         fixed = {name: point[name] for name, space in domain.spaces.items() if isinstance(space, Choices)}
-        points = [draw(self.rng, fixed) for _ in range(24) for draw in (domain.ordinary, domain.extreme)]
         try:
             with np.errstate(over="raise", under="raise"):
-                return all(
-                    value == math.inf for value in map(excess, (point, *points)) if not math.isnan(value)
-                )
+                values = [excess(point), *(excess(domain.ordinary(self.rng, fixed)) for _ in range(32))]
         except Fault:
             return False
+        return values.count(math.inf) > 1 + INFINITE_SHARE * sum(not math.isnan(value) for value in values)
+
+    def audit(self, point: Point) -> None:
+        first, second = self._sides(point), self._sides(point)
+        if abs(first.gap - second.gap) > rounding.tolerance(first.scale):
+            raise fault(
+                self.claim,
+                "it gives different values at the same point. A random claim is a bound or an expectation",
+            )

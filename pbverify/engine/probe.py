@@ -52,10 +52,12 @@ def _step(curve: Curve, start: float, end: float, least: float, depth: int = DEP
 
 
 class Probe:
-    def __init__(self, rng: np.random.Generator, domain: Domain, point: Point, excess: Excess) -> None:
+    def __init__(
+        self, rng: np.random.Generator, domain: Domain, point: Point, excess: Excess, violation: float = 0.0
+    ) -> None:
         self.rng, self.domain, self.point, self.excess = rng, domain, point, excess
         self.numbers, self.rebuild = domain.numbers(point)
-        self.violation = excess(point)
+        self.violation = violation
         self.huge = np.abs(self.numbers) > HUGE
         # From one integer to the next is a step of the claim's own, unless they are huge.
         self.movable = ~domain.whole_numbers(point) | self.huge
@@ -85,14 +87,11 @@ class Probe:
         lines = (np.array([*map(self._line(length), times)]) for length in (LAST_BITS, LENGTHS[0]))
         return any(np.count_nonzero(np.diff(line > 0)) > TEETH for line in lines)
 
-    def scatters(self) -> bool:
-        """Whether the arguments' last bits could account for the violation."""
-        nearby = (self._line(LAST_BITS)(self.rng.random()) for _ in range(16))
-        return any(MARGIN * abs(value - self.violation) > self.violation for value in nearby)
-
     def is_noisy(self) -> bool:
-        """Whether teeth close together could."""
+        """Whether the arguments' last bits, or teeth close together, could account for the violation."""
         least = self.violation / MARGIN
+        if any(abs(self._line(LAST_BITS)(self.rng.random()) - self.violation) > least for _ in range(16)):
+            return True
         for curve in map(self._line, LENGTHS):
             cells = self._cells(-1, 1, 8) if _step(curve, -1, 0, least) or _step(curve, 0, 1, least) else []
             if sum(_step(curve, *cell, least) > 0 for cell in cells) >= TEETH:

@@ -7,7 +7,7 @@ Whatever looks like a failure goes to the judge at once; the first that it confi
 import contextlib
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -81,14 +81,19 @@ class Search:
             self.tightest = visit
         return True
 
-    def visit(self, point: Point) -> Visit | None:
+    @contextlib.contextmanager
+    def counting_faults(self) -> Iterator[None]:
         try:
-            reading = self.look(point)
-            return Visit(point, reading) if reading and self.follow_up(Visit(point, reading)) else None
+            yield
         except Fault:
             self.counts["nans"] += 1
             self.judge.spent += 1
-            return None
+
+    def visit(self, point: Point) -> Visit | None:
+        with self.counting_faults():
+            if (reading := self.look(point)) and self.follow_up(Visit(point, reading)):
+                return Visit(point, reading)
+        return None
 
     def promote(self, visits: list[Visit]) -> None:
         for score in (0, 1):

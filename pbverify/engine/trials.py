@@ -1,8 +1,9 @@
 """A bound at one point: its trials, and the case that they make."""
 
+import contextlib
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +11,14 @@ import numpy as np
 from pbverify.claims.claim import Claim
 from pbverify.claims.space import Point
 from pbverify.engine import rounding
-from pbverify.engine.evaluation import evaluate, fault
+from pbverify.engine.evaluation import Fault, evaluate, fault, guarded
+from pbverify.engine.independence import require_independence
 from pbverify.engine.intervals import clopper_pearson
 from pbverify.engine.tally import Tally, slack_of
 from pbverify.errors import InputError
 from pbverify.results.base import Verdict
 from pbverify.results.cases import SPREAD_LEVELS, BoundCase
-from pbverify.theory.samples import Sample
+from pbverify.theory.samples import CountSample, Sample
 from pbverify.theory.sources import Source
 
 #: One sample may hold this many numbers (400 MB).
@@ -30,6 +32,8 @@ MAX_ROWS = 10**12
 TRIAL_TOLERANCE = 1e-12
 #: A sum ignores NaNs on samples whose probability is below this share of δ.
 NEGLIGIBLE = 1e-3
+#: A failure must survive a relative change of this size in the counts, either way.
+TILT = 1e-14
 
 
 def refuse_oversized(source: Source, m: int) -> None:
@@ -63,6 +67,10 @@ class Outcomes(NamedTuple):
 class Setting:
     claim: Claim
     point: Point
+
+    def __post_init__(self) -> None:
+        if self.m < 1 or not 0 < self.point.get("delta", 1) <= 1 or self.point.get("log_delta", 0) > 0:
+            raise Fault("A bound needs m ≥ 1 and δ in (0, 1]")
 
     @property
     def source(self) -> Any:
@@ -110,14 +118,47 @@ class Setting:
         excess = lhs - rhs - (TRIAL_TOLERANCE + 2 * rounding.RELATIVE * size)
         if np.isnan(excess).any():
             unknown = np.isnan(size)
-            matters = log_weights is None or np.logaddexp.reduce(
-                log_weights[unknown]
-            ) > self.log_delta + math.log(NEGLIGIBLE)
-            if unknown.any() and matters:
+            if self._matter(unknown, log_weights):
                 raise fault(self.claim, "it returned NaN")
             excess = np.where(np.isnan(excess), np.where(lhs > rhs, np.inf, -np.inf), excess)
         positive = (lhs > 0) & ((rhs > 0) & (rhs < np.inf))
         return Outcomes(excess, np.where(positive, lhs / rhs, np.where(excess > 0, np.inf, 0.0)))
+
+    def _matter(self, trials: np.ndarray, log_weights: np.ndarray | None) -> bool:
+        if log_weights is None or not trials.any():
+            return bool(trials.any())
+        return bool(np.logaddexp.reduce(log_weights[trials]) > self.log_delta + math.log(NEGLIGIBLE))
+
+    def evidence(
+        self, rng: np.random.Generator, sample: Sample, log_weights: np.ndarray | None = None
+    ) -> Outcomes:
+        """The outcomes, less the failures that are accidents of arithmetic."""
+        outcomes = self.outcomes(rng, sample, log_weights)
+        failed = outcomes.excess > 0
+        if not self._matter(failed, log_weights):
+            return outcomes
+        if self._matter(outcomes.excess == np.inf, log_weights):
+            with np.errstate(over="raise"):
+                self.outcomes(rng, sample, log_weights)
+        if isinstance(sample, CountSample) and not self.claim.uses_rng:
+            # m times the mean of k ones can fall just short of k, and a claim may take its floor.
+            signs = np.where(self.source.atoms.sum(axis=1) < 0, -1, 1)
+            for tilt in (TILT, -TILT):
+                with contextlib.suppress(Fault):
+                    again = self.outcomes(rng, replace(sample, data=sample.data[failed] * (1 + tilt * signs)))
+                    for old, new in zip(outcomes, again, strict=True):
+                        old[failed] = np.where(again.excess > 0, old[failed], new)
+        return outcomes
+
+    def audit(self, rng: np.random.Generator) -> None:
+        def batch(size: int) -> np.ndarray:
+            sample = guarded(
+                self.claim, self.source.draw, rng, min(size, 8 * self.source.batch(self.m)), self.m
+            )
+            return self.outcomes(rng, sample).excess
+
+        if self.claim.uses_rng:
+            require_independence(self.claim, batch)
 
     def _case(self, tally: Tally, *, exact: bool, **evidence: Any) -> BoundCase:
         levels = [self.log_delta, *(math.log1p(-level) for level in SPREAD_LEVELS)]

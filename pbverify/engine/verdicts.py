@@ -75,6 +75,12 @@ def _proof(steps: Sequence[Result]) -> Proof:
 def conclude(claim: Claim, findings: Sequence[Finding], steps: Sequence[Result] = ()) -> Result:
     cases = [case for finding in findings for case in finding.cases]
     undecided = [case for case in cases if case.verdict == "inconclusive" and case.origin != "named"]
+    # The lower limit from splitting is exact, but its upper limit, on which a named case would hold, is not.
+    approximate = any(
+        getattr(case, "method", "") == "splitting" and (case.origin, case.verdict) == ("named", "holds")
+        for case in cases
+    )
+    guarantees = ["asymptotic"] if approximate else [finding.guarantee for finding in findings]
     return Result(
         id=claim.id,
         kind=claim.kind,
@@ -85,7 +91,7 @@ def conclude(claim: Claim, findings: Sequence[Finding], steps: Sequence[Result] 
         file=claim.file,
         corrects=claim.corrects,
         erratum=claim.erratum,
-        guarantee=max((finding.guarantee for finding in findings), key=GUARANTEES.index),
+        guarantee=max(guarantees, key=GUARANTEES.index),
         cases=tuple(case for case in cases if case.verdict != "inconclusive" or case.origin == "named"),
         undecided=tuple(undecided),
         evaluations=sum(finding.evaluations for finding in findings),

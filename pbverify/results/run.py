@@ -37,8 +37,13 @@ class Run(Record):
     def __len__(self) -> int:
         return len(self.results)
 
+    def __contains__(self, key: object) -> bool:
+        return any(key in (result, result.id) for result in self)
+
     def __getitem__(self, key: str | int) -> Result:
-        return self.results[key] if isinstance(key, int) else {result.id: result for result in self}[key]
+        if isinstance(key, str) and key not in self:
+            raise KeyError(f"There is no result {key!r}, only {', '.join(result.id for result in self)}.")
+        return self.results[key] if isinstance(key, int) else next(each for each in self if each.id == key)
 
     @property
     def exit_status(self) -> int:

@@ -70,7 +70,11 @@ def sampled_source(
             raise InputError(f"{name} returned shape {drawn.shape} when asked for {(trials * m, n)}.")
         return drawn.reshape(trials, m, n)
 
-    drawn = rows(np.random.default_rng(0), 1, AUDIT_DRAWS)[0]
+    drawn, again = (rows(np.random.default_rng(seed), 1, AUDIT_DRAWS)[0] for seed in (0, 1))
+    if np.array_equal(drawn, again) and np.ptp(drawn, axis=0).any():
+        raise InputError(
+            f"{name} gives the same rows every time. Draw them from the generator that it is passed."
+        )
     if not (np.linalg.norm(drawn, axis=1) <= radius * (1 + ROUNDING)).all():
         raise InputError(f"{name} draws rows that are NaN or beyond its radius {radius:g}. Raise `radius`.")
     centred = drawn - mean
