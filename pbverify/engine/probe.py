@@ -27,8 +27,8 @@ LENGTHS = (1e-10, 1e-7, 1e-4, 3e-3)
 TEETH, FADING = 3, 30
 #: Cuts that are uneven cannot fall in step with the teeth.
 CUTS = np.array([0, 0.2361, 0.5279, 0.7639, 1])
-#: A change that survives this many cuts is a step.
-DEPTH = 7
+#: Over four cuts a bend shrinks 65,000 times and a kink 250 times. What shrinks less than 8 times is a step.
+LASTING, SHRINKAGE, MAX_CUTS = 4, 8, 12
 #: Numbers this near a half-integer, or this large, are where formulas lose their digits.
 TINY, HUGE = 1e-3, 1e6
 
@@ -37,18 +37,24 @@ Excess = Callable[[Point], float]
 Curve = Callable[[float], float]
 
 
-def _step(curve: Curve, start: float, end: float, least: float, depth: int = DEPTH) -> float:
-    """The size of a discontinuity of at least `least` between two times, or 0 if none turns up."""
+def _step(curve: Curve, start: float, end: float, least: float, wider: tuple[float, ...] = ()) -> float:
+    """The size of a discontinuity of at least `least` between two times, or 0 if none turns up.
+
+    It follows the part whose rise is most surprising. `wider` holds the surprises of the cuts before.
+    """
     times = np.append(start + (end - start) * CUTS[:-1], end)
     rises, runs = np.diff([curve(time) for time in times.tolist()]), np.diff(times)
-    if not np.isfinite(rises).all():
-        return 0.0
     surprises = np.abs(rises - runs * np.sort(rises / runs)[1:3].mean())
-    if depth == 0 or surprises.max() < least:
-        return float(surprises.max()) if surprises.max() >= least else 0.0
+    surprise = float(surprises.max())
+    if not least <= surprise < math.inf or len(wider) > MAX_CUTS:
+        return 0.0
+    if len(wider) >= LASTING and SHRINKAGE * surprise > max(wider[-LASTING:]):
+        return surprise
     # Where most parts hold a tooth, it is the smooth one that surprises; the runner-up then has one.
-    parts = np.argsort(-surprises)[: 2 if depth > DEPTH - 2 or surprises.min() >= least else 1]
-    return next(filter(None, (_step(curve, times[i], times[i + 1], least, depth - 1) for i in parts)), 0.0)
+    rough = len(wider) < 2 or SHRINKAGE * surprise > wider[-1]
+    parts = np.argsort(-surprises)[: 2 if rough else 1]
+    steps = (_step(curve, times[i], times[i + 1], least, (*wider, surprise)) for i in parts)
+    return next(filter(None, steps), 0.0)
 
 
 class Probe:
