@@ -17,7 +17,7 @@ MAX_DIMENSION = 2_000
 #: A family's most likely radius, as a share of the radius at which it is clipped.
 TYPICAL_RADIUS = 0.8
 #: Normals are drawn and scaled this many at a time, which stay in the processor's cache.
-CACHED_VALUES = 2**15
+CACHED_VALUES = 2**16
 
 
 def _spherical(name: str, n: int, sampler: Callable[..., np.ndarray], mean_square: float) -> SampledSource:
