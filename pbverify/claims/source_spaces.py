@@ -16,6 +16,7 @@ from pbverify.theory.sources import FiniteSource, Source
 SHARES = Interval(0.0, 1.0)
 #: The numbers of atoms to try. Two atoms can be summed exactly at any m, and are most often the worst.
 ATOM_COUNTS = (1, *[2] * 11, 3, 3, 3, 3, 4, 4, 5, 6)
+MIRRORED_SHARE = 0.1
 #: A source with more atoms than this stands for a continuous law, and is not optimised atom by atom.
 MAX_MOVED_ATOMS = 8
 #: This many random corners make the coordinates all but independent.
@@ -28,6 +29,11 @@ def _weights(shares: np.ndarray) -> np.ndarray:
     """Each atom takes its share of what the earlier ones left, and the last takes the rest."""
     left = np.concatenate([[1.0], np.cumprod(1 - shares)])
     return left * np.append(shares, 1.0)
+
+
+def _shares(weights: np.ndarray) -> np.ndarray:
+    """The inverse of `_weights`."""
+    return (weights / np.cumsum(weights[::-1])[::-1])[:-1]
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,13 @@ class SourceSpace(Space):
         if n > 1 and rng.random() < 0.15:
             atoms = self._crowd(rng, n)
             return self.build(atoms, np.ones(len(atoms)))
+        if rng.random() < MIRRORED_SHARE:
+            # Two-sided bounds are tightest on equally rare atoms, either side of a common one.
+            middle = np.full(n, self.coordinates.low + self.coordinates.width / 2)
+            atom, share = self._extreme_atoms(rng, 1, n)[0], SHARES.extreme(rng, 1).item()
+            return self.build(
+                np.array([middle, atom, 2 * middle - atom]), np.array([1 - share, share / 2, share / 2])
+            )
         count = ATOM_COUNTS[rng.integers(len(ATOM_COUNTS))]
         weights = np.ones(count) if rng.random() < 0.1 else _weights(SHARES.extreme(rng, count - 1))
         if weights.min() == 0:
@@ -82,8 +95,11 @@ class SourceSpace(Space):
     def chart(self, value: Any, *, coarse: bool = False) -> tuple[np.ndarray, Callable[[np.ndarray], Any]]:
         if not self._movable(value):
             return super().chart(value)
-        left = np.cumsum(value.weights[::-1])[::-1]
-        start, shares = SHARES.chart((value.weights / left)[:-1])
+        _, group, sizes = np.unique(value.weights, return_inverse=True, return_counts=True)
+        if coarse and len(sizes) > 1:  # Equal weights move together.
+            start, shares = SHARES.chart(_shares(np.bincount(group, value.weights)))
+            return start, lambda unit: self.build(value.atoms, (_weights(shares(unit)) / sizes)[group])
+        start, shares = SHARES.chart(_shares(value.weights))
         if coarse:
             return start, lambda unit: self.build(value.atoms, _weights(shares(unit)))
         split, (places, atoms) = len(start), self.coordinates.chart(value.atoms.ravel())

@@ -33,7 +33,7 @@ class Budget:
 #: A user's claim is new, so most of its budget goes on the search.
 OWN = {
     "quick": Budget(1, 10_000, 8, 2**16, 2_500, 4e6),
-    "standard": Budget(1, 60_000, 16, 2**19, 5_000, 3e7),
+    "standard": Budget(1, 80_000, 16, 2**19, 5_000, 3e7),
     "deep": Budget(16, 100_000, 24, 2**21, 100_000, 4e9),
 }
 #: The catalogue has some two hundred claims and steps, and shares one grid among them.
