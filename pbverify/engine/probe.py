@@ -24,7 +24,7 @@ LAST_BITS = 64 * EPSILON
 #: The relative lengths of the lines through a point on which teeth are counted.
 LENGTHS = (1e-10, 1e-7, 1e-4, 3e-3)
 #: Fewer steps than this are the claim's own; so are steps whose sizes span less than the second figure.
-TEETH, FADING = 3, 30
+TEETH, FADING = 3, 1000
 #: Cuts that are uneven cannot fall in step with the teeth.
 CUTS = np.array([0, 0.2361, 0.5279, 0.7639, 1])
 #: Over four cuts a bend shrinks 65,000 times and a kink 250 times. What shrinks less than 8 times is a step.

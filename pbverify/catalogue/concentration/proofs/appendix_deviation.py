@@ -139,6 +139,7 @@ def lemma_7_step_9_bounded_difference(**rows: Any) -> pv.Sides:
     return pair.covariance_shift(), _printed_difference(pair.m)
 
 
+@pv.costly(0.2)
 @pv.inequality(**SUMMED, expect="refuted", cite="Alain, appendix, display 2")
 def lemma_7_step_10_mcdiarmid(source: FiniteSource, m: int) -> pv.Sides:
     r"""With probability at least $1 - \delta$, $\|\Sigma_s - \Sigma_d\| - \mathbb{E} \|\Sigma_s - \Sigma_d\|
