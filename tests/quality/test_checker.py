@@ -13,7 +13,7 @@ LITERATURE = [
     for path in sorted((HERE.parents[1] / "examples" / "literature").glob("*.py"))
     for claim in load_file(path)
 ]
-#: The search does not find this one's narrow valley; docs/verdicts.md reports it.
+#: The search seldom finds this one's narrow valley; docs/verdicts.md reports it.
 OUT_OF_REACH = "shapiro_twin"
 
 
