@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pbverify.bounds.binary_kl import kl_inverse_upper
+from pbverify.bounds.pac_bayes import catoni_bound, langford_seeger_budget
 from pbverify.certification.methods import Prior
 from pbverify.certification.noise import Noise
 from pbverify.certification.posterior import Posterior
-from pbverify.theory.binary_kl import kl_inverse_upper
-from pbverify.theory.bounds import catoni_bound, langford_seeger_budget
 
 
 class Evaluation(NamedTuple):

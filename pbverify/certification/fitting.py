@@ -14,12 +14,13 @@ import numpy as np
 from jax.scipy.ndimage import map_coordinates
 from scipy.optimize import minimize
 
+from pbverify.bounds.binary_kl import kl_inverse_upper
+from pbverify.bounds.pac_bayes import KLBound, catoni_slope
 from pbverify.certification.evaluation import Evaluation, evaluate
 from pbverify.certification.methods import Covariance, Prior
 from pbverify.certification.noise import TABLE_REACH, Noise
 from pbverify.certification.posterior import Posterior
-from pbverify.theory.binary_kl import kl_inverse_upper
-from pbverify.theory.bounds import Array, KLBound, catoni_slope
+from pbverify.numerics.arrays import Array, namespace
 
 _MAX_ROUNDS = 12
 _ROUND = {"maxiter": 30, "ftol": 1e-6, "gtol": 1e-3}
@@ -117,7 +118,7 @@ def _descend(
 
 def _move(step: Array, frame: _Frame, centre: Array) -> tuple[Posterior, Array]:
     """The posterior and the η to which a step leads. μ moves with the prior's centre."""
-    xp, n = step.__array_namespace__(), len(centre)
+    xp, n = namespace(step), len(centre)
 
     def stretch(logarithm: Array) -> Array:
         return xp.exp(xp.clip(logarithm, -_MAX_LOG_STRETCH, _MAX_LOG_STRETCH))

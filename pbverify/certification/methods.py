@@ -7,11 +7,12 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from pbverify.bounds import pac_bayes
+from pbverify.bounds.binary_kl import kl_inverse_upper
 from pbverify.certification.posterior import Posterior
 from pbverify.certification.split import Split
 from pbverify.results.certificate import Charge
-from pbverify.theory import bounds, repairs
-from pbverify.theory.binary_kl import kl_inverse_upper
+from pbverify.theory import repairs
 
 #: More rows than this barely improve a pilot of a few hundred weights, and they do tighten the bound.
 _MAX_PRIOR_ROWS = 50_000
@@ -24,7 +25,7 @@ Covariance = Literal["full", "spherical", "identity"]
 class Prior(NamedTuple):
     """The priors N(ηp, A⁻¹) for each η in `scales`, and the settings that gave p and A."""
 
-    bound: bounds.KLBound
+    bound: pac_bayes.KLBound
     scales: tuple[float, ...] = (1.0,)
     settings: Mapping[str, float] = {}
 
@@ -109,7 +110,7 @@ def auto(split: Split, delta: float) -> Priors:
     # The slope that would be best if the pilot's error rate recurred and the posterior moved by one nat.
     risk = min(split.pilot.error_rate, 0.5)
     expected = kl_inverse_upper(risk, min((1 - math.log(delta)) / split.m, 1.0))
-    return pilot_prior(np.eye(split.n), split, delta)._replace(slope=bounds.catoni_slope(risk, expected))
+    return pilot_prior(np.eye(split.n), split, delta)._replace(slope=pac_bayes.catoni_slope(risk, expected))
 
 
 @method(covariance="spherical")
@@ -127,8 +128,8 @@ def zero_prior(split: Split, delta: float) -> Priors:
 @method(covariance="identity")
 def equation_3_6(split: Split, delta: float) -> Priors:
     """The expectation prior N(E yx, I) and the posterior N(μ, I), as in the thesis's (3.6)."""
-    bound = bounds.equation_3_6(split.rows.mean(axis=0), split.m, math.log(delta))
-    return Priors([Prior(bound)], ledger(delta, bounds.EQUATION_3_6_SHARES))
+    bound = pac_bayes.equation_3_6(split.rows.mean(axis=0), split.m, math.log(delta))
+    return Priors([Prior(bound)], ledger(delta, pac_bayes.EQUATION_3_6_SHARES))
 
 
 @method()
@@ -208,7 +209,7 @@ def ledger(
 
 def one_prior(centre: np.ndarray, precision: np.ndarray, split: Split, delta: float) -> Priors:
     """A single prior that owes nothing to the rows of the bound."""
-    bound = bounds.known_prior(centre, precision, split.m, math.log(delta))
+    bound = pac_bayes.known_prior(centre, precision, split.m, math.log(delta))
     return Priors([Prior(bound)], ledger(delta, {"PAC-Bayes": 1.0}))
 
 

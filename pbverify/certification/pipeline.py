@@ -8,7 +8,6 @@ from operator import attrgetter
 
 import numpy as np
 
-from pbverify.certification.blas import one_blas_thread
 from pbverify.certification.evaluation import Evaluation, evaluate
 from pbverify.certification.features import FEATURES
 from pbverify.certification.fitting import fit_posterior
@@ -18,8 +17,9 @@ from pbverify.certification.posterior import Posterior
 from pbverify.certification.split import split_rows
 from pbverify.data import Dataset
 from pbverify.errors import InputError
+from pbverify.numerics.binomial import upper_limit
+from pbverify.numerics.blas import one_blas_thread
 from pbverify.results.certificate import Certificate, Charge, DataReference, Model
-from pbverify.theory.bounds import binomial_bound
 
 #: Below this, δ's shares would underflow.
 _SMALLEST_DELTA = 1e-300
@@ -99,7 +99,7 @@ class Pipeline:
         if held_out := options.delta * self.method.held_out_share:
             pilot = split.pilot.weights
             classifiers.append(
-                (binomial_bound(self._errors(pilot), split.m, held_out), "held-out binomial", pilot)
+                (upper_limit(self._errors(pilot), split.m, held_out), "held-out binomial", pilot)
             )
             ledger += (Charge(purpose="held-out binomial", delta=held_out),)
         classifier_bound, classifier_inequality, classifier = min(classifiers, key=lambda entry: entry[0])

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pbverify.errors import InputError
+from pbverify.numerics.arrays import Array, namespace
 from pbverify.results.certificate import Model, Vector
-from pbverify.theory.bounds import Array
 
 
 class Posterior(NamedTuple):
@@ -39,7 +39,7 @@ class Posterior(NamedTuple):
 
     def margins(self, rows: Array) -> Array:
         """The mean of w′v over its standard deviation, for each row v of length 1. JAX can trace it."""
-        xp = rows.__array_namespace__()
+        xp = namespace(rows, self)
         return (
             rows
             @ self.loc

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from pbverify.claims.domain import Domain
-from pbverify.claims.source_spaces import SourceSpace
-from pbverify.claims.space import Point
+from pbverify.spaces.domain import Domain
+from pbverify.spaces.source_spaces import SourceSpace
+from pbverify.spaces.space import Point
 
 Kind = Literal["inequality", "identity", "bound", "expectation"]
 #: What a claim returns: lhs and rhs, each a number or an array.

@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 from pbverify.claims.claim import Callback, Claim, Kind
-from pbverify.claims.domain import Domain
-from pbverify.claims.posteriors import Posteriors
-from pbverify.claims.scalars import Choices, Integers, Reals, choices
-from pbverify.claims.source_spaces import SourceSpace
-from pbverify.claims.space import Space
 from pbverify.errors import InputError
-from pbverify.theory.sources import Source
+from pbverify.sampling.sources import Source
+from pbverify.spaces.domain import Domain
+from pbverify.spaces.posteriors import Posteriors
+from pbverify.spaces.scalars import Choices, Integers, Reals, choices
+from pbverify.spaces.source_spaces import SourceSpace
+from pbverify.spaces.space import Space
 
 Decorator = Callable[[Callable[..., Any]], Claim]
 

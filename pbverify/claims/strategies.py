@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from pbverify.claims.arrays import EIGENVALUES, Covariances, Vectors, compose, rotation
 from pbverify.claims.claim import Claim
-from pbverify.claims.interval import Interval
-from pbverify.claims.posteriors import Posteriors
-from pbverify.claims.scalars import Integers, Reals
-from pbverify.claims.source_spaces import MAX_MOVED_ATOMS, SHARES, SourceSpace
-from pbverify.claims.space import Point, Space
 from pbverify.errors import InputError, missing_extra
+from pbverify.spaces.arrays import EIGENVALUES, Covariances, Vectors, compose, rotation
+from pbverify.spaces.interval import Interval
+from pbverify.spaces.posteriors import Posteriors
+from pbverify.spaces.scalars import Integers, Reals
+from pbverify.spaces.source_spaces import MAX_MOVED_ATOMS, SHARES, SourceSpace
+from pbverify.spaces.space import Point, Space
 
 try:
     from hypothesis import assume

@@ -15,7 +15,7 @@ import pbverify as pv
 from pbverify.cli.interruption import ctrl_c, interruptibly
 from pbverify.cli.process import stdout_on_stderr
 from pbverify.commands.publishing import publish, publish_partial
-from pbverify.engine.versions import versions
+from pbverify.engine.runtime.versions import versions
 from pbverify.errors import InputError, Interrupted
 from pbverify.results.folder import PAGE, RESULTS, OutputFolder
 from pbverify.results.run import Run, read_run

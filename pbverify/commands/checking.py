@@ -1,6 +1,5 @@
 """`check`, `proof` and `search`."""
 
-import importlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,10 +10,11 @@ from pbverify.claims.loader import BrokenFile, with_steps
 from pbverify.commands.running import Options, checked_count, execute
 from pbverify.commands.targets import Targets, checked_levels, find_claims, listed, only_claims
 from pbverify.engine.budget import Budget, check_budget, search_budget
-from pbverify.engine.grids import level_value
 from pbverify.engine.jobs import judge_claims
-from pbverify.engine.scheduler import Scheduler
-from pbverify.engine.trials import MAX_ROWS
+from pbverify.engine.judges.bounds.grids import level_value
+from pbverify.engine.judges.bounds.trials import MAX_ROWS
+from pbverify.engine.runtime.backends import import_jax
+from pbverify.engine.runtime.scheduler import Scheduler
 from pbverify.errors import InputError
 from pbverify.results.run import Run
 from pbverify.results.verdicts import Result
@@ -85,8 +85,7 @@ def _judge(
 ) -> Run:
     def job(scheduler: Scheduler) -> Iterator[Result]:
         if len(budgets) > 1:
-            # Threads that are the first to import JAX at the same moment can see it half loaded.
-            importlib.import_module("pbverify.theory.divergences")
+            import_jax()
         return judge_claims(scheduler, only_claims(loaded), budgets, options.seed)
 
     return execute(command, loaded, job, options, settings=settings)

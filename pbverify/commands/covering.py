@@ -7,12 +7,12 @@ from typing import Any
 
 from pbverify.commands.running import Options, checked_count, execute
 from pbverify.commands.targets import Targets, checked_levels, find_claims, find_source, listed, only_claims
-from pbverify.engine.grids import level_value, named_grid
 from pbverify.engine.jobs import cover
-from pbverify.engine.trials import MAX_ROWS
+from pbverify.engine.judges.bounds.grids import level_value, named_grid
+from pbverify.engine.judges.bounds.trials import MAX_ROWS
 from pbverify.errors import InputError
 from pbverify.results.run import Run
-from pbverify.theory.sources import Source
+from pbverify.sampling.sources import Source
 
 DEFAULT_DELTA = 0.05
 MAX_TRIALS = 10**12

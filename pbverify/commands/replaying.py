@@ -9,7 +9,6 @@ from typing import Any
 
 from pbverify.claims.claim import Claim
 from pbverify.claims.loader import BrokenFile, with_steps
-from pbverify.claims.space import Point
 from pbverify.commands.running import Options, execute
 from pbverify.commands.targets import find_claims, find_source, only_claims
 from pbverify.engine.replay import replay_witness
@@ -17,6 +16,7 @@ from pbverify.errors import InputError
 from pbverify.results.certificate import Certificate
 from pbverify.results.run import Run, read_run
 from pbverify.results.verdicts import Result, Witness
+from pbverify.spaces.space import Point
 
 #: Recomputed figures may differ from the saved ones by this much, with other library versions.
 CERTIFICATE_TOLERANCE = 1e-7

@@ -11,13 +11,13 @@ from typing import Any
 from pbverify.claims.claim import Claim
 from pbverify.claims.loader import BrokenFile
 from pbverify.commands.publishing import publish, publish_partial
-from pbverify.engine import backends, cluster, user_code
 from pbverify.engine.budget import checked_effort
-from pbverify.engine.fingerprint import fingerprint
-from pbverify.engine.journal import Journal
-from pbverify.engine.scheduler import Progress, Scheduler
+from pbverify.engine.runtime import backends, cluster, user_code
+from pbverify.engine.runtime.fingerprint import fingerprint
+from pbverify.engine.runtime.journal import Journal
+from pbverify.engine.runtime.scheduler import Progress, Scheduler
+from pbverify.engine.runtime.versions import versions
 from pbverify.engine.verdicts import broken_result
-from pbverify.engine.versions import versions
 from pbverify.errors import InputError
 from pbverify.results.folder import OutputFolder
 from pbverify.results.run import Run
@@ -109,7 +109,7 @@ def execute(
 
     try:
         with ExitStack() as stack:
-            stack.enter_context(backends.single_threaded_blas())
+            stack.enter_context(backends.process_settings())
             stack.enter_context(backends.numerics())
             stack.enter_context(user_code.travelling())
             journal = None

@@ -10,12 +10,12 @@ from pbverify import theory
 from pbverify.catalogue import catalogue
 from pbverify.claims.claim import Claim
 from pbverify.claims.loader import BrokenFile, Target, describe_error, load, with_steps
-from pbverify.claims.posteriors import Posteriors
 from pbverify.claims.user_files import import_file
 from pbverify.errors import InputError
-from pbverify.theory.named_sources import named_source
-from pbverify.theory.own_sources import finite_source
-from pbverify.theory.sources import Source
+from pbverify.sampling.named_sources import named_source
+from pbverify.sampling.own_sources import finite_source
+from pbverify.sampling.sources import Source
+from pbverify.spaces.posteriors import Posteriors
 
 Targets = Target | Iterable[Target]
 

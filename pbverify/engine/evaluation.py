@@ -10,7 +10,7 @@ import numpy as np
 
 from pbverify.claims.claim import Claim
 from pbverify.claims.loader import describe_error
-from pbverify.claims.space import Point
+from pbverify.spaces.space import Point
 
 T = TypeVar("T")
 

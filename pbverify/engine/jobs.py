@@ -7,16 +7,16 @@ from itertools import chain, islice
 
 from pbverify.claims.claim import Claim
 from pbverify.claims.loader import with_steps
-from pbverify.engine import splitting
 from pbverify.engine.budget import FALSE_ALARM, Budget
-from pbverify.engine.cells import Cell, Tallies, gather, merge
 from pbverify.engine.evaluation import Fault
-from pbverify.engine.grids import Planned, standing_grid
-from pbverify.engine.hunt import Finding, hunt
-from pbverify.engine.scheduler import Scheduler
+from pbverify.engine.judges.bounds import splitting
+from pbverify.engine.judges.bounds.cells import Cell, Tallies, gather, merge
+from pbverify.engine.judges.bounds.grids import Planned, standing_grid
+from pbverify.engine.judges.bounds.trials import Setting
+from pbverify.engine.runtime.scheduler import Scheduler
+from pbverify.engine.search.hunt import Finding, hunt
+from pbverify.engine.statistics.tally import Tally
 from pbverify.engine.streams import stream
-from pbverify.engine.tally import Tally
-from pbverify.engine.trials import Setting
 from pbverify.engine.verdicts import conclude
 from pbverify.engine.wording import describe_point
 from pbverify.results.cases import BoundCase

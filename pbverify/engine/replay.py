@@ -3,16 +3,16 @@
 from dataclasses import replace
 
 from pbverify.claims.claim import Claim
-from pbverify.claims.space import Point
-from pbverify.engine.bound_judge import BoundJudge
 from pbverify.engine.budget import FALSE_ALARM, OWN
 from pbverify.engine.evaluation import Fault, admits
-from pbverify.engine.hunt import JUDGES, Finding
+from pbverify.engine.judges.bounds.judge import BoundJudge
+from pbverify.engine.search.hunt import JUDGES, Finding
 from pbverify.engine.streams import stream
 from pbverify.engine.verdicts import conclude
 from pbverify.engine.wording import describe_point
 from pbverify.errors import InputError
 from pbverify.results.verdicts import Result, Witness
+from pbverify.spaces.space import Point
 
 #: A witness that was only just confirmed gets this many times the draws, so that chance does not overturn it.
 MARGIN = 4

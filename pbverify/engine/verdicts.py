@@ -8,7 +8,7 @@ from typing import Any
 
 from pbverify.claims.claim import Claim
 from pbverify.claims.loader import BrokenFile
-from pbverify.engine.hunt import Finding
+from pbverify.engine.search.hunt import Finding
 from pbverify.engine.wording import describe_doubt, describe_failure, describe_support
 from pbverify.results.base import Verdict
 from pbverify.results.cases import BoundCase, Case, ExpectationCase

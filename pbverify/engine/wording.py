@@ -6,7 +6,7 @@ from typing import Any
 
 from pbverify.engine.budget import FALSE_ALARM
 from pbverify.results.cases import BoundCase, Case, ExpectationCase, PointCase
-from pbverify.theory.diagnostics import MAX_RHAT, MIN_ESS
+from pbverify.sampling.diagnostics import MAX_RHAT, MIN_ESS
 
 MAX_LISTED = 12
 

@@ -11,11 +11,11 @@ import numpy as np
 from scipy import linalg
 
 from pbverify.errors import InputError
-from pbverify.theory.arrays import Floats
+from pbverify.numerics.arrays import Floats
+from pbverify.numerics.quadrature import NEGLIGIBLE_DEPTH, integrate, log_integrate
 from pbverify.theory.draws import draw
 from pbverify.theory.families import Family, log_generator, radius, standard_law
 from pbverify.theory.posteriors import Elliptical, Posterior, checked, parts
-from pbverify.theory.quadrature import NEGLIGIBLE_DEPTH, integrate, log_integrate
 from pbverify.theory.radius import EXPONENT_TOLERANCE, log_sphere_area
 
 # Scatters count as proportional if the eigenvalues of their ratio agree to this. The error it causes is

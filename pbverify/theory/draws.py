@@ -8,8 +8,8 @@ import jax
 import numpy as np
 
 from pbverify.errors import InputError
+from pbverify.numerics.arrays import Floats
 from pbverify.theory import samplers
-from pbverify.theory.arrays import Floats
 from pbverify.theory.families import Family, standard_law
 from pbverify.theory.posteriors import Posterior, parts
 

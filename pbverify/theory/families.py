@@ -14,8 +14,8 @@ from jax.tree_util import Partial
 from numpy.typing import ArrayLike
 
 from pbverify.errors import InputError
+from pbverify.numerics.arrays import special
 from pbverify.theory import marginals, samplers, scale_mixtures
-from pbverify.theory.arrays import special
 from pbverify.theory.radius import Radius, log_sphere_area
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from jax.tree_util import Partial
 
 from pbverify.errors import InputError
+from pbverify.numerics.arrays import Floats
 from pbverify.theory import samplers
-from pbverify.theory.arrays import Floats
 from pbverify.theory.families import FAMILIES, Family
 from pbverify.theory.radius import EXPONENT_TOLERANCE, Radius
 from pbverify.theory.tabulated_marginal import TabulatedMarginal

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pbverify.errors import InputError
-from pbverify.theory.arrays import Floats, finite_array
+from pbverify.numerics.arrays import Floats, finite_array
 from pbverify.theory.families import Family, log_generator, radius, standard_law
 from pbverify.theory.marginals import Marginal
 from pbverify.theory.posteriors import Posterior, parts

@@ -15,8 +15,8 @@ from numpy.typing import ArrayLike
 from numpyro.distributions import Distribution, constraints
 
 from pbverify.errors import InputError
+from pbverify.numerics.arrays import Floats, finite_array, fresh, namespace, special
 from pbverify.theory import samplers
-from pbverify.theory.arrays import Floats, finite_array, fresh, namespace, special
 from pbverify.theory.families import FAMILIES, Family, find_family, log_generator
 from pbverify.theory.generators import generator_family
 

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from pbverify.errors import InputError
-from pbverify.theory.arrays import Floats
-from pbverify.theory.quadrature import NEGLIGIBLE_DEPTH, integrate, log_integrate, zoom
+from pbverify.numerics.arrays import Floats
+from pbverify.numerics.quadrature import NEGLIGIBLE_DEPTH, integrate, log_integrate, zoom
 
 # Log-radii are followed this far each way. A generator can still square its argument there, and a tail
 # that gets so far is continued as a power of the radius.

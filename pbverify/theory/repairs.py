@@ -10,8 +10,9 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import xlogy
 
-from pbverify.theory.bounds import Array, KLBound
-from pbverify.theory.concentration import centre_radius, covariance_radius
+from pbverify.bounds.concentration import centre_radius, covariance_radius
+from pbverify.bounds.pac_bayes import KLBound
+from pbverify.numerics.arrays import Array
 
 #: How each theorem divides δ.
 THEOREM_A_SHARES = {"PAC-Bayes": 1 / 3, "centre": 1 / 3, "covariance": 1 / 3}

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pbverify.errors import InputError
-from pbverify.theory.arrays import Floats, finite_array
+from pbverify.numerics.arrays import Floats, finite_array
 from pbverify.theory.moments import projections
 from pbverify.theory.posteriors import Posterior
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from threadpoolctl import threadpool_limits
 
 from pbverify.errors import InputError
-from pbverify.theory.arrays import Floats
+from pbverify.numerics.arrays import Floats
+from pbverify.numerics.blas import one_blas_thread
 from pbverify.theory.draws import draw
 from pbverify.theory.moments import at_nonzero_points
 from pbverify.theory.posteriors import Posterior
@@ -39,7 +39,7 @@ def sampled_moments(rng: np.random.Generator, q: Posterior, x: ArrayLike, draws:
         raise InputError(f"The number of draws must be positive, not {draws}.")
     columns = np.array(x, dtype=float, ndmin=2).T.copy()
     counts = np.diff([*range(0, draws, DRAWS_PER_TASK), draws]).tolist()
-    with threadpool_limits(1), ThreadPoolExecutor(os.cpu_count()) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(os.cpu_count()) as pool:
         sums = sum(pool.map(partial(_sums, q, columns), rng.spawn(len(counts)), counts), np.zeros((3, 1)))
     positive, mean, square = sums[:, wanted] / draws
     return SampledMoments(

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from pbverify.errors import InputError
-from pbverify.theory.arrays import Floats
+from pbverify.numerics.arrays import Floats
+from pbverify.numerics.quadrature import NEGLIGIBLE_DEPTH, log_integrate, tabulate
 from pbverify.theory.marginals import Marginal
-from pbverify.theory.quadrature import NEGLIGIBLE_DEPTH, log_integrate, tabulate
 from pbverify.theory.radius import EXPONENT_TOLERANCE, FAR, Radius, log_sphere_area
 
 Table = Callable[[Floats], Floats]

@@ -8,6 +8,7 @@ from scipy.special import logsumexp
 from scipy.stats import binom
 
 import pbverify as pv
+from pbverify.bounds import concentration
 from pbverify.catalogue import catalogue
 from pbverify.catalogue.concentration import comparisons, mcdiarmid
 from pbverify.catalogue.concentration.enumeration import SIGNS, every_draw, every_sample
@@ -16,7 +17,6 @@ from pbverify.claims.loader import with_steps
 from pbverify.report import mathml
 from pbverify.report.document import Math
 from pbverify.report.prose import paragraphs
-from pbverify.theory import concentration
 
 SECTION = [claim for claim in catalogue() if ".concentration." in claim.sides.function.__module__]
 TRIANGLE = pv.finite_source([[1, 0], [-0.6, 0.8], [0, -0.5]], [0.5, 0.3, 0.2])

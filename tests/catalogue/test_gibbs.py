@@ -9,7 +9,7 @@ from scipy.special import expit
 import pbverify as pv
 from pbverify.catalogue.gibbs import controls, oracle, oracle_steps, plane, sampling, variational
 from pbverify.claims.loader import claims_in
-from pbverify.theory import gibbs, gibbs_chains, gibbs_oracle
+from pbverify.gibbs import chains, finite_classes, posterior
 
 
 def section():
@@ -37,10 +37,10 @@ def test_all_priors_and_data_sets_share_one_program_for_each_kernel():
     rng = np.random.default_rng(0)
     for loss in plane.LOSSES.values:
         plane.converged(rng, "gaussian", loss)
-    compiled = gibbs_chains._advance._cache_size()
+    compiled = chains._advance._cache_size()
     for loss, options in sampling.SHORT_RUNS.items():
         plane.sampled(rng, "student_t", loss, rows=plane.ROWS[:5], inverse_temperature=3.0, **options)
-    assert gibbs_chains._advance._cache_size() == compiled
+    assert chains._advance._cache_size() == compiled
 
 
 def test_the_schema_read_literally_fails_with_probability_0_347():
@@ -112,15 +112,15 @@ def test_one_divergence_is_inconclusive():
 
 
 def no_remainder(log_prior, risks, inverse_temperature, m, delta):
-    return gibbs_oracle.best_tradeoff(log_prior, risks, 2 / inverse_temperature)
+    return finite_classes.best_tradeoff(log_prior, risks, 2 / inverse_temperature)
 
 
 def no_prior(log_prior, h):
-    return gibbs_oracle.gibbs_law(np.zeros_like(log_prior), h)
+    return finite_classes.gibbs_law(np.zeros_like(log_prior), h)
 
 
 def no_data(rng, target, **options):
-    return gibbs_chains.run_chains(rng, replace(target, inverse_temperature=0.0), **options)
+    return chains.run_chains(rng, replace(target, inverse_temperature=0.0), **options)
 
 
 def shifted(function, shift):
@@ -131,7 +131,7 @@ def shifted(function, shift):
     ("claim", "module", "name", "broken"),
     [
         (variational.donsker_varadhan, variational, "gibbs_law", no_prior),
-        (variational.donsker_varadhan, variational, "kl", lambda *laws: 0.99 * gibbs_oracle.kl(*laws)),
+        (variational.donsker_varadhan, variational, "kl", lambda *laws: 0.99 * finite_classes.kl(*laws)),
         (oracle.oracle_inequality, oracle, "oracle_bound", no_remainder),
         (oracle.oracle_inequality_draw, oracle, "oracle_bound", no_remainder),
         (oracle.oracle_inequality_mean, oracle, "oracle_bound", no_remainder),
@@ -139,11 +139,16 @@ def shifted(function, shift):
             oracle_steps.oracle_upper_deviation,
             oracle_steps,
             "deviation",
-            lambda *given: gibbs_oracle.deviation(*given) / 2,
+            lambda *given: finite_classes.deviation(*given) / 2,
         ),
         (oracle.oracle_dimension, oracle, "support_surprise", lambda size, dimension: size * dimension**0.5),
-        (sampling.gibbs_posterior_kl, gibbs, "log_partition_terms", shifted(gibbs.log_partition_terms, 0.3)),
-        (sampling.oracle_inequality_sampled, gibbs, "run_chains", no_data),
+        (
+            sampling.gibbs_posterior_kl,
+            posterior,
+            "log_partition_terms",
+            shifted(posterior.log_partition_terms, 0.3),
+        ),
+        (sampling.oracle_inequality_sampled, posterior, "run_chains", no_data),
     ],
     ids=lambda value: getattr(value, "id", value if isinstance(value, str) else ""),
 )

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import pbverify as pv
+from pbverify.bounds import pac_bayes as bounds
+from pbverify.bounds.comparators import KL
 from pbverify.catalogue import catalogue, pac_bayes
 from pbverify.catalogue.pac_bayes import (
     binary_kl,
@@ -14,10 +16,9 @@ from pbverify.catalogue.pac_bayes import (
     repaired_theorem,
     transcription,
 )
+from pbverify.catalogue.pac_bayes.adversaries.linear import gaussian_risks
 from pbverify.claims.loader import with_steps
-from pbverify.theory import bounds, repairs
-from pbverify.theory.comparators import KL
-from pbverify.theory.worst_linear import gaussian_risks
+from pbverify.theory import repairs
 
 ONE = np.eye(1)
 

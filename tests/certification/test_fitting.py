@@ -13,11 +13,11 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import pbverify as pv
 from pbverify.certification import METHODS, features, fitting, methods
-from pbverify.certification.blas import one_blas_thread
 from pbverify.certification.encoding import unit_rows
 from pbverify.certification.inputs import load
 from pbverify.certification.pilot import fit_logistic
 from pbverify.certification.pipeline import Options, Pipeline
+from pbverify.numerics.blas import one_blas_thread
 
 
 def test_the_posterior_is_as_good_as_a_general_optimisers(noisy):

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from pbverify.engine import cluster
+from pbverify.engine.runtime import cluster
 
 POSTERIOR = "import pbverify as pv\n\n@pv.inequality({})\ndef lemma(q):\n    return 0, 1\n"
 FILES = {

@@ -9,7 +9,7 @@ from types import ModuleType
 import pytest
 
 import pbverify as pv
-from pbverify.engine import cluster as cluster_module
+from pbverify.engine.runtime import cluster as cluster_module
 
 pytest.importorskip("distributed")
 pytestmark = pytest.mark.slow

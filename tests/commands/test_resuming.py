@@ -6,7 +6,7 @@ import pytest
 
 import pbverify as pv
 from pbverify.commands import publishing
-from pbverify.engine.journal import Journal
+from pbverify.engine.runtime.journal import Journal
 from pbverify.errors import Interrupted
 
 #: The bound's radius comes from a helper and from a file of numbers.

@@ -15,7 +15,7 @@ from pbverify.theory.draws import draw
 from pbverify.theory.moments import marginal, relu_moments, sign_moments
 from pbverify.theory.posteriors import FAMILIES, mixture, posterior
 
-REFERENCE = json.loads(Path(__file__).with_name("reference_values.json").read_text())
+REFERENCE = json.loads((Path(__file__).parents[1] / "reference_values.json").read_text())
 MOMENTS = {"sgn": sign_moments, "relu": relu_moments}
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import pbverify as pv
-from pbverify.theory.diagnostics import diagnose
+from pbverify.sampling.diagnostics import diagnose
 
 Q = pv.posterior("laplace_generator", [1.0, -0.5, 0.0], np.diag([1.0, 2.0, 0.5]) + 0.2)
 

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import bdtr, rel_entr, softmax
 
 import pbverify as pv
-from pbverify.theory.bounds import binomial_bound, catoni_bound
+from pbverify.bounds.pac_bayes import catoni_bound
+from pbverify.numerics.binomial import upper_limit
 
 
 @pv.bound(
@@ -41,5 +42,5 @@ def certificate_binomial(risk: float, m: int, delta: float) -> pv.Sides:
     This gives the default certificate its classifier bound. The probability is summed exactly.
     """
     # The bound rises with the number of errors, so it fails below the first count that covers the risk.
-    covering = bisect_left(range(m + 1), risk, key=lambda errors: binomial_bound(errors, m, delta))
+    covering = bisect_left(range(m + 1), risk, key=lambda errors: upper_limit(errors, m, delta))
     return bdtr(covering - 1, m, risk) if covering else 0.0, delta

@@ -3,8 +3,8 @@
 import numpy as np
 
 import pbverify as pv
+from pbverify.bounds import concentration
 from pbverify.catalogue.concentration.spaces import LEVELS, RADII, SIZES
-from pbverify.theory import concentration
 
 
 def _radii_7_and_8(m: int, delta: float) -> tuple[float, float]:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 import pbverify as pv
+from pbverify.bounds import concentration
 from pbverify.catalogue.concentration.spaces import SMALL_SOURCES
-from pbverify.theory import concentration
 
 #: A slack belongs to one m and one δ. At others, a much smaller cut may already be too much.
 SETTING: dict[str, Any] = {**SMALL_SOURCES, "m": 100, "delta": 0.05}

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 import pbverify as pv
-from pbverify.theory.sources import FiniteSource
-from pbverify.theory.sums import all_terms
+from pbverify.sampling.enumeration import all_terms
+from pbverify.sampling.sources import FiniteSource
 
 SIGNS = pv.finite_source([1, -1])
 

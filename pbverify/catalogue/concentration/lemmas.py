@@ -3,6 +3,7 @@
 import numpy as np
 
 import pbverify as pv
+from pbverify.bounds import concentration
 from pbverify.catalogue.concentration.proofs import (
     appendix_conclusion,
     appendix_deviation,
@@ -13,7 +14,6 @@ from pbverify.catalogue.concentration.proofs import (
 )
 from pbverify.catalogue.concentration.proofs.appendix_radii import printed_radius
 from pbverify.catalogue.concentration.spaces import SAMPLES, SIZES, SMALL_SOURCES, SOURCES
-from pbverify.theory import concentration
 
 
 @pv.costly(2)

@@ -4,7 +4,7 @@ from typing import Any
 
 import pbverify as pv
 from pbverify.catalogue.concentration.enumeration import outcome_count
-from pbverify.theory.sources import FiniteSource
+from pbverify.sampling.sources import FiniteSource
 
 #: A sum of this many terms takes about as long as a few lines of NumPy.
 MAX_OUTCOMES = 250

@@ -8,6 +8,7 @@ import pbverify as pv
 from pbverify import theory
 from pbverify.catalogue.elliptical.laws import FAMILIES, FIXED_GENERATORS, drawn, each_of, scale
 from pbverify.catalogue.elliptical.scores import same_generator_cdf
+from pbverify.numerics.quadrature import log_integrate
 
 #: Lemma 2 compares the two distribution functions at all of these at once.
 LEVELS = np.array([-3.0, -1.0, 0.5, 2.0])
@@ -67,7 +68,7 @@ def marginal_generator(family: str, n: int, z: float) -> pv.Sides:
     def log_integrand(_: np.ndarray, log_t: np.ndarray) -> np.ndarray:
         return half * log_t + theory.families.log_generator(family, n, z**2 + np.exp(log_t))
 
-    integral = np.exp(theory.quadrature.log_integrate(log_integrand, -LOG_REACH, LOG_REACH))
+    integral = np.exp(log_integrate(log_integrand, -LOG_REACH, LOG_REACH))
     return math.pi**half / math.gamma(half) * integral, pv.marginal(family, n).density(z)
 
 

@@ -12,7 +12,7 @@ from scipy.special import log_softmax
 import pbverify as pv
 from pbverify.catalogue.gibbs.oracle_steps import STEPS
 from pbverify.catalogue.gibbs.spaces import CLASSES, LEARNING, SAMPLES
-from pbverify.theory.gibbs_oracle import best_tradeoff, gibbs_law, integral, oracle_bound, support_surprise
+from pbverify.gibbs.finite_classes import best_tradeoff, gibbs_law, integral, oracle_bound, support_surprise
 
 CITE = "Guedj, the oracle inequality"
 

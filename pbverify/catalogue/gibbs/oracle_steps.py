@@ -5,8 +5,8 @@ from scipy.special import log_softmax
 
 import pbverify as pv
 from pbverify.catalogue.gibbs.spaces import CLASSES, INVERSE_TEMPERATURES, LAWS, LEARNING, SAMPLES
-from pbverify.theory.gibbs_oracle import best_tradeoff, deviation, gibbs_law, integral, kl, log_partition
-from pbverify.theory.sources import FiniteSource
+from pbverify.gibbs.finite_classes import best_tradeoff, deviation, gibbs_law, integral, kl, log_partition
+from pbverify.sampling.sources import FiniteSource
 
 CITE = "Guedj, the oracle inequality (usual proof)"
 

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import roots_legendre
 
 import pbverify as pv
-from pbverify import theory
-from pbverify.theory.gibbs_oracle import gibbs_law
+from pbverify.gibbs.finite_classes import gibbs_law
+from pbverify.gibbs.losses import find_loss
 
 #: The rows v = yx. No classifier gets them all right: the best err on the last alone.
 ROWS = np.array(
@@ -55,7 +55,7 @@ def converged(rng: np.random.Generator, prior: str, loss: str, **options: Any) -
 
 def risk(loss: str, w: np.ndarray) -> np.ndarray:
     """The mean loss of each w on `ROWS`."""
-    return theory.gibbs_target.LOSSES[loss].function(np, w @ ROWS.T).mean(axis=-1)
+    return find_loss(loss).function(np, w @ ROWS.T).mean(axis=-1)
 
 
 @cache

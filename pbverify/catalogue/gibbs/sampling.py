@@ -4,7 +4,7 @@ import numpy as np
 
 import pbverify as pv
 from pbverify.catalogue.gibbs import plane
-from pbverify.theory.gibbs_oracle import kl, oracle_bound
+from pbverify.gibbs.finite_classes import kl, oracle_bound
 
 CITE = "Guedj, the quasi-posterior"
 #: One short run for each data set. NUTS keeps its default warm-up, for which its program is compiled.

@@ -6,7 +6,7 @@ from scipy.special import log_softmax
 import pbverify as pv
 from pbverify.catalogue.gibbs.spaces import CLASSES, FUNCTIONS, LAWS
 from pbverify.catalogue.gibbs.variational_steps import STEPS
-from pbverify.theory.gibbs_oracle import gibbs_law, integral, kl, log_partition
+from pbverify.gibbs.finite_classes import gibbs_law, integral, kl, log_partition
 
 
 @pv.identity(**CLASSES, h=FUNCTIONS, rho=LAWS, cite="Guedj, the lemma", steps=STEPS)

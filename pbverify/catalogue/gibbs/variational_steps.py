@@ -5,7 +5,7 @@ from scipy.special import log_softmax
 
 import pbverify as pv
 from pbverify.catalogue.gibbs.spaces import CLASSES, FUNCTIONS, LAWS
-from pbverify.theory.gibbs_oracle import gibbs_law, integral, kl, log_partition
+from pbverify.gibbs.finite_classes import gibbs_law, integral, kl, log_partition
 
 CITE = "Guedj, the lemma (usual proof)"
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 import pbverify as pv
+from pbverify.bounds import pac_bayes
+from pbverify.bounds.comparators import KL
+from pbverify.catalogue.pac_bayes.adversaries.finite import worst_finite_posterior
+from pbverify.catalogue.pac_bayes.adversaries.linear import gaussian_risks
 from pbverify.catalogue.pac_bayes.spaces import CROWDED_CLASSES, SPHERES
-from pbverify.theory import bounds
-from pbverify.theory.comparators import KL
-from pbverify.theory.worst_finite import worst_finite_posterior
-from pbverify.theory.worst_linear import gaussian_risks
 
 #: With its divergence dropped, the bound puts next to no price on a posterior.
 FREE = 1e9
@@ -23,7 +23,7 @@ def control_prior_from_sample(
     It does not: the posterior can equal that prior, and so fit the sample at no cost in divergence.
     """
     loc, covariance = scale * sample.centre, np.eye(source.n)
-    leaky = bounds.known_prior(loc, covariance, m, np.log(delta))  # Planted: v_s for v_d.
+    leaky = pac_bayes.known_prior(loc, covariance, m, np.log(delta))  # Planted: v_s for v_d.
     return KL(*gaussian_risks(sample, loc, covariance)), leaky.budget(loc, covariance)
 
 
@@ -40,5 +40,5 @@ def control_dropped_kl(sample: pv.Sample, n: int, m: int, delta: float) -> pv.Si
     chosen against the sample can expose it.
     """
     worst = worst_finite_posterior(sample, np.ones(n), KL, weight=FREE)
-    budget = bounds.langford_seeger_budget(0.0, m, np.log(delta))  # Planted: no divergence.
+    budget = pac_bayes.langford_seeger_budget(0.0, m, np.log(delta))  # Planted: no divergence.
     return KL(worst.empirical_risk, worst.true_risk), budget

@@ -3,10 +3,10 @@
 import numpy as np
 
 import pbverify as pv
+from pbverify.bounds import pac_bayes
+from pbverify.bounds.comparators import KL, LINEAR, SQUARE, Comparator, catoni, log_moment
+from pbverify.catalogue.pac_bayes.adversaries.finite import worst_finite_posterior
 from pbverify.catalogue.pac_bayes.spaces import CROWDED_CLASSES, FINITE_CLASSES
-from pbverify.theory import bounds
-from pbverify.theory.comparators import KL, LINEAR, SQUARE, Comparator, catoni, log_moment
-from pbverify.theory.worst_finite import worst_finite_posterior
 
 COMPARATORS = pv.choices(KL, SQUARE, LINEAR, catoni(0.5), catoni(5))
 
@@ -21,7 +21,7 @@ def _general(
 
 def _classic(sample: pv.Sample, prior: np.ndarray, comparator: Comparator, delta: float) -> pv.Sides:
     worst = worst_finite_posterior(sample, prior, comparator)
-    budget = bounds.langford_seeger_budget(worst.divergence, sample.m, np.log(delta))
+    budget = pac_bayes.langford_seeger_budget(worst.divergence, sample.m, np.log(delta))
     return comparator(worst.empirical_risk, worst.true_risk), budget
 
 
@@ -78,7 +78,7 @@ def langford_seeger_swapped_printed(
     """
     empirical, true = (np.average(risks, axis=-1, weights=prior) for risks in (sample.centre, source.centre))
     # As printed: the risks exchanged. The prior itself is posterior enough to test this.
-    return pv.binary_kl(true, empirical), bounds.langford_seeger_budget(0.0, m, np.log(delta))
+    return pv.binary_kl(true, empirical), pac_bayes.langford_seeger_budget(0.0, m, np.log(delta))
 
 
 @pv.bound(**FINITE_CLASSES, cite="Alain, equation (2.1)", corrects=langford_seeger_swapped_printed)

@@ -5,9 +5,9 @@ from functools import lru_cache
 import numpy as np
 
 import pbverify as pv
+from pbverify.bounds import pac_bayes
+from pbverify.catalogue.pac_bayes.adversaries.linear import LinearPosterior, worst_linear_posterior
 from pbverify.catalogue.pac_bayes.spaces import LINEAR_CLASSES, VECTORS, with_ascent
-from pbverify.theory import bounds
-from pbverify.theory.worst_linear import LinearPosterior, worst_linear_posterior
 
 CITE = "Alain, equation (2.1) and section 2.3"
 
@@ -24,7 +24,7 @@ def worst_of_family(
 ) -> LinearPosterior:
     """Against a Gaussian prior, the KL is that of the Gaussian with Q's covariance, plus Q's negentropy."""
     n = sample.source.n
-    gaussian = bounds.known_prior(prior_loc, np.eye(n), sample.m, np.log(delta))
+    gaussian = pac_bayes.known_prior(prior_loc, np.eye(n), sample.m, np.log(delta))
     bound = gaussian._replace(offset=2 * _negentropy(family, n, shape))
     return worst_linear_posterior(sample, bound, marginal=pv.marginal(family, n, shape))
 

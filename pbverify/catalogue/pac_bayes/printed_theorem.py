@@ -1,7 +1,8 @@
 """Theorem 5 as printed. Its statement and the last line of its proof differ, so each is a claim."""
 
 import pbverify as pv
-from pbverify.catalogue.pac_bayes import theorem_5_proof, transcription
+from pbverify.catalogue.pac_bayes import transcription
+from pbverify.catalogue.pac_bayes.proofs import theorem_5_proof
 from pbverify.catalogue.pac_bayes.spaces import SPHERES
 
 

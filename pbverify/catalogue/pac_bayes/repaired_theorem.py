@@ -8,13 +8,13 @@ from typing import Any, Literal
 import numpy as np
 
 import pbverify as pv
-from pbverify.catalogue.pac_bayes import repair_proof
+from pbverify.bounds.pac_bayes import KLBound
+from pbverify.catalogue.pac_bayes.adversaries.divergence import worst_divergence
+from pbverify.catalogue.pac_bayes.adversaries.linear import worst_linear_posterior
 from pbverify.catalogue.pac_bayes.printed_theorem import theorem_5_printed, theorem_5_proof_printed
+from pbverify.catalogue.pac_bayes.proofs import repair_proof
 from pbverify.catalogue.pac_bayes.spaces import LINEAR_CLASSES, RIDGES, SCALES, with_ascent
 from pbverify.theory import repairs
-from pbverify.theory.bounds import KLBound
-from pbverify.theory.worst_divergence import worst_divergence
-from pbverify.theory.worst_linear import worst_linear_posterior
 
 Variant = Literal["v", "w"]
 

@@ -4,6 +4,8 @@ import numpy as np
 from numpy.linalg import norm
 
 import pbverify as pv
+from pbverify.bounds import pac_bayes
+from pbverify.catalogue.pac_bayes.adversaries.linear import worst_linear_posterior
 from pbverify.catalogue.pac_bayes.spaces import (
     CENTRES,
     DIMENSIONS,
@@ -12,8 +14,6 @@ from pbverify.catalogue.pac_bayes.spaces import (
     with_ascent,
 )
 from pbverify.catalogue.pac_bayes.terms import detour
-from pbverify.theory import bounds
-from pbverify.theory.worst_linear import worst_linear_posterior
 
 
 def _divergence(v_q: np.ndarray, v_d: np.ndarray) -> float:
@@ -52,7 +52,7 @@ def equation_3_2(sample: pv.Sample, source: pv.Source, n: int, m: int, delta: fl
     The prior may depend on the source, since it does not depend on the sample. On each sample $v_q$ is
     optimised over all of $\mathbb{R}^n$.
     """
-    bound = bounds.known_prior(source.centre, np.eye(n), m, np.log(delta))
+    bound = pac_bayes.known_prior(source.centre, np.eye(n), m, np.log(delta))
     return worst_linear_posterior(sample, bound, reshape=False).sides
 
 
@@ -72,5 +72,5 @@ def equation_3_6(sample: pv.Sample, m: int, delta: float) -> pv.Sides:
     This is the bound of Parrado-Hernández et al., as `pbverify certify` computes it. On each sample $v_q$ is
     optimised over all of $\mathbb{R}^n$.
     """
-    bound = bounds.equation_3_6(sample.centre, m, np.log(delta))
+    bound = pac_bayes.equation_3_6(sample.centre, m, np.log(delta))
     return worst_linear_posterior(sample, bound, reshape=False).sides

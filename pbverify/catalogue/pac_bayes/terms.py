@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.linalg import eigvalsh, norm
 
-from pbverify.theory.worst_divergence import gaussian_terms
+from pbverify.catalogue.pac_bayes.adversaries.divergence import gaussian_terms
 
 
 class Terms(NamedTuple):

@@ -3,10 +3,11 @@
 import numpy as np
 
 import pbverify as pv
-from pbverify.theory import concentration
-from pbverify.theory.bounds import Array, langford_seeger_budget
-from pbverify.theory.comparators import KL
-from pbverify.theory.worst_linear import gaussian_risks
+from pbverify.bounds import concentration
+from pbverify.bounds.comparators import KL
+from pbverify.bounds.pac_bayes import langford_seeger_budget
+from pbverify.catalogue.pac_bayes.adversaries.linear import gaussian_risks
+from pbverify.numerics.arrays import Array
 
 
 def radii(m: int, delta: float) -> tuple[float, float]:

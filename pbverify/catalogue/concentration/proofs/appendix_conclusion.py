@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 import pbverify as pv
+from pbverify.bounds import concentration
 from pbverify.catalogue.concentration.enumeration import SIGNS, every_draw, every_sample
 from pbverify.catalogue.concentration.proofs.appendix_radii import printed_deviation, printed_radius
 from pbverify.catalogue.concentration.proofs.matrices import largest_eigenvalue, length, norm, square
 from pbverify.catalogue.concentration.proofs.signed_sums import double_sum, products, single_sum
 from pbverify.catalogue.concentration.spaces import ALGEBRA, RADII, SIGNED, SUMMED, summable
-from pbverify.theory import concentration
-from pbverify.theory.sources import FiniteSource
+from pbverify.sampling.sources import FiniteSource
 
 APPENDIX = "Alain, appendix"
 #: Sums over pairs of rows have m² matrices for each sample.

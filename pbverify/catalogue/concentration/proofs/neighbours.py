@@ -6,8 +6,8 @@ import numpy as np
 
 import pbverify as pv
 from pbverify.catalogue.concentration.proofs.matrices import length, norm
-from pbverify.theory.samples import CountSample
-from pbverify.theory.sources import FiniteSource
+from pbverify.sampling.samples import CountSample
+from pbverify.sampling.sources import FiniteSource
 
 ROW = pv.vectors("n", -1, 1)
 #: Three vectors span three dimensions at most.

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 import pbverify as pv
+from pbverify.bounds import concentration
 from pbverify.catalogue.concentration import mcdiarmid
 from pbverify.catalogue.concentration.enumeration import Law, every_sample
 from pbverify.catalogue.concentration.proofs.matrices import length, norm, square
 from pbverify.catalogue.concentration.proofs.neighbours import NEIGHBOURS, Neighbours
 from pbverify.catalogue.concentration.spaces import RADII, SOURCES, SUMMED, TAILS
-from pbverify.theory import concentration
-from pbverify.theory.sources import FiniteSource
+from pbverify.sampling.sources import FiniteSource
 
 PROOF = "Our repair of Alain, appendix"
 

@@ -1,0 +1,1 @@
+"""Judging a bound: exact sums, repeated samples and splitting, at one point or on a grid."""

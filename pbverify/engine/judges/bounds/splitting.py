@@ -1,0 +1,168 @@
+"""Rare failures, by multilevel splitting (Kahn and Harris, 1951; Au and Beck, 2001).
+
+A small probability is a product of moderate ones: of passing each level of lhs − rhs, given the level before.
+The samples that pass are copied, then moved by redrawing some of their rows. A pilot run chooses the
+levels. Runs on those fixed levels are independent and unbiased, which is what a refutation rests on.
+"""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from pbverify.engine.judges.bounds.trials import Setting
+from pbverify.engine.statistics.intervals import clopper_pearson, positive_mean_floor
+from pbverify.engine.statistics.tally import slack_of
+from pbverify.results.cases import BoundCase
+
+#: Plain sampling gives way to splitting below this δ, if it would see fewer failures than the second figure.
+RARE, ENOUGH_FAILURES = 1e-3, 40
+#: Failure probabilities are estimated down to here.
+LOG_FLOOR = math.log(1e-13)
+SURVIVING = 0.25
+MAX_LEVELS = 60
+REPLICATES = 32
+FEWEST_PARTICLES, MOST_PARTICLES = 64, 1024
+#: All the particles of one run together hold at most this many numbers (160 MB).
+MAX_VALUES = 20_000_000
+#: Even the smallest pilot run draws about this many samples.
+PILOT_SAMPLES = 5_000
+#: The share of rows redrawn in a move is tuned towards this acceptance rate.
+ACCEPTANCE = 0.35
+#: Copies make particles dependent. They count as this many times fewer independent draws.
+DEPENDENCE = 3
+
+
+class Level(NamedTuple):
+    threshold: float
+    share: float
+    moves: int
+
+
+class Particles:
+    """Samples, all of which have passed the levels so far."""
+
+    def __init__(self, rng: np.random.Generator, setting: Setting, count: int) -> None:
+        self.rng, self.setting = rng, setting
+        self.sample = setting.source.draw(rng, count, setting.m)
+        self.excess = setting.outcomes(rng, self.sample).excess
+
+    def passing(self, threshold: float) -> float:
+        return np.count_nonzero(self.excess > threshold) / len(self.excess)
+
+    def climb(self, level: Level) -> float:
+        """Keep those past the level, copy them and move the copies. Returns the share of moves accepted."""
+        count = len(self.excess)
+        # A random order makes each survivor's expected number of copies the same.
+        parents = np.resize(self.rng.permutation(np.flatnonzero(self.excess > level.threshold)), count)
+        data, self.excess, accepted = self.sample.data[parents], self.excess[parents], 0
+        for _ in range(level.moves):
+            proposal = replace(
+                self.sample, data=replace(self.sample, data=data).refreshed(self.rng, level.share)
+            )
+            excess = self.setting.outcomes(self.rng, proposal).excess
+            passed = excess > level.threshold
+            data[passed], self.excess[passed] = proposal.data[passed], excess[passed]
+            accepted += int(passed.sum())
+        self.sample = replace(self.sample, data=data)
+        return accepted / (count * level.moves)
+
+    def next_threshold(self) -> float:
+        """A level that some particles pass, even among ties; ∞ if all are tied."""
+        below_top = self.excess[self.excess < self.excess.max()]
+        wanted = np.quantile(self.excess, 1 - SURVIVING, method="lower")
+        return float(min(wanted, below_top.max())) if len(below_top) else math.inf
+
+    def ratio_exceeded_by(self, share: float) -> float:
+        ratio = self.setting.outcomes(self.rng, self.sample).ratio
+        return float(np.quantile(ratio, 1 - share, method="lower"))
+
+
+class Pilot(NamedTuple):
+    levels: list[Level]
+    #: The estimated probability of the last level, and the variance of its logarithm.
+    log_reached: float
+    log_variance: float
+    #: The share of the last particles that fail.
+    failing: float
+    slack: float | None
+
+
+def _pilot(rng: np.random.Generator, setting: Setting, count: int, log_floor: float) -> Pilot:
+    particles, levels = Particles(rng, setting, count), list[Level]()
+    log_reached, log_variance, share, moves, slack = 0.0, 0.0, 0.5, 3, None
+    while log_reached > log_floor and len(levels) < MAX_LEVELS:
+        if log_reached >= setting.log_delta > log_reached + math.log(8 / count):
+            slack = slack_of(particles.ratio_exceeded_by(math.exp(setting.log_delta - log_reached)))
+        threshold = particles.next_threshold()
+        if threshold >= 0:
+            break
+        passing = particles.passing(threshold)
+        log_reached += math.log(passing)
+        log_variance += DEPENDENCE * (1 - passing) / (passing * count)
+        levels.append(Level(threshold, share, moves))
+        accepted = particles.climb(levels[-1])
+        share = min(max(share * math.exp(2 * (accepted - ACCEPTANCE)), 1 / setting.m), 1.0)
+        moves = min(max(math.ceil(1.2 / (accepted + 1e-9)), 4), 24)
+    return Pilot(levels, log_reached, log_variance, particles.passing(0), slack)
+
+
+def _replicate(rng: np.random.Generator, setting: Setting, count: int, levels: list[Level]) -> float:
+    particles, reached = Particles(rng, setting, count), 1.0
+    for level in levels:
+        reached *= particles.passing(level.threshold)
+        if reached == 0:
+            return 0.0
+        particles.climb(level)
+    return reached * particles.passing(0)
+
+
+def is_rare(setting: Setting, trials: int) -> bool:
+    return setting.delta < RARE and trials * setting.delta < ENOUGH_FAILURES
+
+
+def split(
+    rng: np.random.Generator,
+    setting: Setting,
+    plain: BoundCase,
+    *,
+    alpha: float,
+    values: float,
+    estimate: bool,
+) -> BoundCase:
+    """Improve on a case that plain sampling left open, drawing about `values` numbers.
+
+    With `estimate`, follow the failure probability all the way down; otherwise only until it is plainly below δ.
+    """
+    probe = Particles(rng, setting, 1)
+    size = probe.sample.values_held
+    most = min(MOST_PARTICLES, MAX_VALUES // size)
+    if most < FEWEST_PARTICLES or size * PILOT_SAMPLES > values:
+        return plain
+    count = int(min(max(values / (100 * size), FEWEST_PARTICLES * 4), most))
+    quantile = -special.ndtri(alpha / 2)
+    margin = quantile * math.sqrt(-setting.log_delta * 10 / count) + 3
+    pilot = _pilot(rng, setting, count, min(setting.log_delta - margin, LOG_FLOOR if estimate else 0))
+
+    last = clopper_pearson(pilot.failing * count / DEPENDENCE, count // DEPENDENCE, alpha)[1]
+    high = last * math.exp(min(pilot.log_reached + quantile * math.sqrt(pilot.log_variance), 0))
+    low, mean = 0.0, math.exp(pilot.log_reached) * pilot.failing
+    if mean > 0 and (estimate or mean > setting.delta / 2):
+        moves = 1 + sum(level.moves for level in pilot.levels)
+        count = int(min(max(values / (REPLICATES * moves * size), 2 * FEWEST_PARTICLES), most))
+        runs = np.array([_replicate(rng, setting, count, pilot.levels) for _ in range(REPLICATES)])
+        if runs.any():
+            low, mean = positive_mean_floor(runs, alpha), float(runs.mean())
+            error = (runs / mean).std(ddof=1) / math.sqrt(REPLICATES)
+            high = mean * math.exp(-special.stdtrit(REPLICATES - 1, alpha / 2) * error)
+    interval = (low, max(min(high, plain.failure_interval[1]), low))
+    evidence = {
+        "failure_interval": interval,
+        "log_failure": math.log(mean) if mean else None,
+        "slack": pilot.slack,
+    }
+    return plain.model_copy(
+        update={"method": "splitting", "verdict": setting.verdict_on(interval), **evidence}
+    )

@@ -1,0 +1,212 @@
+"""The judge of expectations: a closed form against the mean of draws."""
+
+import contextlib
+import math
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+from pbverify import theory
+from pbverify.engine.evaluation import Fault, evaluate, fault, guarded
+from pbverify.engine.judges import rounding
+from pbverify.engine.judges.judge import Judge, Reading
+from pbverify.engine.statistics.independence import require_independence
+from pbverify.engine.statistics.means import CARRIERS, RunningMean
+from pbverify.engine.streams import stream
+from pbverify.results.base import Verdict
+from pbverify.results.cases import ExpectationCase
+from pbverify.sampling.diagnostics import MIN_ESS, Chains, diagnose
+from pbverify.spaces.posteriors import Posteriors
+from pbverify.spaces.space import Point
+
+SCREEN_DRAWS = 2048
+#: Draws are handled this many at a time, and double from look to look.
+BATCH, LOOKS = 2**14, 16
+#: A mean this far across its interval, counted from the closed form, earns up to this many times the draws.
+DOUBT, EXTENSION = 0.45, 8
+#: Stretched this much, a batch of Gaussian draws reaches ten standard deviations.
+INFLATION = 2.5
+DRAWS_PER_EVALUATION = 2000
+
+
+class ExpectationJudge(Judge):
+    ordinary_points = 32
+    _drew_chains = False
+
+    @cached_property
+    def _law_argument(self) -> str | None:
+        spaces = self.claim.domain.spaces
+        laws = [name for name, space in spaces.items() if isinstance(space, Posteriors)]
+        return "posterior" if "posterior" in spaces else laws[0] if laws else None
+
+    @cached_property
+    def _standard_draws(self) -> Any:
+        """One set for each family, moved to every point: cheap, and a steady surface for an optimiser."""
+        seed = int(self.rng.integers(2**63))
+
+        @lru_cache(maxsize=48)
+        def standard(family: Any, n: int, shape: float | None, count: int) -> np.ndarray:
+            return theory.draws.standard_draws(stream(seed), family, n, count, shape)
+
+        return standard
+
+    def _draw(self, point: Point, count: int, *, screening: bool = False) -> Any:
+        if self.claim.sampler:
+            return self.claim.sampler(self.claim.arguments(point) | {"rng": self.rng, "draws": count})
+        if self._law_argument is None:
+            return None
+        q = point[self._law_argument]
+        if screening and isinstance(self.claim.domain.spaces[self._law_argument], Posteriors):
+            return q.loc + self._standard_draws(*q.law, count) @ q.scale_tril.T
+        return theory.draws.draw(self.rng, q, count)
+
+    def _sides(self, point: Point, drawn: Any) -> tuple[np.ndarray, np.ndarray]:
+        """lhs as (draws, entries) and rhs as (entries,)."""
+        w = drawn.pooled if isinstance(drawn, Chains) else drawn
+        supplied = {} if w is None else {"w": guarded(self.claim, np.array, w, float)}
+        lhs, rhs = evaluate(self.claim, point, rng=self.rng, **supplied)
+        rows = len(w) if w is not None else len(lhs) if lhs.ndim else 1
+        if lhs.shape[:1] != (rows,) or not lhs.size or (rhs.size > 1 and rhs.shape != lhs.shape[1:]):
+            shapes = f"its sides have the shapes {lhs.shape} and {rhs.shape}"
+            raise fault(
+                self.claim, f"{shapes}, but lhs needs a row for each of the {rows} draws, shaped like rhs"
+            )
+        self.spent += 3 + lhs.size / DRAWS_PER_EVALUATION
+        lowest, highest = lhs.min(), lhs.max()
+        if not math.isfinite(highest - lowest) or np.isnan(rhs).any():
+            raise fault(self.claim, "it returned NaN, or an infinite lhs")
+        low, high = self.claim.range or (lowest, highest)
+        if max(low - lowest, highest - high) > rounding.tolerance(high - low):
+            raise fault(self.claim, f"lhs ran from {lowest:.4g} to {highest:.4g}, outside its `range`")
+        lhs = lhs.reshape(rows, -1)
+        return lhs, np.broadcast_to(rhs.ravel(), lhs.shape[1:])
+
+    def screen(self, point: Point) -> Reading:
+        lhs, rhs = self._sides(
+            point, guarded(self.claim, lambda: self._draw(point, self.zoom * SCREEN_DRAWS, screening=True))
+        )
+        count, mean = len(lhs), np.ones(len(lhs)) @ lhs / len(lhs)
+        sizes = np.abs(np.subtract(lhs.T, mean[:, None], order="C"))
+        squares = np.einsum("ed,ed->e", sizes, sizes)
+        reach = np.ptp(self.claim.range) if self.claim.range else sizes.max(axis=1)
+        errors = np.abs(mean - rhs) / (
+            (np.sqrt(squares) + 3 * reach) / count + rounding.tolerance(np.abs(mean))
+        )
+        if not self.claim.range:
+            errors = np.where((sizes.sum(axis=1) ** 2 > CARRIERS * squares) & np.isfinite(rhs), errors, 0)
+        error = min(float(errors.max()), 1e9)
+        return Reading((math.log1p(error),) * 2, error > 4.5, error > 6, settled=False)
+
+    def audit(self, point: Point) -> None:
+        def batch(size: int) -> np.ndarray:
+            return self._sides(point, guarded(self.claim, self._draw, point, size))[0].sum(axis=1)
+
+        own = self.claim.uses_rng or self.claim.sampler
+        if own and not self._drew_chains:
+            require_independence(self.claim, batch)
+
+    def decide(self, point: Point, *, thorough: bool = True) -> ExpectationCase:
+        alpha = self.next_alpha() / LOOKS
+        batch = min(BATCH, self.budget.draws)
+        drawn = guarded(self.claim, self._draw, point, batch)
+        lhs, rhs = self._sides(point, drawn)
+        alpha /= len(rhs)
+        self.guarantee = (
+            "finite-sample" if self.claim.range and not isinstance(drawn, Chains) else "asymptotic"
+        )
+        if isinstance(drawn, Chains):
+            self._drew_chains = True
+            return self._decide_chains(point, drawn, lhs, rhs, alpha)
+
+        running = RunningMean(lhs, self.claim.range)
+        for look in range(LOOKS):
+            while running.count < len(lhs) * 2**look:
+                running.add(self._sides(point, guarded(self.claim, self._draw, point, batch))[0])
+            interval = running.interval(alpha)
+            entry, strain = self._most_strained(point, running.mean, interval, rhs)
+            if strain > DOUBT and not self.claim.range:
+                interval = running.interval(alpha, self._far_values(point, drawn))
+                entry, strain = self._most_strained(point, running.mean, interval, rhs)
+            # Without a range, only many draws give rare large values their chance to turn up.
+            caught = strain > 1 and (self.claim.range or running.count >= self.budget.draws / 2)
+            wanted = EXTENSION * self.budget.draws if strain > DOUBT else self.budget.draws if thorough else 0
+            if caught or running.count >= wanted:
+                break
+        # ArviZ looks at the first batch. Independent draws carry its figures over to the whole.
+        found, growth = diagnose(lhs[None, :, entry]), running.count / len(lhs)
+        known = np.isfinite([*interval, rhs]).all() and strain <= (1 + DOUBT) / 2
+        return self._case(
+            point,
+            "refuted" if strain > 1 else "holds" if known else "inconclusive",
+            (running.mean[entry], interval[:, entry], rhs[entry]),
+            draws=running.count,
+            ess=found.ess * growth,
+            mcse=found.mcse / math.sqrt(growth),
+        )
+
+    def _far_values(self, point: Point, w: Any) -> np.ndarray | None:
+        """lhs far out in the posterior's tails, where it may do what it never does on the draws."""
+        if w is not None and not self.claim.sampler:
+            middle = np.median(w, axis=0)
+            with contextlib.suppress(Fault):
+                return self._sides(point, middle + INFLATION * (w - middle))[0]
+        return None
+
+    def _decide_chains(
+        self, point: Point, chains: Chains, lhs: np.ndarray, rhs: np.ndarray, alpha: float
+    ) -> ExpectationCase:
+        found = [diagnose(column.reshape(chains.draws.shape[:2])) for column in lhs.T]
+        mean, running = lhs.mean(axis=0), RunningMean(lhs, self.claim.range)
+        # The Monte Carlo error is itself estimated, from few effective batches: hence Student's quantile.
+        reach = -stdtrit(math.sqrt(MIN_ESS), alpha / 2) * np.array([each.mcse for each in found])
+        independent = running.interval(alpha)
+        interval = np.array(
+            [np.minimum(mean - reach, independent[0]), np.maximum(mean + reach, independent[1])]
+        )
+        entry, strain = self._most_strained(point, mean, interval, rhs)
+        watched = [*found, *(diagnose(column.reshape(chains.draws.shape[:2])) for column in chains.columns)]
+        worst = max(watched, key=lambda each: np.nan_to_num(each.rhat))
+        converged = chains.divergences == 0 and all(each.converged for each in watched)
+        verdict: Verdict = (
+            "refuted" if strain > 1 else "holds" if np.isfinite(interval).all() else "inconclusive"
+        )
+        return self._case(
+            point,
+            verdict if converged and not math.isnan(watched[-1].rhat) else "inconclusive",
+            (mean[entry], interval[:, entry], rhs[entry]),
+            draws=len(lhs),
+            ess=min(each.ess for each in watched),
+            mcse=found[entry].mcse,
+            rhat=worst.rhat,
+            divergences=chains.divergences,
+            ranks=worst.rank_histograms(),
+        )
+
+    def _case(
+        self, point: Point, verdict: Verdict, entry: tuple[float, np.ndarray, float], **evidence: Any
+    ) -> ExpectationCase:
+        mean, (low, high), expected = entry
+        return ExpectationCase(
+            point=self.claim.domain.dump(point),
+            verdict=verdict,
+            expected=expected,
+            estimate=mean,
+            interval=(low, high),
+            resolution=max(high - expected, expected - low) + rounding.tolerance(abs(mean))
+            if math.isfinite(expected)
+            else math.inf,
+            **evidence,
+        )
+
+    def _most_strained(
+        self, point: Point, mean: np.ndarray, interval: np.ndarray, rhs: np.ndarray
+    ) -> tuple[int, float]:
+        """The entry whose closed form lies furthest out, as a share of the way to its interval's end."""
+        room = np.where(rhs > mean, interval[1] - mean, mean - interval[0])
+        room += rounding.tolerance(np.abs(mean), rounding.condition_number(point))
+        # Unless lhs is bounded, no finite set of draws contradicts an infinite mean.
+        testable = np.isfinite(room) & (np.isfinite(rhs) | bool(self.claim.range))
+        strain = np.where(testable, np.abs(rhs - mean) / room, 0)
+        return int(strain.argmax()), float(strain.max())

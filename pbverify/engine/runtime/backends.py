@@ -1,0 +1,70 @@
+"""The conditions that every task runs under, and the back end of threads."""
+
+import importlib
+import os
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from threading import Event
+from typing import Any
+
+import numpy as np
+
+from pbverify.engine.evaluation import ABANDONED
+from pbverify.numerics.blas import one_blas_thread
+
+
+@dataclass(frozen=True)
+class Backend:
+    submit: Callable[[Callable[[], Any]], Future[Any]]
+    #: How many tasks run at once.
+    slots: int
+    result: Callable[[Future[Any]], Any] = Future.result
+
+
+@contextmanager
+def numerics() -> Iterator[None]:
+    """Double precision and no floating-point warnings: threads inherit neither, and a search provokes many."""
+    with ExitStack() as stack:
+        stack.enter_context(np.errstate(all="ignore"))
+        jax: Any = sys.modules.get("jax")
+        if hasattr(jax, "enable_x64"):
+            stack.enter_context(jax.enable_x64(True))
+        yield
+
+
+@contextmanager
+def process_settings() -> Iterator[None]:
+    """What is set for a whole process while it runs tasks."""
+    with one_blas_thread(), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Users' claims warn at the extreme points that the search seeks out.
+        yield
+
+
+def import_jax() -> None:
+    """Call this before tasks run side by side: threads that import JAX at the same moment see it half loaded."""
+    importlib.import_module("numpyro")
+
+
+def run_task(task: Callable[[], Any], abandoned: Event) -> Any:
+    ABANDONED.set(abandoned)
+    with numerics():
+        return task()
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def threads(workers: int | None) -> Iterator[Backend]:
+    workers, abandoned = workers or available_cores(), Event()
+    pool = ThreadPoolExecutor(workers, thread_name_prefix="pbverify")
+    try:
+        yield Backend(lambda task: pool.submit(run_task, task, abandoned), workers)
+    finally:
+        abandoned.set()
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,205 @@
+"""The search for a point at which a claim fails.
+
+Each round draws extreme points, varies the best ones so far, and sends optimisers uphill from a few.
+Whatever looks like a failure goes to the judge at once; the first that it confirms ends the search.
+"""
+
+import contextlib
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from pbverify.engine.evaluation import Fault, admits
+from pbverify.engine.judges.judge import Judge, Reading
+from pbverify.engine.search.optimisers import choose_optimiser
+from pbverify.results.cases import Case
+from pbverify.spaces.domain import Domain
+from pbverify.spaces.space import Point
+
+#: A round draws extreme points for this share of the budget, or for this cost if that is less.
+ROUND_SHARE, ROUND_COST = 0.12, 600
+#: Not every failure is at an edge.
+ORDINARY_SHARE = 0.25
+ANY_DIMENSION_SHARE = 0.4
+LIGHTENINGS = 4
+LEADERS = 12
+#: An optimiser may take this many steps for each coordinate.
+STEPS_PER_COORDINATE = 50
+#: A point that the precondition turns away still costs this much, so that the search always ends.
+REJECTION_COST = 0.3
+#: What an optimiser sees where there is no reading. It is below any score.
+NO_SCORE = -1e3
+
+
+class Visit(NamedTuple):
+    point: Point
+    reading: Reading
+
+
+class Refuted(Exception):
+    def __init__(self, point: Point, case: Case) -> None:
+        self.point, self.case = point, case
+
+
+class _Stop(Exception):
+    """Ends an optimiser's run."""
+
+
+class Search:
+    def __init__(self, judge: Judge, domain: Domain) -> None:
+        self.judge, self.domain, self.rng = judge, domain, judge.rng
+        self.counts = Counter[str]()
+        self.tightest: Visit | None = None
+        #: The best visits by each score. Noisy readings are ranked apart, or their luck would crowd out the rest.
+        self.leaders: defaultdict[tuple[int, bool], list[Visit]] = defaultdict(list)
+
+    def look(self, point: Point) -> Reading | None:
+        """The judge's quick reading; None if the precondition fails."""
+        if not admits(self.judge.claim, point):
+            self.judge.spent += REJECTION_COST
+            return None
+        self.counts["evaluations"] += 1
+        return self.judge.screen(point)
+
+    def follow_up(self, visit: Visit) -> bool:
+        """Put a suspicious visit to the judge. Returns whether the visit is worth building on."""
+        point, reading = visit
+        if reading.suspicious:
+            case = self.judge.decide(point, thorough=False)
+            if case.verdict == "refuted":
+                raise Refuted(point, case)
+            if reading.settled:
+                self.counts["rounding_gaps"] += case.kind == "point" or case.verdict == "inconclusive"
+                return False
+        if reading.slack and (
+            self.tightest is None or reading.slack < (self.tightest.reading.slack or math.inf)
+        ):
+            self.tightest = visit
+        return True
+
+    @contextlib.contextmanager
+    def counting_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except Fault:
+            self.counts["nans"] += 1
+            self.judge.spent += 1
+
+    def visit(self, point: Point) -> Visit | None:
+        with self.counting_faults():
+            if (reading := self.look(point)) and self.follow_up(Visit(point, reading)):
+                return Visit(point, reading)
+        return None
+
+    def promote(self, visits: list[Visit]) -> None:
+        for score in (0, 1):
+            for settled in (True, False):
+                rivals = [
+                    visit for visit in visits if visit.reading.settled == settled and not visit.reading.tied
+                ]
+                distinct = {
+                    round(v.reading.scores[score], 9): v for v in (*rivals, *self.leaders[score, settled])
+                }
+                self.leaders[score, settled] = [
+                    distinct[key] for key in sorted(distinct, reverse=True)[:LEADERS]
+                ]
+
+    def run(self, cost: float) -> None:
+        """Search until `cost` is spent. Raises `Refuted` on a confirmed failure."""
+        end, share = self.judge.spent + cost, min(ROUND_SHARE * cost, ROUND_COST)
+        while self.judge.spent < end:
+            fresh = self._sweep(share, self._fresh_point)
+            if any(self.leaders.values()):
+                self._sweep(share / 2, lambda: self.domain.mutate(self.rng, self._leader()[0].point))
+            climbs_end = min(self.judge.spent + 2 * share, end)
+            for _ in range(4):
+                if self.judge.spent < climbs_end and any(self.leaders.values()):
+                    start, score = (
+                        self._newcomer(fresh) if fresh and self.rng.random() < 0.7 else self._leader()
+                    )
+                    self._climb(self._lighten(start, score), score, min(self.judge.spent + cost / 6, end))
+        if self.tightest:
+            self._climb(self._lighten(self.tightest, 1), 1, end + cost / 10, coarse=True)
+
+    def zoom_in(self, zoom: int) -> None:
+        """Go on with more draws at each point, which shows whether the leaders were only lucky."""
+        self.judge.zoom = zoom
+        points = [visit.point for visit in self.leaders[0, False]]
+        self.leaders.clear()
+        self.promote([visit for point in points if (visit := self.visit(point))])
+
+    def _fresh_point(self) -> Point:
+        draw = self.domain.ordinary if self.rng.random() < ORDINARY_SHARE else self.domain.extreme
+        # High dimensions cost far more and seldom show more, so mostly the lower of two draws is taken.
+        tries = range(1 if self.rng.random() < ANY_DIMENSION_SHARE else 2)
+        spaces = {name: self.domain.spaces[name] for name in self.domain.dimensions}
+        return draw(
+            self.rng,
+            {name: min(space.extreme(self.rng, {}) for _ in tries) for name, space in spaces.items()},
+        )
+
+    def _lighten(self, visit: Visit, score: int) -> Visit:
+        """A plainer point that scores as well: it is cheaper to climb from, and has fewer coordinates."""
+        for _ in range(LIGHTENINGS):
+            plainer = filter(None, map(self.visit, islice(self.domain.reductions(visit.point), LIGHTENINGS)))
+            level = visit.reading.scores[score] - 1e-9
+            better = next(
+                (each for each in plainer if each.reading.scores[score] >= level and not each.reading.tied),
+                None,
+            )
+            if better is None:
+                break
+            visit = better
+        return visit
+
+    def _sweep(self, cost: float, propose: Callable[[], Point]) -> list[Visit]:
+        end, visits = self.judge.spent + cost, []
+        while self.judge.spent < end:
+            if (visit := self.visit(propose())) and not visit.reading.tied:
+                visits.append(visit)
+        self.promote(visits)
+        return visits
+
+    def _rank(self, count: int) -> int:
+        """Mostly near the top, but anywhere at times: the top may be crowded by cases of equality."""
+        return int((count + 1) ** (self.rng.random() ** 1.5)) - 1
+
+    def _leader(self) -> tuple[Visit, int]:
+        tables = [(key, table) for key, table in self.leaders.items() if table]
+        odds = np.array([3.0 if settled else 1.0 for (_, settled), _ in tables])
+        (score, _), table = tables[self.rng.choice(len(tables), p=odds / odds.sum())]
+        return table[self._rank(len(table))], score
+
+    def _newcomer(self, visits: list[Visit]) -> tuple[Visit, int]:
+        score = int(self.rng.random() < 0.35)
+        settled = [visit for visit in visits if visit.reading.settled]
+        ranked = sorted(settled or visits, key=lambda visit: -visit.reading.scores[score])
+        return ranked[self._rank(len(ranked))], score
+
+    def _climb(self, best: Visit, score: int, end: float, *, coarse: bool | None = None) -> None:
+        start, decode = self.domain.chart(
+            best.point, coarse=self.rng.random() < 0.5 if coarse is None else coarse
+        )
+        steps = STEPS_PER_COORDINATE * (len(start) + 1)
+
+        def objective(unit: np.ndarray) -> float:
+            nonlocal best, steps
+            steps, dismissed = steps - 1, self.counts["rounding_gaps"]
+            if steps < 0 or self.judge.spent >= end or not np.isfinite(unit).all():
+                raise _Stop
+            visit = self.visit(decode(unit))
+            # Past here the optimiser would be climbing rounding errors, or the luck of its draws.
+            if self.counts["rounding_gaps"] > dismissed or (visit and visit.reading.suspicious):
+                raise _Stop
+            if visit and visit.reading.scores[score] > best.reading.scores[score]:
+                best = visit
+            return -(visit.reading.scores[score] if visit else NO_SCORE)
+
+        if len(start):
+            with contextlib.suppress(_Stop):
+                choose_optimiser(self.rng, len(start))(self.rng, objective, start)
+            self.promote([best])

@@ -1,0 +1,1 @@
+"""Confidence intervals, and the running summaries of draws that they are computed from."""

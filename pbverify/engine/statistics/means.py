@@ -1,0 +1,76 @@
+"""The running mean of draws, and what can be said of the true one."""
+
+import math
+
+import numpy as np
+from scipy.special import ndtri
+
+from pbverify.engine.statistics.intervals import unit_mean_interval
+
+#: An unbounded mean is judged only if its spread rests on this many draws. The same number gauges its tail.
+CARRIERS = 100
+#: Draws too rare to have been seen may add this many times the largest one seen, over the count.
+UNSEEN = 40
+#: Far values this many times the largest seen are no mere continuation of a low-degree polynomial.
+ERUPTION = 20
+ORIGIN_DRAWS = 1025
+
+
+class RunningMean:
+    """Sums over draws of shape (draws, entries), about the median of the first few."""
+
+    def __init__(self, values: np.ndarray, limits: tuple[float, float] | None) -> None:
+        self.limits = limits
+        self.origin = np.median(values[:ORIGIN_DRAWS], axis=0)
+        self.count = 0
+        self.sums = np.zeros((3, values.shape[1]))
+        self.largest = np.zeros((values.shape[1], CARRIERS + 1))
+        self.add(values)
+
+    def add(self, values: np.ndarray) -> None:
+        deviations = np.subtract(values.T, self.origin[:, None], order="C")
+        sizes = np.abs(deviations)
+        self.count += len(values)
+        self.sums += deviations.sum(axis=1), sizes.sum(axis=1), np.einsum("ed,ed->e", sizes, sizes)
+        if self.limits is None:
+            sizes.partition(max(len(values) - CARRIERS - 1, 0), axis=1)
+            pooled = np.concatenate([self.largest, sizes[:, -CARRIERS - 1 :]], axis=1)
+            self.largest = np.sort(pooled, axis=1)[:, -CARRIERS - 1 :]
+
+    @property
+    def mean(self) -> np.ndarray:
+        return self.origin + self.sums[0] / self.count
+
+    @property
+    def variance(self) -> np.ndarray:
+        return np.maximum(self.sums[2] / self.count - (self.sums[0] / self.count) ** 2, 0)
+
+    def interval(self, alpha: float, far: np.ndarray | None = None) -> np.ndarray:
+        """For the true mean of each entry, (2, entries). `far` holds values from beyond the draws' reach."""
+        return (
+            self._bounded_interval(*self.limits, alpha)
+            if self.limits
+            else self._unbounded_interval(alpha, far)
+        )
+
+    def _bounded_interval(self, low: float, high: float, alpha: float) -> np.ndarray:
+        """Valid at any count, for draws in [low, high]."""
+        width = high - low
+        moments = zip((self.mean - low) / width, self.variance / width**2, strict=True)
+        return low + width * np.transpose([unit_mean_interval(*each, self.count, alpha) for each in moments])
+
+    def _unbounded_interval(self, alpha: float, far: np.ndarray | None) -> np.ndarray:
+        """A normal interval, widened for the tail; the whole line where few draws carry the mean."""
+        carriers = self.sums[1] ** 2 / self.sums[2]
+        # Hill's estimate of 1/(tail index), three standard errors high. At 1 the mean itself ceases to exist.
+        heaviness = np.log(self.largest[:, 1:] / self.largest[:, :1]).mean(axis=1) * (
+            1 + 3 / math.sqrt(CARRIERS)
+        )
+        largest = self.largest[:, -1]
+        if far is not None:
+            hidden = np.abs(far - self.origin).max(axis=0)
+            largest = np.where(hidden > ERUPTION * largest, hidden, largest)
+        unseen = UNSEEN * largest / (self.count * (1 - heaviness))
+        reach = -ndtri(alpha / 2) * np.sqrt(self.variance / self.count) + unseen
+        reach = np.where((carriers >= CARRIERS) & (heaviness < 1), reach, np.inf)
+        return np.array([self.mean - reach, self.mean + reach])

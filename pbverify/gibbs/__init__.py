@@ -1,0 +1,1 @@
+"""Gibbs posteriors: their target density, Markov chains and partition function."""

@@ -1,0 +1,49 @@
+"""Taking arrays in: checking them, and choosing between NumPy and JAX.
+
+A formula that must run both on concrete float64 values and under a JAX trace is written once, against
+a module ``xp`` that is either ``numpy`` or ``jax.numpy``.
+"""
+
+import importlib
+import sys
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import scipy.special
+from numpy.typing import ArrayLike, NDArray
+
+from pbverify.errors import InputError
+
+Floats = NDArray[np.float64]
+#: A NumPy or JAX array, or a scalar that broadcasts with one.
+Array = Any
+
+
+def namespace(*values: Any) -> ModuleType:
+    """Return ``jax.numpy`` if any value is being traced, and ``numpy`` otherwise. It never imports JAX."""
+    jax: Any = sys.modules.get("jax")
+    traced = jax and any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(values))
+    return jax.numpy if traced else np
+
+
+def special(xp: ModuleType) -> ModuleType:
+    """Return the special functions that go with `xp`."""
+    return scipy.special if xp is np else importlib.import_module("jax.scipy.special")
+
+
+def fresh(xp: ModuleType, value: Any) -> Any:
+    """Return an `xp` array. JAX gets a copy: it keeps the precision at which it first traced an array."""
+    return xp.asarray(value.copy() if xp is not np and isinstance(value, np.ndarray) else value)
+
+
+def finite_array(value: ArrayLike, name: str) -> Floats:
+    """Return the value in float64, or raise an `InputError` that locates its first bad entry."""
+    try:
+        array = np.asarray(value, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be an array of numbers: {error}") from None
+    if not np.isfinite(array).all():
+        index = np.argwhere(~np.isfinite(array))[0].tolist()
+        raise InputError(f"{name}{index or ''} is {array[*index]}; NaN and infinity are not allowed.")
+    return array

@@ -1,0 +1,80 @@
+"""The terms of an exact sum over all samples from a finite source: counts, and their log probabilities."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import gammaln
+
+from pbverify.sampling.samples import CountSample
+from pbverify.sampling.sources import FiniteSource, Source
+
+#: Sums with this few counts recur throughout a search, and are kept.
+KEPT_COUNTS = 20_000
+
+Terms = tuple[CountSample, np.ndarray]
+
+
+def term_count(source: Source, m: int) -> float:
+    """How many distinct samples of m rows there are."""
+    if not isinstance(source, FiniteSource):
+        return math.inf
+    others = len(source.atoms) - 1
+    return math.comb(m + others, others) if min(m, others) <= 20 else math.inf
+
+
+def _compositions(m: int, k: int, start: int, stop: int) -> np.ndarray:
+    """The ways to split m rows among k atoms that have these ranks in the combinatorial number system."""
+    rank = np.arange(start, stop)
+    totals = np.zeros((len(rank), k + 1), dtype=np.int64)
+    totals[:, k] = m
+    # tables[j][t]: how many splits give fewer than t rows to the first j + 2 atoms together.
+    tables = [np.arange(m + 1).cumsum()] if k > 2 else []
+    while len(tables) < k - 2:
+        tables.append(tables[-1].cumsum())
+    for atoms, table in reversed(list(enumerate(tables, start=2))):
+        totals[:, atoms] = np.searchsorted(table, rank, side="right") - 1
+        rank = rank - table[totals[:, atoms]]
+    if k > 1:
+        totals[:, 1] = rank
+    return np.diff(totals, axis=1)
+
+
+def _with_coefficients(m: int, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return counts, gammaln(m + 1) - gammaln(counts + 1).sum(axis=1)
+
+
+@lru_cache(maxsize=512)
+def _kept(m: int, k: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
+    return _with_coefficients(m, _compositions(m, k, 0, stop))
+
+
+def _terms(source: FiniteSource, m: int, counts: np.ndarray, log_coefficients: np.ndarray) -> Terms:
+    return CountSample(source, m, counts), log_coefficients + counts @ np.log(source.weights)
+
+
+def terms(source: FiniteSource, m: int, start: int, stop: int) -> Terms:
+    """The terms with ranks from `start` up to `stop`."""
+    k = len(source.atoms)
+    if start == 0 and stop * k <= KEPT_COUNTS:
+        return _terms(source, m, *_kept(m, k, stop))
+    return _terms(source, m, *_with_coefficients(m, _compositions(m, k, start, stop)))
+
+
+def likely_counts(source: FiniteSource, m: int, log_mass: float) -> range:
+    """For two atoms: counts of the first, outside which lies at most 2·exp(`log_mass`), by Bernstein."""
+    p, q = source.weights
+    reach = math.sqrt(-2 * m * p * q * log_mass) - 2 * log_mass / 3
+    return range(max(0, math.floor(m * p - reach)), min(m, math.ceil(m * p + reach)) + 1)
+
+
+def all_terms(source: FiniteSource, m: int) -> Terms:
+    return terms(source, m, 0, math.comb(m + len(source.atoms) - 1, m))
+
+
+def strided_terms(source: FiniteSource, m: int, counts: range, most: int) -> Terms:
+    """For two atoms: at most `most` of these terms, each standing for those around it."""
+    stride = -(-len(counts) // most)
+    first = np.arange(counts.start, counts.stop, stride)
+    sample, log_weights = _terms(source, m, *_with_coefficients(m, np.stack([first, m - first], axis=1)))
+    return sample, log_weights + math.log(stride)

@@ -1,0 +1,173 @@
+"""The built-in sources, by name: ``sphere:n=10``, ``two-point:p=0.25``, ``student_t:n=3,shape=4``."""
+
+import inspect
+import math
+from collections.abc import Callable
+from functools import lru_cache, partial
+
+import numpy as np
+from scipy.linalg import hadamard
+
+from pbverify import theory
+from pbverify.errors import InputError
+from pbverify.sampling.sources import FiniteSource, SampledSource, Source
+
+#: A covariance of this dimension takes 32 MB.
+MAX_DIMENSION = 2_000
+#: A family's most likely radius, as a share of the radius at which it is clipped.
+TYPICAL_RADIUS = 0.8
+#: Normals are drawn and scaled this many at a time, which stay in the processor's cache.
+CACHED_VALUES = 2**16
+
+
+def _spherical(name: str, n: int, sampler: Callable[..., np.ndarray], mean_square: float) -> SampledSource:
+    hull = np.outer([-1.0, 1.0], np.ones(n))
+    return SampledSource(name, sampler, np.zeros(n), np.eye(n) * mean_square / n, 1.0, hull, symmetric=True)
+
+
+def _sphere_rows(n: int, rng: np.random.Generator, trials: int, m: int) -> np.ndarray:
+    # Stored coordinate by coordinate, so that every pass runs along the long axis.
+    columns = np.empty((trials, n, m))
+    step = max(1, CACHED_VALUES // (n * m))
+    for start in range(0, trials, step):
+        block = rng.standard_normal(out=columns[start : start + step])
+        block *= (1 / np.sqrt(np.einsum("tnm,tnm->tm", block, block)))[:, None, :]
+    return columns.mT
+
+
+def sphere(name: str, n: int = 10) -> Source:
+    """Uniform on the unit sphere."""
+    return _spherical(name, n, partial(_sphere_rows, n), 1.0)
+
+
+def clipped_family(name: str, n: int = 3, shape: float | None = None) -> Source:
+    """An elliptical family, drawn by its NumPyro sampler, and clipped radially at 1."""
+    family, n, shape = theory.families.standard_law(name.partition(":")[0], n, shape)
+    law = theory.families.radius(family, n, shape)
+    limit = math.exp(law.mode) / TYPICAL_RADIUS
+
+    def rows(rng: np.random.Generator, trials: int, m: int) -> np.ndarray:
+        e = theory.draws.standard_draws(rng, family, n, trials * m, shape)
+        e /= np.maximum(np.sqrt(np.einsum("rn,rn->r", e, e)), limit)[:, None]
+        return e.reshape(trials, m, n)
+
+    return _spherical(
+        name, n, rows, law.expect(lambda r: np.minimum(r / limit, 1) ** 2, tolerance=1e-12, kink=limit)
+    )
+
+
+def _coin(name: str, p: float, faces: list[float]) -> FiniteSource:
+    weights = np.array([p, 1 - p])
+    return FiniteSource(np.array(faces)[weights > 0, None], weights[weights > 0], 1.0, name)
+
+
+def two_point(name: str, p: float = 0.5) -> Source:
+    """+1 with probability p, and otherwise −1."""
+    return _coin(name, p, [1.0, -1.0])
+
+
+def _scaled_to_ball(name: str, rows: np.ndarray) -> FiniteSource:
+    return FiniteSource(
+        rows / np.linalg.norm(rows, axis=1).max(), np.full(len(rows), 1 / len(rows)), 1.0, name
+    )
+
+
+def two_class(name: str, n: int = 10, anisotropy: float = 100.0) -> Source:
+    """x = y·c + noise, whose variances fall geometrically to 1/`anisotropy` of the first."""
+    signs = hadamard(2 ** math.ceil(math.log2(n + 1)))[:, 1 : n + 1]
+    # Orthogonal columns of signs make the coordinates exactly uncorrelated.
+    noise = np.unique(np.vstack([signs, -signs]), axis=0) * np.geomspace(1, anisotropy**-0.5, n)
+    return _scaled_to_ball(name, 1 / math.sqrt(n) + noise)
+
+
+def _standardised(name: str, features: np.ndarray, positive: np.ndarray) -> FiniteSource:
+    spread = features.std(axis=0)
+    x = (features - features.mean(axis=0)) / np.where(spread > 0, spread, 1)
+    # On the unit sphere, the rows are as large as the lemmas allow. Scaling a row changes no prediction.
+    x /= np.linalg.norm(x, axis=1, keepdims=True)
+    return _scaled_to_ball(name, np.where(positive, 1, -1)[:, None] * x)
+
+
+def breast_cancer(name: str) -> Source:
+    """The rows of the Wisconsin diagnostic data (Wolberg, Street and Mangasarian), 569 × 30."""
+    from sklearn.datasets import load_breast_cancer
+
+    features, labels = load_breast_cancer(return_X_y=True)
+    return _standardised(name, features, labels == 1)
+
+
+def digits(name: str) -> Source:
+    """The rows of the handwritten digits (Alpaydin and Kaynak), even against odd, 1797 × 64."""
+    from sklearn.datasets import load_digits
+
+    features, labels = load_digits(return_X_y=True)
+    return _standardised(name, features, labels % 2 == 0)
+
+
+def _independent(
+    name: str, n: int, sampler: Callable[..., np.ndarray], mean: float, variance: float
+) -> Source:
+    hull = np.outer([0.0, 1.0], np.ones(n))
+    return SampledSource(name, sampler, np.full(n, mean), variance * np.eye(n), math.sqrt(n), hull)
+
+
+def bernoulli(name: str, n: int = 1, p: float = 0.5) -> Source:
+    """Independent losses that are 1 with probability p, and otherwise 0."""
+    if n == 1:
+        return _coin(name, p, [1.0, 0.0])
+    return _independent(name, n, lambda rng, *shape: (rng.random((*shape, n)) < p) * 1.0, p, p * (1 - p))
+
+
+def uniform(name: str, n: int = 1) -> Source:
+    """Independent losses, uniform on [0, 1]."""
+    return _independent(name, n, lambda rng, *shape: rng.random((*shape, n)), 1 / 2, 1 / 12)
+
+
+BUILDERS: dict[str, Callable[..., Source]] = {
+    builder.__name__.replace("_", "-"): builder
+    for builder in (sphere, two_point, two_class, breast_cancer, digits, bernoulli, uniform)
+}
+#: Each parameter's type, its limits, and the words for them.
+PARAMETERS = {
+    "n": (int, 1, MAX_DIMENSION, f"an integer from 1 to {MAX_DIMENSION:,}"),
+    "p": (float, 0, 1, "a probability"),
+    "anisotropy": (float, 1, 1e12, "a number from 1 to 1e12"),
+    "shape": (float, 0.05, 1e6, "a number from 0.05 to 1e6"),
+}
+
+
+def _parameter(key: str, text: str) -> float:
+    kind, low, high, words = PARAMETERS[key]
+    try:
+        if low <= kind(text) <= high:
+            return kind(text)
+    except ValueError:
+        pass
+    raise InputError(f"A source's {key} must be {words}, not {text!r}.")
+
+
+@lru_cache(maxsize=64)
+def named_source(name: str) -> Source:
+    """A built-in source: its kind, then any parameters, as in ``"sphere:n=10"``.
+
+    The kinds are sphere, two-point, two-class, breast-cancer, digits, any posterior family, and for
+    losses, bernoulli and uniform.
+    """
+    kind, _, written = name.partition(":")
+    builder = BUILDERS.get(kind.replace("_", "-"), clipped_family)
+    if builder is clipped_family:
+        try:
+            theory.families.find_family(kind)
+        except InputError as error:
+            raise InputError(
+                f"The source {name!r} is no file, and none of {', '.join(BUILDERS)}. {error}"
+            ) from None
+    pairs = {
+        key.strip(): text for key, _, text in (pair.partition("=") for pair in written.split(",") if pair)
+    }
+    _, *allowed = inspect.signature(builder).parameters
+    for key in pairs.keys() - allowed:
+        raise InputError(
+            f"The source {kind} has no parameter {key!r}. It takes: {', '.join(allowed) or 'none'}."
+        )
+    return builder(name, **{key: _parameter(key, text) for key, text in pairs.items()})
