@@ -1,17 +1,21 @@
 """A claim: a function that returns two sides, and the spaces that its arguments range over."""
 
 import inspect
+import math
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, ClassVar
 
+import numpy as np
+
+from pbverify.errors import InputError
+from pbverify.spaces.choices import choices
 from pbverify.spaces.domain import Domain
-from pbverify.spaces.source_spaces import SourceSpace
-from pbverify.spaces.space import Point
+from pbverify.spaces.space import Point, Space
 
-Kind = Literal["inequality", "identity", "bound", "expectation"]
+VERDICTS = ("holds", "refuted", "inconclusive", "error")
 #: What a claim returns: lhs and rhs, each a number or an array.
 Sides = tuple[Any, Any]
 ERRATUM = re.compile(r"^Erratum \((?P<kind>[^)]+)\):\s*(?P<note>.+)", re.MULTILINE | re.DOTALL)
@@ -31,6 +35,13 @@ class Callback:
     def takes_all(self) -> bool:
         return any(parameter.kind is parameter.VAR_KEYWORD for parameter in self.parameters.values())
 
+    def unmet(self, available: Collection[str]) -> Iterator[str]:
+        """A complaint for each argument that it needs, and would not be given."""
+        for name, parameter in self.parameters.items():
+            needed = parameter.default is parameter.empty and parameter.kind is not parameter.VAR_KEYWORD
+            if needed and name not in available:
+                yield f"the argument `{name}` has no space. Give it one in the decorator."
+
     def __call__(self, available: Mapping[str, Any]) -> Any:
         if self.takes_all:
             return self.function(**available)
@@ -39,10 +50,16 @@ class Callback:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Claim:
-    """What the four decorators return. Calling it calls the function."""
+    """What the decorators return. Calling it calls the function.
+
+    Each kind of claim is a subclass, which has a decorator beside it and a judge in the engine.
+    """
+
+    #: The name of the decorator, and the arguments that the judge supplies.
+    kind: ClassVar[str]
+    supplied: ClassVar[tuple[str, ...]] = ()
 
     id: str
-    kind: Kind
     sides: Callback
     domain: Domain
     expect: str = "holds"
@@ -51,13 +68,66 @@ class Claim:
     steps: tuple["Claim | str", ...] = ()
     given: Callback | None = None
     cases: tuple[Mapping[str, Any], ...] = ()
-    range: tuple[float, float] | None = None
-    sampler: Callback | None = None
     #: How many times slower than a typical claim this one is; see `costly`.
     cost: float = 1.0
     #: The loader fills in these two. A claim of the catalogue has no file.
     section: str = ""
     file: str | None = None
+
+    @classmethod
+    def decorator(cls, keywords: dict[str, Any], **fields: Any) -> "Decorator":
+        """The decorator for these keywords, which are options and spaces. `fields` are the subclass's own."""
+        keywords = dict(keywords)
+        corrects, given = keywords.pop("corrects", None) or (), keywords.pop("given", None)
+        corrected: Iterable[Claim | str] = [corrects] if isinstance(corrects, Claim | str) else corrects
+        options: dict[str, Any] = {
+            "expect": keywords.pop("expect", "holds"),
+            "cite": keywords.pop("cite", None),
+            "corrects": tuple(other if isinstance(other, str) else other.id for other in corrected),
+            "steps": tuple(keywords.pop("steps", ())),
+            "given": Callback(given) if given else None,
+            "cases": tuple(keywords.pop("cases", ())),
+        }
+        spaces = {name: each if isinstance(each, Space) else choices(each) for name, each in keywords.items()}
+
+        def decorate(function: Callable[..., Any]) -> Claim:
+            claim = cls(function.__name__, Callback(function), Domain(spaces), **options, **fields)
+            for mistake in claim.mistakes():
+                raise InputError(f"{claim.id}: {mistake}")
+            return claim
+
+        return decorate
+
+    def mistakes(self) -> Iterator[str]:
+        """What is wrong with the way that the claim is written."""
+        spaces = self.domain.spaces
+        if self.expect not in VERDICTS:
+            yield f"`expect` must be one of {', '.join(VERDICTS)}, not {self.expect!r}."
+        for name in sorted(spaces.keys() & {"sample", "w", "rng"}):
+            yield f"the name `{name}` is reserved. Rename the argument."
+        if spaces.keys() & {"range", "sampler"}:
+            yield "`range` and `sampler` are options of `expectation` only."
+        for name in sorted({*self.domain.structural} - spaces.keys()):
+            yield f"a space refers to the argument `{name}`, which has no space. Add {name}=pv.integers(...)."
+        for name in self.domain.dimensions:
+            if not self.ranges_within(name, 1, math.inf, whole=True):
+                yield f"`{name}` is a dimension, so its space must hold positive integers."
+        yield from self.sides.unmet([*spaces, *self.supplied])
+        yield from self.given.unmet(spaces) if self.given else ()
+        if not all(isinstance(case, dict) for case in self.cases):
+            yield "`cases` must be a list of dicts, from argument names to values."
+
+    def ranges_within(self, name: str, low: float, high: float, *, whole: bool = False) -> bool:
+        """Whether there is such an argument, and all its values are numbers between these limits."""
+        if name not in self.domain.spaces or name in self.domain.sized:
+            return False
+        space = self.domain.spaces[name]
+        values = space.members()
+        if values is None or isinstance(values, range):
+            values = (space.nearest(-math.inf), space.nearest(math.inf))
+        return all(
+            isinstance(value, int if whole else int | float) and low <= value <= high for value in values
+        )
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.sides.function(*args, **kwargs)
@@ -83,23 +153,27 @@ class Claim:
         """The steps, once the loader has replaced their ids by claims."""
         return tuple(step for step in self.steps if isinstance(step, Claim))
 
-    @cached_property
-    def source_argument(self) -> str:
-        """The argument that a bound's samples are drawn from."""
-        named = [name for name, space in self.domain.spaces.items() if isinstance(space, SourceSpace)]
-        return "source" if "source" in self.domain.spaces or not named else named[0]
-
-    @property
-    def level_argument(self) -> str:
-        return "log_delta" if "log_delta" in self.domain.spaces else "delta"
-
     @property
     def uses_rng(self) -> bool:
         return "rng" in self.sides.parameters
 
     def arguments(self, point: Point) -> dict[str, Any]:
         """The point's values, as copies where the function could alter them."""
-        return {name: space.fresh(point[name]) for name, space in self.domain.spaces.items()}
+        values = ((name, point[name]) for name in self.domain.spaces)
+        return {name: value.copy() if isinstance(value, np.ndarray) else value for name, value in values}
 
     def admits(self, point: Point) -> bool:
         return self.given is None or bool(self.given(self.arguments(point)))
+
+
+Decorator = Callable[[Callable[..., Any]], Claim]
+
+
+def costly(factor: float) -> Callable[[Claim], Claim]:
+    """Mark a claim as `factor` times slower than a few lines of NumPy, so that it gets fewer evaluations.
+
+    Budgets are counted in evaluations, never in seconds, so that a run gives the same numbers anywhere.
+    """
+    if not 0 < factor < math.inf:
+        raise InputError(f"`costly` needs a positive factor, not {factor}.")
+    return lambda claim: replace(claim, cost=factor)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from pbverify.claims.bounds import Bound
 from pbverify.commands.running import Options, checked_count, execute
 from pbverify.commands.targets import Targets, checked_levels, find_claims, find_source, listed, only_claims
 from pbverify.engine.jobs import cover
@@ -55,7 +56,7 @@ def coverage(
     default_trials, rare_values = EFFORTS[common.effort]
     count = default_trials if trials is None else checked_count("trials", trials, 1, MAX_TRIALS)
     loaded = find_claims(targets)
-    others = [claim for claim in only_claims(loaded) if claim.kind != "bound"]
+    others = [claim for claim in only_claims(loaded) if not isinstance(claim, Bound)]
     # A file may hold other kinds of claim beside its bounds.
     loaded = [claim for claim in loaded if claim not in others]
     if others and (not loaded or not all(claim.file for claim in others)):
@@ -67,7 +68,8 @@ def coverage(
     for name, repeats in Counter(each.name for each in sources).items():
         if repeats > 1:
             raise InputError(f"Two sources are called {name}. Give each a `name` of its own.")
-    claims, summed = only_claims(loaded), True if exact else None if trials is None else False
+    claims = [claim for claim in loaded if isinstance(claim, Bound)]
+    summed = True if exact else None if trials is None else False
     planned = [
         each
         for claim in claims

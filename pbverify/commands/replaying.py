@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pbverify.claims.bounds import Bound
 from pbverify.claims.claim import Claim
 from pbverify.claims.loader import BrokenFile, with_steps
 from pbverify.commands.running import Options, execute
@@ -95,6 +96,8 @@ def _claim(file: str | None, name: str, folder: Path) -> Claim | BrokenFile:
 
 def _named_source(claim: Claim, witness: Witness, settings: dict[str, Any], folder: Path) -> Point:
     """A witness from `coverage` may name a source that only the run's settings can find."""
+    if not isinstance(claim, Bound):
+        return {}
     written = witness.point.get(claim.source_argument)
     if isinstance(written, dict) and "atoms" in written:
         return {}

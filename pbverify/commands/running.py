@@ -111,7 +111,7 @@ def execute(
         with ExitStack() as stack:
             stack.enter_context(backends.process_settings())
             stack.enter_context(backends.numerics())
-            stack.enter_context(user_code.travelling())
+            stack.enter_context(user_code.pickling_by_value())
             journal = None
             if folder:
                 folder.reserve()

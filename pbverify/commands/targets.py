@@ -50,7 +50,8 @@ def _check_families(claim: Claim) -> None:
     try:
         for space in spaces.values():
             if isinstance(space, Posteriors):
-                listing = spaces[space.family_argument].members() if space.family_argument else space.families
+                argument = space.family_argument(spaces)
+                listing = spaces[argument].members() if argument else space.families
                 for family in listing or ():
                     record = theory.families.find_family(family)
                     if record.default_shape and not isinstance(space.shape, str):

@@ -20,6 +20,8 @@ class Budget:
     #: Samples for each case of a bound's standing grid, and the most numbers that one case may draw.
     trials: int
     case_values: float
+    #: An exact sum of this many terms is done whatever it costs.
+    terms: int = 0
 
     def scaled(self, cost: float) -> "Budget":
         return replace(

@@ -1,4 +1,4 @@
-"""Calling a user's code, and turning whatever goes wrong in it into a `Fault`."""
+"""Calling a user's code, and turning whatever goes wrong in it into a `ClaimError`."""
 
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -14,6 +14,8 @@ from pbverify.spaces.space import Point
 
 T = TypeVar("T")
 
+#: How many draws may go into finding one point that meets the precondition.
+ATTEMPTS = 50
 #: Set when the run that this thread works for has been abandoned.
 ABANDONED: ContextVar[Event] = ContextVar("abandoned")
 
@@ -22,15 +24,15 @@ class Abandoned(BaseException):
     """Unwinds a worker thread whose result is no longer wanted."""
 
 
-class Fault(Exception):
+class ClaimError(Exception):
     """The claim raised, or returned NaN or the wrong shape. Never evidence about the mathematics."""
 
 
-def fault(claim: Claim, message: str) -> Fault:
-    """A fault in what the claim returned, placed at its last line."""
+def claim_error(claim: Claim, message: str) -> ClaimError:
+    """An error in what the claim returned, placed at its last line."""
     code = claim.sides.function.__code__
     line = max(line or 0 for _, _, line in code.co_lines())
-    return Fault(f"{Path(code.co_filename).name}, line {line}: {message}")
+    return ClaimError(f"{Path(code.co_filename).name}, line {line}: {message}")
 
 
 def guarded(claim: Claim, function: Callable[..., T], *args: Any) -> T:
@@ -41,18 +43,24 @@ def guarded(claim: Claim, function: Callable[..., T], *args: Any) -> T:
     try:
         return function(*args)
     except (Exception, SystemExit) as error:
-        raise Fault(describe_error(error, claim.sides.function.__code__.co_filename)) from error
+        raise ClaimError(describe_error(error, claim.sides.function.__code__.co_filename)) from error
 
 
 def admits(claim: Claim, point: Point) -> bool:
     return claim.given is None or guarded(claim, claim.admits, point)
 
 
+def admitted_point(rng: np.random.Generator, claim: Claim, fixed: Point | None = None) -> Point | None:
+    """An ordinary point that agrees with `fixed` and meets the precondition, if one turns up."""
+    points = (claim.domain.ordinary(rng, fixed) for _ in range(ATTEMPTS))
+    return next((point for point in points if admits(claim, point)), None)
+
+
 def evaluate(claim: Claim, point: Point, **supplied: Any) -> tuple[np.ndarray, np.ndarray]:
     """Both sides as float64 arrays."""
     returned = guarded(claim, claim.sides, claim.arguments(point) | supplied)
     if not isinstance(returned, tuple | list) or len(returned) != 2:
-        raise fault(
+        raise claim_error(
             claim, f"it returned {type(returned).__name__}, where a claim returns two sides: lhs, rhs"
         )
     try:
@@ -60,7 +68,7 @@ def evaluate(claim: Claim, point: Point, **supplied: Any) -> tuple[np.ndarray, n
             np.asarray(side).astype(float, casting="same_kind", copy=False) for side in _plain(returned)
         )
     except (TypeError, ValueError) as error:
-        raise fault(claim, f"its sides must be real numbers or arrays of them ({error})") from error
+        raise claim_error(claim, f"its sides must be real numbers or arrays of them ({error})") from error
     return lhs, rhs
 
 

@@ -8,16 +8,16 @@ from itertools import chain, islice
 from pbverify.claims.claim import Claim
 from pbverify.claims.loader import with_steps
 from pbverify.engine.budget import FALSE_ALARM, Budget
-from pbverify.engine.evaluation import Fault
+from pbverify.engine.evaluation import ClaimError
 from pbverify.engine.judges.bounds import splitting
 from pbverify.engine.judges.bounds.cells import Cell, Tallies, gather, merge
 from pbverify.engine.judges.bounds.grids import Planned, standing_grid
 from pbverify.engine.judges.bounds.trials import Setting
 from pbverify.engine.runtime.scheduler import Scheduler
-from pbverify.engine.search.hunt import Finding, hunt
+from pbverify.engine.search.hunt import hunt
 from pbverify.engine.statistics.tally import Tally
 from pbverify.engine.streams import stream
-from pbverify.engine.verdicts import conclude
+from pbverify.engine.verdicts import Finding, conclude
 from pbverify.engine.wording import describe_point
 from pbverify.results.cases import BoundCase
 from pbverify.results.verdicts import Result
@@ -31,7 +31,7 @@ def _run_cells(scheduler: Scheduler, cells: Sequence[Cell], seed: int) -> Iterat
 
 
 def _tallied(cells: Sequence[Cell], returned: Iterator[Tallies]) -> Tallied:
-    """Each setting, its tally or fault, and whether that is an exact sum."""
+    """Each setting, its tally or error, and whether that is an exact sum."""
     for cell in cells:
         tallies = reduce(merge, islice(returned, len(cell.chunks)))
         yield from (
@@ -48,14 +48,14 @@ def _case(setting: Setting, tally: Tally | str, exact: bool, alpha: float) -> Bo
 
 def _grid_finding(outcomes: Sequence[BoundCase | str], origin: str) -> Finding:
     cases = [case.model_copy(update={"origin": origin}) for case in outcomes if not isinstance(case, str)]
-    faults = [fault for fault in outcomes if isinstance(fault, str)]
-    isolated = origin == "grid" and len(faults) < len(cases)
+    errors = [each for each in outcomes if isinstance(each, str)]
+    isolated = origin == "grid" and len(errors) < len(cases)
     return Finding(
         cases=[*cases],
-        error=faults[0] if faults and not isolated else None,
+        error=errors[0] if errors and not isolated else None,
         guarantee="deterministic" if all(case.method == "exact" for case in cases) else "finite-sample",
         evaluations=len(cases),
-        nans=len(faults),
+        nans=len(errors),
     )
 
 
@@ -94,7 +94,7 @@ def _split(setting: Setting, plain: BoundCase, alpha: float, values: float, seed
         return splitting.split(
             stream(seed, "split", setting.m), setting, plain, alpha=alpha, values=values, estimate=True
         )
-    except Fault as error:
+    except ClaimError as error:
         return str(error)
 
 

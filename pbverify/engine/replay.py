@@ -4,11 +4,10 @@ from dataclasses import replace
 
 from pbverify.claims.claim import Claim
 from pbverify.engine.budget import FALSE_ALARM, OWN
-from pbverify.engine.evaluation import Fault, admits
-from pbverify.engine.judges.bounds.judge import BoundJudge
-from pbverify.engine.search.hunt import JUDGES, Finding
+from pbverify.engine.evaluation import ClaimError, admits
+from pbverify.engine.judges import judge_for
 from pbverify.engine.streams import stream
-from pbverify.engine.verdicts import conclude
+from pbverify.engine.verdicts import Finding, conclude
 from pbverify.engine.wording import describe_point
 from pbverify.errors import InputError
 from pbverify.results.verdicts import Result, Witness
@@ -33,10 +32,8 @@ def replay_witness(claim: Claim, witness: Witness, known: Point, seed: int, *, a
     """
     budget = OWN["standard"].scaled(claim.cost)
     used = max(getattr(witness.case, name, 0) for name in ("trials", "terms", "draws"))
-    budget = replace(budget, draws=MARGIN * max(budget.draws, used))
-    judge = JUDGES[claim.kind](claim, budget, stream(seed, "replay"), FALSE_ALARM)
-    if isinstance(judge, BoundJudge) and getattr(witness.case, "method", None) == "exact":
-        judge.terms_to_sum = used
+    budget = replace(budget, draws=MARGIN * max(budget.draws, used), terms=getattr(witness.case, "terms", 0))
+    judge = judge_for(claim, budget, stream(seed, "replay"), FALSE_ALARM)
     finding = Finding(evaluations=1)
     try:
         point = claim.domain.load({**witness.point, **known})
@@ -49,7 +46,7 @@ def replay_witness(claim: Claim, witness: Witness, known: Point, seed: int, *, a
         finding.cases.append(judge.decide(point).model_copy(update={"origin": "named"}))
     except InputError as error:
         finding.error = f"The witness no longer fits the claim: {str(error).rstrip('.')}"
-    except Fault as error:
+    except ClaimError as error:
         finding.error = str(error)
     finding.guarantee = judge.guarantee
     result = conclude(replace(claim, expect="refuted"), [finding])

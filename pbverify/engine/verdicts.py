@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 from pbverify.claims.claim import Claim
 from pbverify.claims.loader import BrokenFile
-from pbverify.engine.search.hunt import Finding
+from pbverify.engine.judges.judge import Guarantee
 from pbverify.engine.wording import describe_doubt, describe_failure, describe_support
 from pbverify.results.base import Verdict
 from pbverify.results.cases import BoundCase, Case, ExpectationCase
@@ -20,21 +21,34 @@ NO_POINT = (
 )
 
 
+@dataclass
+class Finding:
+    """What one hunt, or one grid, has to say about a claim."""
+
+    cases: list[Case] = field(default_factory=list)
+    error: str | None = None
+    guarantee: Guarantee = "deterministic"
+    typical_slack: float | None = None
+    evaluations: int = 0
+    nans: int = 0
+    rounding_gaps: int = 0
+
+
 def _slack(case: Case) -> float:
     return getattr(case, "slack", None) or math.inf
 
 
-def _persuasiveness(case: Case) -> tuple[bool, bool, float]:
+def _witness_rank(case: Case) -> tuple[bool, bool, float]:
     """Best first: the claim's own case, then a shrunk one, and of those on a grid the plainest failure."""
     excess = case.failure_interval[0] - case.delta if isinstance(case, BoundCase) else 0
     return case.origin != "named", case.origin != "search", -excess
 
 
-def _weigh(findings: Sequence[Finding], cases: list[Case]) -> dict[str, Any]:
+def _verdict_fields(findings: Sequence[Finding], cases: list[Case]) -> dict[str, Any]:
     held = [case for case in cases if case.verdict == "holds"]
     open_cases = [case for case in cases if case.verdict == "inconclusive"]
     if refuting := [case for case in cases if case.verdict == "refuted"]:
-        case = min(refuting, key=_persuasiveness)
+        case = min(refuting, key=_witness_rank)
         witness = Witness(point=case.point, summary=describe_failure(case), case=case)
         return {"verdict": "refuted", "reason": witness.summary, "witness": witness}
     if errors := [finding.error for finding in findings if finding.error]:
@@ -99,7 +113,7 @@ def conclude(claim: Claim, findings: Sequence[Finding], steps: Sequence[Result] 
         rounding_gaps=sum(finding.rounding_gaps for finding in findings),
         steps=tuple(steps),
         proof=_proof(steps) if steps else None,
-        **_weigh(findings, cases),
+        **_verdict_fields(findings, cases),
     )
 
 

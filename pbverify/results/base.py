@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, JsonValue, PlainSerializer
 
 Verdict = Literal["holds", "refuted", "inconclusive", "error"]
-Kind = Literal["inequality", "identity", "bound", "expectation"]
 
 #: A float that strict JSON can hold: "inf", "-inf" and "nan" are written as strings.
 Number = Annotated[float, PlainSerializer(lambda x: x if math.isfinite(x) else str(x), when_used="json")]

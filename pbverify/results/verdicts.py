@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from html import escape
 from typing import Literal
 
-from pbverify.results.base import Arguments, Kind, Number, Record, Verdict
+from pbverify.results.base import Arguments, Number, Record, Verdict
 from pbverify.results.cases import Case
 
 
@@ -35,7 +35,8 @@ class Proof(Record):
 
 class Result(Record):
     id: str
-    kind: Kind | None  # None stands for a file that did not import.
+    #: The claim's decorator. None stands for a file that did not import.
+    kind: str | None
     expect: Verdict = "holds"
     verdict: Verdict
     #: Plain text: why this verdict, and for an inconclusive one what would settle it.

@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import gammaln
 
-from pbverify.sampling.samples import CountSample
-from pbverify.sampling.sources import FiniteSource, Source
+from pbverify.sampling.finite import CountSample, FiniteSource
+from pbverify.sampling.sources import Source
 
 #: Sums with this few counts recur throughout a search, and are kept.
 KEPT_COUNTS = 20_000
@@ -15,12 +15,14 @@ KEPT_COUNTS = 20_000
 Terms = tuple[CountSample, np.ndarray]
 
 
+def multiset_count(m: int, kinds: int) -> float:
+    """How many ways there are to draw m rows of this many kinds, in no order; ∞ where that is astronomical."""
+    return math.comb(m + kinds - 1, kinds - 1) if min(m, kinds - 1) <= 20 else math.inf
+
+
 def term_count(source: Source, m: int) -> float:
     """How many distinct samples of m rows there are."""
-    if not isinstance(source, FiniteSource):
-        return math.inf
-    others = len(source.atoms) - 1
-    return math.comb(m + others, others) if min(m, others) <= 20 else math.inf
+    return multiset_count(m, len(source.atoms)) if isinstance(source, FiniteSource) else math.inf
 
 
 def _compositions(m: int, k: int, start: int, stop: int) -> np.ndarray:

@@ -10,7 +10,8 @@ from scipy.linalg import hadamard
 
 from pbverify import theory
 from pbverify.errors import InputError
-from pbverify.sampling.sources import FiniteSource, SampledSource, Source
+from pbverify.sampling.finite import FiniteSource
+from pbverify.sampling.sources import SampledSource, Source
 
 #: A covariance of this dimension takes 32 MB.
 MAX_DIMENSION = 2_000

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pbverify.errors import InputError
-from pbverify.sampling.sources import FiniteSource, SampledSource
+from pbverify.sampling.finite import FiniteSource
+from pbverify.sampling.sources import SampledSource
 
 #: Declared moments are compared with this many draws: wrong moments would refute true claims.
 AUDIT_DRAWS = 20_000

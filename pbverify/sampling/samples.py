@@ -9,11 +9,13 @@ import numpy as np
 from pbverify import theory
 from pbverify.numerics.shared_array import shared_array
 
-if TYPE_CHECKING:
-    from pbverify.sampling.sources import FiniteSource, Source
-
 #: Subtracting a squared shift this many times the variance that remains would cost two digits.
 CANCELLATION = 100
+
+
+def gibbs_losses(posterior: Any, rows: np.ndarray) -> np.ndarray:
+    """P(w′v < 0) for each row v. Only a claim that asks for it imports JAX."""
+    return theory.risks.gibbs_losses(posterior, rows)
 
 
 def weighted_covariance(atoms: np.ndarray, weights: np.ndarray, centre: np.ndarray) -> np.ndarray:
@@ -35,7 +37,8 @@ class Sample(ABC):
         ``(sample.weights * f(sample.atoms)).sum(axis=1)``. Every atom occurs in its sample.
     """
 
-    source: "Source"
+    #: The `Source` that drew it.
+    source: Any
     m: int
     data: np.ndarray
 
@@ -73,7 +76,7 @@ class Sample(ABC):
 
     def gibbs_risk(self, posterior: Any) -> np.ndarray:
         """The empirical Gibbs risk of a posterior over linear classifiers, (trials,)."""
-        return (self.weights * theory.risks.gibbs_losses(posterior, self.atoms)).sum(axis=1)
+        return (self.weights * gibbs_losses(posterior, self.atoms)).sum(axis=1)
 
     def _recentred(self, moments: np.ndarray, shift: np.ndarray) -> np.ndarray:
         """Covariances, from second moments about a point that is `shift` away from each centre.
@@ -124,48 +127,3 @@ class RowSample(Sample):
         rows = self.data.copy(order="K")
         rows[:, chosen] = self.source.rows(rng, len(self), len(chosen))
         return rows
-
-
-class CountSample(Sample):
-    """`data` holds how often each atom of a finite source was drawn, (trials, k): the same cost at any m."""
-
-    source: "FiniteSource"
-
-    @shared_array
-    def atoms(self) -> np.ndarray:
-        # An atom that was not drawn gives way to one that was, so that a maximum over atoms is the sample's.
-        drawn = np.where(self.data > 0, np.arange(self.data.shape[1]), self.data.argmax(axis=1)[:, None])
-        return self.source.atoms[drawn]
-
-    @shared_array
-    def weights(self) -> np.ndarray:
-        return self.data / self.m
-
-    @shared_array
-    def centre(self) -> np.ndarray:
-        lowest, highest = self.source.hull
-        return np.minimum(np.maximum(self.weights @ self.source.atoms, lowest), highest)
-
-    @shared_array
-    def covariance(self) -> np.ndarray:
-        source = self.source
-        if not source.tabulates_products:
-            return weighted_covariance(source.atoms, self.weights, self.centre)
-        # One matrix product gives every sample's second moments about the source's centre.
-        moments = (self.weights @ source.products).take(source.packing, axis=1)
-        return self._recentred(moments, self.weights @ (source.atoms - source.centre))
-
-    def _rows_of(self, trials: np.ndarray) -> np.ndarray:
-        return self.source.atoms
-
-    def _covariance_gap(self) -> np.ndarray:
-        if 1 < len(self.source.atoms) <= self.source.n:
-            return CountSample(self.source.in_own_span(), self.m, self.data).covariance_gap
-        return super()._covariance_gap()
-
-    def gibbs_risk(self, posterior: Any) -> np.ndarray:
-        return np.minimum(self.weights @ self.source.gibbs_losses(posterior), 1.0)
-
-    def refreshed(self, rng: np.random.Generator, share: float) -> np.ndarray:
-        removed = rng.binomial(self.data, max(share, 1 / self.m))
-        return self.data - removed + rng.multinomial(removed.sum(axis=1), self.source.weights)

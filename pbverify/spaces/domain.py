@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from pbverify.errors import InputError
-from pbverify.spaces.scalars import Choices, Integers, choices
-from pbverify.spaces.space import Point, Space
+from pbverify.spaces.choices import Choices, choices
+from pbverify.spaces.integers import Integers
+from pbverify.spaces.space import Point, SizedSpace, Space, hypothesis_strategies
 
 #: How often an extreme argument is put at or beside an earlier one: many claims are tight where two agree.
 TIE_CHANCE = 0.2
@@ -24,7 +25,15 @@ class Domain:
     @cached_property
     def structural(self) -> tuple[str, ...]:
         """The arguments that shape others, such as a dimension. They cannot vary on their own."""
-        return tuple(dict.fromkeys(parent for space in self.spaces.values() for parent in space.parents))
+        return tuple(dict.fromkeys(parent for parents in self._parents.values() for parent in parents))
+
+    @cached_property
+    def _parents(self) -> dict[str, tuple[str, ...]]:
+        return {name: space.parents(self.spaces) for name, space in self.spaces.items()}
+
+    @cached_property
+    def sized(self) -> dict[str, SizedSpace]:
+        return {name: space for name, space in self.spaces.items() if isinstance(space, SizedSpace)}
 
     @cached_property
     def free(self) -> dict[str, Space]:
@@ -71,16 +80,16 @@ class Domain:
     def ordinary(self, rng: np.random.Generator, fixed: Point | None = None) -> Point:
         """An ordinary point that agrees with `fixed`, whose arrays also settle the dimensions."""
         point = dict(fixed or {})
-        for name, value in list(point.items()):
-            space = self.spaces[name]
+        for name in [name for name in point if name in self.sized]:
+            space, value = self.sized[name], point[name]
             if isinstance(space.n, str):
                 point.setdefault(space.n, space.dimension_of(value))
-            if space.n and space.dimension_of(value) != space.dimension(point):
+            if space.dimension_of(value) != space.dimension(point):
                 found, needed = space.dimension_of(value), space.dimension(point)
                 raise InputError(f"{name} has dimension {found}, where the claim needs {needed}.")
-        for name, space, _ in self._drawing_order:
+        for name, argument, _ in self._drawing_order:
             if name not in point:
-                point[name] = space.ordinary(rng, point)
+                point[name] = argument.draw(rng, point)
         return point
 
     def extreme(self, rng: np.random.Generator, fixed: Point | None = None) -> Point:
@@ -99,7 +108,7 @@ class Domain:
         changed, space, _ = self._drawing_order[rng.integers(len(self.spaces))]
         if changed in self.free and rng.random() < 0.5:
             return {**point, changed: _beside(rng, space, point[changed])}
-        kept = (name for name in point if name != changed and changed not in self.spaces[name].parents)
+        kept = (name for name in point if name != changed and changed not in self._parents[name])
         return self.extreme(rng, {name: point[name] for name in kept})
 
     def chart(
@@ -138,7 +147,7 @@ class Domain:
         """The point in fewer dimensions."""
         for dimension in self.dimensions:
             n, allowed = point[dimension], self.spaces[dimension].members() or ()
-            arrays = {name: space for name, space in self.spaces.items() if space.n == dimension}
+            arrays = {name: space for name, space in self.sized.items() if space.n == dimension}
             smaller = [np.arange(size) for size in (1, 2, n // 2) if 0 < size < n - 1]
             for kept in (*smaller, *(np.delete(np.arange(n), dropped) for dropped in range(n))):
                 if len(kept) and len(kept) in allowed:
@@ -154,7 +163,18 @@ class Domain:
 
     @cached_property
     def dimensions(self) -> list[str]:
-        return [name for name in self.spaces if any(space.n == name for space in self.spaces.values())]
+        return [name for name in self.spaces if any(space.n == name for space in self.sized.values())]
+
+    def strategy(self) -> Any:
+        """A Hypothesis strategy for points."""
+
+        def points(draw: Callable[[Any], Any]) -> Point:
+            point: dict[str, Any] = {}
+            for name, space, _ in self._drawing_order:
+                point[name] = draw(space.strategy(point))
+            return point
+
+        return hypothesis_strategies().composite(points)()
 
     def dump(self, point: Point) -> dict[str, Any]:
         return {name: space.dump(point[name]) for name, space in self.spaces.items()}

@@ -1,21 +1,20 @@
-"""A closed interval as a search sees it: wrong statements fail at its ends, at zero, and very near them."""
+"""A closed interval as a search sees it. Wrong statements fail at its landmarks, the ends and 0, or near them."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from pbverify.errors import InputError
+from pbverify.spaces.space import Chart, hypothesis_strategies
+
 #: The closest approach to a landmark, short of the landmark itself.
 FINEST = 1e-12
 #: Within this share of the interval's width from a landmark, an optimiser moves on a log scale.
 NEAR = 1e-2
 ROUND_NUMBERS = (-2.0, -1.0, -0.5, 0.1, 0.25, 0.5, 1.0, 2.0)
-
-#: Coordinates in the unit cube, and the map from any other coordinates to a value.
-Chart = tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -64,6 +63,28 @@ class Interval:
         chosen = self.round_numbers[(side * len(self.round_numbers)).astype(int)]
         return self.clip(np.where(style > 0.92, chosen, values))
 
+    def extreme_pattern(self, rng: np.random.Generator, n: int) -> np.ndarray:
+        """n values that are extreme together: at a corner, all equal, on two levels, or all but one."""
+        style = rng.random()
+        if style < 0.15:
+            return self.ordinary(rng, n)
+        if style < 0.3:
+            return self.landmarks[rng.integers(len(self.landmarks), size=n)]
+        if style < 0.6:
+            return self.extreme(rng, n)
+        levels = self.extreme(rng, 2)
+        if style < 0.7:
+            return np.full(n, levels[0])
+        return np.where(np.arange(n) == rng.integers(n) if style < 0.87 else rng.random(n) < 0.5, *levels)
+
+    def strategy(self, shape: int | tuple[int, int] | None = None) -> Any:
+        """A Hypothesis strategy for one number, or for an array of them."""
+        st = hypothesis_strategies()
+        from hypothesis.extra.numpy import arrays
+
+        floats = st.floats(0, 1).map(self.spread).map(float) if self.log else st.floats(self.low, self.high)
+        return floats if shape is None else arrays(float, shape, elements=floats)
+
     def chart(self, values: np.ndarray) -> Chart:
         if self.width == 0:
             return np.empty(0), lambda _: values
@@ -83,3 +104,11 @@ class Interval:
             return np.where(near, self.clip(approach), self.spread(unit))
 
         return np.where(near, np.maximum(1 + depth, 0), linear), decode
+
+
+def checked_interval(low: float, high: float, *, log: bool = False) -> Interval:
+    if not (math.isfinite(high - low) and low <= high):
+        raise InputError(f"A range needs finite ends with low ≤ high, not {low} and {high}.")
+    if log and low <= 0:
+        raise InputError(f"A log scale needs a positive low end, not {low}.")
+    return Interval(float(low), float(high), log)

@@ -1,14 +1,16 @@
 """The space of elliptical posteriors. JAX is imported only once one is built."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from pbverify import theory
-from pbverify.spaces.arrays import Covariances, Vectors, covariances, vectors
-from pbverify.spaces.space import Dimension, Point, Space
+from pbverify.spaces.covariances import Covariances, covariances
+from pbverify.spaces.space import Chart, Dimension, Point, SizedSpace, hypothesis_strategies
+from pbverify.spaces.vectors import Vectors, vectors
 
 
 def _moved(like: Any, loc: np.ndarray, scatter: np.ndarray) -> Any:
@@ -16,29 +18,28 @@ def _moved(like: Any, loc: np.ndarray, scatter: np.ndarray) -> Any:
 
 
 @dataclass(frozen=True)
-class Posteriors(Space):
+class Posteriors(SizedSpace):
     #: Empty for all the built-in families.
     families: tuple[Any, ...]
     shape: float | str | None
     locs: Vectors
     scatters: Covariances
-    family_argument: str | None = None
     n: Dimension = field(kw_only=True)
 
-    @property
-    def parents(self) -> tuple[str, ...]:
-        return tuple(name for name in (self.n, self.shape, self.family_argument) if isinstance(name, str))
+    def parents(self, arguments: Collection[str]) -> tuple[str, ...]:
+        names = (self.n, self.shape, self.family_argument(arguments))
+        return tuple(name for name in names if isinstance(name, str))
 
-    def bound_to(self, names: Sequence[str]) -> "Posteriors":
-        named = len(self.families) == 1 and self.families[0] in names
-        return replace(self, families=(), family_argument=self.families[0]) if named else self
+    def family_argument(self, arguments: Collection[str]) -> str | None:
+        """The argument that holds the family, if the space was given the name of one."""
+        return self.families[0] if len(self.families) == 1 and self.families[0] in arguments else None
 
     def dimension_of(self, value: Any) -> int:
         return len(value.loc)
 
     def families_at(self, point: Point) -> tuple[Any, ...]:
-        if self.family_argument:
-            return (point[self.family_argument],)
+        if name := self.family_argument(point):
+            return (point[name],)
         return self.families or tuple(theory.families.FAMILIES)
 
     def build(self, family: Any, point: Point, loc: np.ndarray, scatter: np.ndarray) -> Any:
@@ -50,15 +51,15 @@ class Posteriors(Space):
         families = self.families_at(point)
         return families[rng.integers(len(families))]
 
-    def ordinary(self, rng: np.random.Generator, point: Point) -> Any:
-        loc, scatter = self.locs.ordinary(rng, point), self.scatters.ordinary(rng, point)
+    def draw(self, rng: np.random.Generator, point: Point) -> Any:
+        loc, scatter = self.locs.draw(rng, point), self.scatters.draw(rng, point)
         return self.build(self._any_family(rng, point), point, loc, scatter)
 
     def extreme(self, rng: np.random.Generator, point: Point) -> Any:
         loc, scatter = self.locs.extreme(rng, point), self.scatters.extreme(rng, point)
         return self.build(self._any_family(rng, point), point, loc, scatter)
 
-    def chart(self, value: Any, *, coarse: bool = False) -> tuple[np.ndarray, Callable[[np.ndarray], Any]]:
+    def chart(self, value: Any, *, coarse: bool = False) -> Chart:
         loc_start, loc = self.locs.chart(value.loc, coarse=coarse)
         scatter_start, scatter = self.scatters.chart(value.scatter, coarse=coarse)
         split = len(loc_start)
@@ -70,13 +71,23 @@ class Posteriors(Space):
 
     def rebuild(self, numbers: np.ndarray, like: Any) -> Any:
         n = len(like.loc)
-        return _moved(like, self.locs.rebuild(numbers[:n]), self.scatters.rebuild(numbers[n:], like.scatter))
+        return _moved(like, self.locs.nearest(numbers[:n]), self.scatters.rebuild(numbers[n:], like.scatter))
 
     def simpler(self, value: Any) -> Iterator[Any]:
         return (_moved(value, value.loc, scatter) for scatter in self.scatters.simpler(value.scatter))
 
     def restrict(self, value: Any, kept: np.ndarray) -> Any:
         return _moved(value, value.loc[kept], self.scatters.restrict(value.scatter, kept))
+
+    def condition_number(self, value: Any) -> float:
+        return super().condition_number(value.scatter)
+
+    def strategy(self, point: Point) -> Any:
+        st = hypothesis_strategies()
+        families = st.sampled_from(self.families_at(point))
+        return st.builds(
+            self.build, families, st.just(point), self.locs.strategy(point), self.scatters.strategy(point)
+        )
 
     def dump(self, value: Any) -> Any:
         loc, scatter = value.loc.tolist(), value.scatter.tolist()
@@ -88,6 +99,22 @@ class Posteriors(Space):
         own = {family.name: family for family in self.families if not isinstance(family, str)}
         family: Any = own.get(written["family"], written["family"])
         return theory.posteriors.posterior(family, written["loc"], written["scatter"], written.get("shape"))
+
+
+def draw_from(rng: np.random.Generator, posterior: Any, count: int) -> np.ndarray:
+    return theory.draws.draw(rng, posterior, count)
+
+
+class CommonDraws:
+    """One set of draws for each family, moved to each posterior: cheap, and a smooth surface for an optimiser."""
+
+    def __init__(self, fresh_rng: Callable[[], np.random.Generator]) -> None:
+        self._standard = lru_cache(maxsize=48)(
+            lambda family, n, shape, count: theory.draws.standard_draws(fresh_rng(), family, n, count, shape)
+        )
+
+    def __call__(self, posterior: Any, count: int) -> np.ndarray:
+        return posterior.loc + self._standard(*posterior.law, count) @ posterior.scale_tril.T
 
 
 def posteriors(family: Any, n: Dimension, shape: float | str | None = None) -> Posteriors:

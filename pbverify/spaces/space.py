@@ -1,86 +1,105 @@
-"""What the engine needs from the space of one argument."""
+"""The base class of spaces."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from pbverify.errors import InputError
+from pbverify.errors import InputError, missing_extra
 
 #: Values of a claim's arguments, by name.
 Point = Mapping[str, Any]
 #: A fixed dimension, or the name of the integer argument that gives it.
 Dimension = int | str
+#: A value's coordinates in the unit cube, and the map from other coordinates to values.
+Chart = tuple[np.ndarray, Callable[[np.ndarray], Any]]
 
 
 class Space(ABC):
-    """The values of one argument. `point` holds the arguments drawn so far, dimensions first."""
+    """The values that one argument of a claim ranges over.
 
-    #: Arrays and sources have a dimension; scalars have None.
-    n: Dimension | None = None
+    A space of numbers or arrays needs only `draw`. With `nearest` as well, the search can move its values
+    towards a failure, and round those of a witness. Every other method has a default built on these two.
+    """
 
-    @property
-    def parents(self) -> tuple[str, ...]:
-        """The arguments that must be drawn before this one."""
-        return (self.n,) if isinstance(self.n, str) else ()
+    @abstractmethod
+    def draw(self, rng: np.random.Generator, point: Point) -> Any:
+        """A value that a person might try. `point` holds the arguments that `parents` names."""
 
-    def dimension(self, point: Point) -> int:
-        return int(point[self.n] if isinstance(self.n, str) else self.n or 1)
+    def nearest(self, value: Any) -> Any:
+        """The member closest to any number or array of the right shape; None if values cannot be moved."""
+        return None
 
-    def dimension_of(self, value: Any) -> int:
-        return len(value)
+    def extreme(self, rng: np.random.Generator, point: Point) -> Any:
+        """A value from the ends, corners and degenerate parts of the space."""
+        return self.draw(rng, point)
 
     def members(self) -> Sequence[Any] | None:
         """Every value, if there are finitely many."""
         return None
 
-    def bound_to(self, names: Sequence[str]) -> "Space":
-        """This space in a claim whose arguments have these names."""
-        return self
-
-    @abstractmethod
-    def ordinary(self, rng: np.random.Generator, point: Point) -> Any:
-        """A value that a person might try."""
-
-    def extreme(self, rng: np.random.Generator, point: Point) -> Any:
-        """A value from the ends, corners and degenerate parts of the space."""
-        return self.ordinary(rng, point)
-
-    def chart(self, value: Any, *, coarse: bool = False) -> tuple[np.ndarray, Callable[[np.ndarray], Any]]:
-        """Coordinates in the unit cube for an optimiser, and their map to values of the same shape.
-
-        A coarse chart keeps only the few coordinates that usually matter most.
-        """
-        return np.empty(0), lambda _: value
-
-    def numbers(self, value: Any) -> np.ndarray:
-        """The numbers that a person would write down for this value."""
-        return np.empty(0)
-
-    def rebuild(self, numbers: np.ndarray, like: Any) -> Any:
-        """The value of the space nearest to one with these numbers."""
-        return like
-
     def simpler(self, value: Any) -> Iterator[Any]:
         """Values of a plainer structure, plainest first."""
         return iter(())
 
-    def restrict(self, value: Any, kept: np.ndarray) -> Any:
-        """The value in fewer dimensions."""
-        return value[kept]
+    def parents(self, arguments: Collection[str]) -> tuple[str, ...]:
+        """The arguments that must be drawn before this one, in a claim that has these."""
+        return ()
 
-    def fresh(self, value: Any) -> Any:
-        """The value for one call of a claim, which is free to modify it."""
-        return value
+    def numbers(self, value: Any) -> np.ndarray:
+        """The numbers that a person would write down for this value, and that the search may change."""
+        return np.empty(0) if self.nearest(value) is None else np.ravel(value).astype(float)
+
+    def rebuild(self, numbers: np.ndarray, like: Any) -> Any:
+        """The member closest to a value like this one, but with these numbers."""
+        if not len(numbers):
+            return like
+        return self.nearest(numbers.reshape(np.shape(like)) if np.ndim(like) else numbers.item())
+
+    def chart(self, value: Any, *, coarse: bool = False) -> Chart:
+        """Coordinates for an optimiser. A coarse chart keeps only the few that usually matter most."""
+        numbers = self.numbers(value)
+        reach = np.maximum(np.abs(numbers), 1)
+        return np.full(len(numbers), 0.5), lambda unit: self.rebuild(numbers + (2 * unit - 1) * reach, value)
+
+    def condition_number(self, value: Any) -> float:
+        """That of the square matrix in the value, or 0 if there is none."""
+        square = isinstance(value, np.ndarray) and value.ndim == 2 and len(value) == value.shape[1] > 1
+        return float(np.linalg.cond(value)) if square else 0.0
 
     def dump(self, value: Any) -> Any:
         """The value as JSON."""
-        return value
+        return np.asarray(value).tolist()
 
-    @abstractmethod
     def load(self, written: Any) -> Any:
         """The value from its JSON, or from the way that a user gives it in `cases`."""
+        return np.array(written) if isinstance(written, list) else written
+
+    def strategy(self, point: Point) -> Any:
+        """A Hypothesis strategy for the values."""
+        rngs = hypothesis_strategies().integers(0, 2**64).map(np.random.default_rng)
+        return rngs.map(lambda rng: self.draw(rng, point)) | rngs.map(lambda rng: self.extreme(rng, point))
+
+
+class SizedSpace(Space):
+    """A space whose values have a dimension `n`, which a witness has as low as it can."""
+
+    n: Dimension
+
+    def parents(self, arguments: Collection[str]) -> tuple[str, ...]:
+        return (self.n,) if isinstance(self.n, str) else ()
+
+    def dimension(self, point: Point) -> int:
+        return int(point[self.n] if isinstance(self.n, str) else self.n)
+
+    def dimension_of(self, value: Any) -> int:
+        return len(value)
+
+    def restrict(self, value: Any, kept: np.ndarray) -> Any:
+        """The value in only these dimensions."""
+        return value[kept]
 
 
 def checked_dimension(n: Dimension) -> Dimension:
@@ -89,3 +108,18 @@ def checked_dimension(n: Dimension) -> Dimension:
     if isinstance(n, int | np.integer) and n >= 1:
         return int(n)
     raise InputError(f"A dimension is a positive integer or the name of an integer argument, not {n!r}.")
+
+
+def loaded_array(written: Any, ndim: int) -> np.ndarray:
+    array = np.array(written, dtype=float)
+    if array.ndim != ndim or not np.isfinite(array).all():
+        raise ValueError(f"it must be a {ndim}-dimensional array of finite numbers")
+    return array
+
+
+def hypothesis_strategies() -> ModuleType:
+    try:
+        from hypothesis import strategies
+    except ImportError as error:
+        raise missing_extra("pv.strategy", "test") from error
+    return strategies

@@ -5,7 +5,8 @@ import pytest
 from scipy import stats
 
 import pbverify as pv
-from pbverify.sampling.samples import CountSample, RowSample
+from pbverify.sampling.finite import CountSample
+from pbverify.sampling.samples import RowSample
 
 FAMILIES = [
     "gaussian",

@@ -1,6 +1,5 @@
 """Every possible sample from a finite source, so that a proof's expectations are sums without any noise."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
@@ -10,7 +9,7 @@ import numpy as np
 
 import pbverify as pv
 from pbverify.sampling.enumeration import all_terms
-from pbverify.sampling.sources import FiniteSource
+from pbverify.sampling.finite import FiniteSource
 
 SIGNS = pv.finite_source([1, -1])
 
@@ -39,11 +38,6 @@ class Law:
         shares = np.divide(values, radii, out=np.zeros(len(values)), where=radii > 0)
         worst = np.argmax(values - radii if (values > radii).any() else shares)
         return values[worst], radii[worst]
-
-
-def outcome_count(m: int, kinds: int) -> int:
-    """How many ways there are to draw m rows of this many kinds, in no order."""
-    return math.comb(m + kinds - 1, m)
 
 
 def every_sample(source: FiniteSource, m: int) -> tuple[pv.Sample, Law]:

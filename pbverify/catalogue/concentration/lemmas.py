@@ -5,15 +5,16 @@ import numpy as np
 import pbverify as pv
 from pbverify.bounds import concentration
 from pbverify.catalogue.concentration.proofs import (
+    STEP_COST,
     appendix_conclusion,
     appendix_deviation,
     appendix_symmetrisation,
     centre,
     sharp,
-    steps_of,
 )
 from pbverify.catalogue.concentration.proofs.appendix_radii import printed_radius
 from pbverify.catalogue.concentration.spaces import SAMPLES, SIZES, SMALL_SOURCES, SOURCES
+from pbverify.catalogue.steps import steps_of
 
 
 @pv.costly(2)
@@ -30,7 +31,9 @@ def equation_3_1_printed(sample: pv.Sample, source: pv.Source, m: int, delta: fl
     return gap, concentration.centre_radius(m, np.log(delta), source.radius)
 
 
-@pv.bound(**SAMPLES, corrects=equation_3_1_printed, steps=steps_of(centre), cite="Alain, Lemma 3")
+@pv.bound(
+    **SAMPLES, corrects=equation_3_1_printed, steps=steps_of(centre, cost=STEP_COST), cite="Alain, Lemma 3"
+)
 def lemma_3(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
     r"""With probability at least $1 - \delta$,
     $\|v_d - v_s\| \le \frac{K}{\sqrt{m}} \left(2 + \sqrt{2 \ln \frac{1}{\delta}}\right)$.
@@ -55,7 +58,7 @@ def lemma_3_sharp(sample: pv.Sample, source: pv.Source, m: int, delta: float) ->
 
 @pv.bound(
     **SAMPLES,
-    steps=steps_of(appendix_deviation, appendix_symmetrisation, appendix_conclusion),
+    steps=steps_of(appendix_deviation, appendix_symmetrisation, appendix_conclusion, cost=STEP_COST),
     cite="Alain, Lemma 7",
 )
 def lemma_7(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
@@ -91,7 +94,7 @@ def lemma_7_appendix_printed(sample: pv.Sample, source: pv.Source, m: int, log_d
 @pv.bound(
     **SAMPLES | SMALL_SOURCES,
     corrects=lemma_7_appendix_printed,
-    steps=steps_of(sharp),
+    steps=steps_of(sharp, cost=STEP_COST),
     cite="Our repair of Alain, appendix",
 )
 def lemma_7_sharp(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:

@@ -8,7 +8,7 @@ import numpy as np
 import pbverify as pv
 from pbverify.catalogue.concentration.enumeration import every_sample
 from pbverify.catalogue.concentration.spaces import summable
-from pbverify.sampling.sources import FiniteSource
+from pbverify.sampling.finite import FiniteSource
 
 #: A function's value on each sample, and the most that replacing one row can move it.
 Measured = tuple[np.ndarray, float]

@@ -3,8 +3,8 @@
 from typing import Any
 
 import pbverify as pv
-from pbverify.catalogue.concentration.enumeration import outcome_count
-from pbverify.sampling.sources import FiniteSource
+from pbverify.sampling.enumeration import multiset_count
+from pbverify.sampling.finite import FiniteSource
 
 #: A sum of this many terms takes about as long as a few lines of NumPy.
 MAX_OUTCOMES = 250
@@ -15,7 +15,7 @@ def summable(most_rows: int, *, ghost: bool = False, signs: bool = False) -> dic
 
     def is_short(source: FiniteSource, m: int) -> bool:
         kinds = len(source.atoms) ** (2 if ghost else 1) * (2 if signs else 1)
-        return outcome_count(m, kinds) <= MAX_OUTCOMES
+        return multiset_count(m, kinds) <= MAX_OUTCOMES
 
     return {
         "n": pv.integers(1, 3),

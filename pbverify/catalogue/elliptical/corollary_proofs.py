@@ -101,12 +101,3 @@ def corollary_2_step_4_restored_factor(**point: Any) -> pv.Sides:
     statement."""
     t = Score(**point)
     return _relu_line_2(t), stated_relu(t)
-
-
-COROLLARY_1 = [corollary_1_step_1_theorem_2, corollary_1_step_2_error_function, corollary_1_step_3_oddness]
-COROLLARY_2 = [
-    corollary_2_step_1_truncated_mean,
-    corollary_2_step_2_expanding,
-    corollary_2_step_3_dropped_factor,
-    corollary_2_step_4_restored_factor,
-]

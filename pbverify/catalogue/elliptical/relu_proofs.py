@@ -208,29 +208,3 @@ def theorem_3_mended_5_closed_forms(**point: Any) -> pv.Sides:
     variance that are compared with the draws."""
     t = Score(**point)
     return mended_moments(t), pv.relu_moments(t.posterior, t.x)
-
-
-PRINTED_MEAN = [
-    theorem_3_step_1_projection,
-    theorem_3_step_2_conditioning,
-    theorem_3_step_3_positive_part,
-    theorem_3_step_4_complement,
-    theorem_3_step_5_standardising,
-    theorem_3_step_6_flipped_condition,
-    theorem_3_step_7_same_generator,
-]
-PRINTED_VARIANCE = [
-    theorem_3_step_8_variance,
-    theorem_3_step_9_conditioning,
-    theorem_3_step_10_positive_part,
-    theorem_3_step_11_complement,
-    theorem_3_step_12_lost_square,
-    theorem_3_step_13_statement,
-]
-MENDED = [
-    theorem_3_mended_1_conditioning,
-    theorem_3_mended_2_marginal,
-    theorem_3_mended_3_variance,
-    theorem_3_mended_4_square,
-    theorem_3_mended_5_closed_forms,
-]

@@ -18,12 +18,16 @@ from pbverify.catalogue.elliptical.laws import (
     scale,
 )
 from pbverify.catalogue.elliptical.scores import Score, margins_from
+from pbverify.catalogue.steps import steps_of
 
+PRINTED_STEPS, STEPS_FOR_THE_MEAN = steps_of(relu_proofs, prefix="theorem_3_step"), 7
 #: The printed formulas condition on events, which must not be too rare to integrate over.
 CONDITIONED = drawn(*FIXED_GENERATORS) | {"given": margins_from(0)}
 
 
-@pv.expectation(**CONDITIONED, expect="refuted", steps=relu_proofs.PRINTED_MEAN, cite="Alain, Theorem 3")
+@pv.expectation(
+    **CONDITIONED, expect="refuted", steps=PRINTED_STEPS[:STEPS_FOR_THE_MEAN], cite="Alain, Theorem 3"
+)
 def theorem_3_mean_printed(w: np.ndarray, **point: Any) -> pv.Sides:
     r"""If $w \sim \mathcal{E}_n(\mu, \Sigma, g)$ and $T = w'x$, then
     $\mathbb{E} \max(0, T) = (1 - \Phi(r))\,\mathbb{E}[T \mid T \le 0]$, with $\Phi$ and $r$ as in Theorem 2.
@@ -36,7 +40,9 @@ def theorem_3_mean_printed(w: np.ndarray, **point: Any) -> pv.Sides:
     return relu(w @ t.x), relu_proofs.stated_mean(t)
 
 
-@pv.expectation(**CONDITIONED, expect="refuted", steps=relu_proofs.PRINTED_VARIANCE, cite="Alain, Theorem 3")
+@pv.expectation(
+    **CONDITIONED, expect="refuted", steps=PRINTED_STEPS[STEPS_FOR_THE_MEAN:], cite="Alain, Theorem 3"
+)
 def theorem_3_variance_printed(w: np.ndarray, **point: Any) -> pv.Sides:
     r"""If $w \sim \mathcal{E}_n(\mu, \Sigma, g)$ and $T = w'x$, then
     $\mathbb{V} \max(0, T) = (1 - \Phi(r))\,(\mathbb{E}[T^2 \mid T \le 0] - \mathbb{E}[T \mid T \le 0])$.
@@ -53,7 +59,7 @@ def theorem_3_variance_printed(w: np.ndarray, **point: Any) -> pv.Sides:
 @pv.expectation(
     **each_of(*FAMILIES, "mixture"),
     corrects=[theorem_3_mean_printed, theorem_3_variance_printed],
-    steps=relu_proofs.MENDED,
+    steps=steps_of(relu_proofs, prefix="theorem_3_mended"),
     cite="Alain, Theorem 3",
 )
 def theorem_3(w: np.ndarray, family: str, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray) -> pv.Sides:
@@ -102,7 +108,9 @@ def theorem_3_heavy_tails(w: np.ndarray, nu: float, posterior: Any, x: np.ndarra
     ]
 
 
-@pv.expectation(**drawn("gaussian"), steps=corollary_proofs.COROLLARY_2, cite="Alain, Corollary 2")
+@pv.expectation(
+    **drawn("gaussian"), steps=steps_of(corollary_proofs, prefix="corollary_2"), cite="Alain, Corollary 2"
+)
 def corollary_2(w: np.ndarray, **point: Any) -> pv.Sides:
     r"""If $w \sim \mathcal{N}(\mu, \Sigma)$ and $x \ne 0$, then $\mathbb{E} \max(0, w'x)
     = \frac{1}{2}\mu'x\,(1 - \operatorname{erf}(r/\sqrt{2})) + \sqrt{x'\Sigma x}\,\phi(r)$, where $\phi$ is

@@ -139,24 +139,3 @@ def theorem_2_mended_4_substitution(**point: Any) -> pv.Sides:
     $\mathcal{E}_1(0, 1, g_1)$."""
     t = Score(**point)
     return 1 - t.mean(sgn) ** 2, 1 - (1 - 2 * t.cdf) ** 2
-
-
-PRINTED = [
-    theorem_2_step_1_projection,
-    theorem_2_step_2_conditioning,
-    theorem_2_step_3_constant_signs,
-    theorem_2_step_4_complement,
-    theorem_2_step_5_standardising,
-    theorem_2_step_6_same_generator,
-    theorem_2_step_7_variance,
-    theorem_2_step_8_conditioning,
-    theorem_2_step_9_constant_squares,
-    theorem_2_step_10_total_mass,
-    theorem_2_step_11_substitution,
-]
-MENDED = [
-    theorem_2_mended_1_standardising,
-    theorem_2_mended_2_marginal,
-    theorem_2_mended_3_variance,
-    theorem_2_mended_4_substitution,
-]

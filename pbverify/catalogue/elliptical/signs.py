@@ -20,13 +20,14 @@ from pbverify.catalogue.elliptical.laws import (
     sgn,
 )
 from pbverify.catalogue.elliptical.scores import Score
+from pbverify.catalogue.steps import steps_of
 
 
 @pv.expectation(
     **drawn(*FIXED_GENERATORS),
     range=(-1, 1),
     expect="refuted",
-    steps=sign_proofs.PRINTED,
+    steps=steps_of(sign_proofs, prefix="theorem_2_step"),
     cite="Alain, Theorem 2",
 )
 def theorem_2_printed(w: np.ndarray, **point: Any) -> pv.Sides:
@@ -49,7 +50,7 @@ def theorem_2_printed(w: np.ndarray, **point: Any) -> pv.Sides:
     **each_of(*FAMILIES, *EXTREME_SHAPES, "mixture"),
     range=(-1, 4),  # A sign lies in [−1, 1], and its squared distance from the mean in [0, 4].
     corrects=theorem_2_printed,
-    steps=sign_proofs.MENDED,
+    steps=steps_of(sign_proofs, prefix="theorem_2_mended"),
     cite="Alain, Theorem 2",
 )
 def theorem_2(w: np.ndarray, family: str, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray) -> pv.Sides:
@@ -75,7 +76,10 @@ def definition_3(a: float) -> pv.Sides:
 
 
 @pv.expectation(
-    **drawn("gaussian"), range=(-1, 1), steps=corollary_proofs.COROLLARY_1, cite="Alain, Corollary 1"
+    **drawn("gaussian"),
+    range=(-1, 1),
+    steps=steps_of(corollary_proofs, prefix="corollary_1"),
+    cite="Alain, Corollary 1",
 )
 def corollary_1(w: np.ndarray, **point: Any) -> pv.Sides:
     r"""If $w \sim \mathcal{N}(\mu, \Sigma)$ and $x \ne 0$, then

@@ -10,8 +10,9 @@ import numpy as np
 from scipy.special import log_softmax
 
 import pbverify as pv
-from pbverify.catalogue.gibbs.oracle_steps import STEPS
+from pbverify.catalogue.gibbs import oracle_steps
 from pbverify.catalogue.gibbs.spaces import CLASSES, LEARNING, SAMPLES
+from pbverify.catalogue.steps import steps_of
 from pbverify.gibbs.finite_classes import best_tradeoff, gibbs_law, integral, oracle_bound, support_surprise
 
 CITE = "Guedj, the oracle inequality"
@@ -52,7 +53,7 @@ def oracle_inequality_printed(
     return excess[drawn], best_tradeoff(log_prior, excess, 1 / m) + math.log(1 / delta) / m
 
 
-@pv.bound(**LEARNING, cite=CITE, corrects=oracle_inequality_printed, steps=STEPS)
+@pv.bound(**LEARNING, cite=CITE, corrects=oracle_inequality_printed, steps=steps_of(oracle_steps))
 def oracle_inequality(
     sample: pv.Sample, source: pv.Source, prior: np.ndarray, inverse_temperature: float, m: int, delta: float
 ) -> tuple[np.ndarray, float]:

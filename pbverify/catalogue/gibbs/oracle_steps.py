@@ -6,7 +6,7 @@ from scipy.special import log_softmax
 import pbverify as pv
 from pbverify.catalogue.gibbs.spaces import CLASSES, INVERSE_TEMPERATURES, LAWS, LEARNING, SAMPLES
 from pbverify.gibbs.finite_classes import best_tradeoff, deviation, gibbs_law, integral, kl, log_partition
-from pbverify.sampling.sources import FiniteSource
+from pbverify.sampling.finite import FiniteSource
 
 CITE = "Guedj, the oracle inequality (usual proof)"
 
@@ -68,6 +68,3 @@ def oracle_lower_deviation(
     """
     worst = -best_tradeoff(log_softmax(prior), source.centre - sample.centre, 1 / inverse_temperature)
     return worst, deviation(inverse_temperature, m, delta)
-
-
-STEPS = [oracle_hoeffding_moment, oracle_upper_deviation, oracle_gibbs_minimises, oracle_lower_deviation]

@@ -26,6 +26,3 @@ def donsker_varadhan_gap(prior: np.ndarray, h: np.ndarray, rho: np.ndarray) -> t
 def donsker_varadhan_gap_sign(prior: np.ndarray, h: np.ndarray, rho: np.ndarray) -> tuple[float, float]:
     r"""That divergence is never negative: $0 \le \mathrm{KL}(\rho \| g)$."""
     return 0.0, kl(log_softmax(rho), gibbs_law(log_softmax(prior), h))
-
-
-STEPS = [donsker_varadhan_gap, donsker_varadhan_gap_sign]

@@ -24,7 +24,8 @@ from pbverify.catalogue.pac_bayes.terms import (
     printed_determinant_term,
     terms_of_3_8,
 )
-from pbverify.sampling.sources import FiniteSource
+from pbverify.catalogue.steps import steps_of
+from pbverify.sampling.finite import FiniteSource
 
 
 @pv.identity(n=DIMENSIONS, source=pv.sources("n"), cite="Alain, equation (3.7)")
@@ -48,7 +49,7 @@ def equation_3_8(
     return 2 * pv.kl_divergence(q, p), sum(terms_of_3_8(covariance_d, precision_q, v_d - v_q))
 
 
-@pv.inequality(**CENTRES | ESTIMATE, cite="Alain, Lemma 4", steps=lemma_4_proof.STEPS)
+@pv.inequality(**CENTRES | ESTIMATE, cite="Alain, Lemma 4", steps=steps_of(lemma_4_proof))
 def lemma_4(
     v_d: np.ndarray, v_s: np.ndarray, v_q: np.ndarray, covariance_d: np.ndarray, covariance_s: np.ndarray
 ) -> pv.Sides:
@@ -58,7 +59,12 @@ def lemma_4(
     return term, norm_ceiling(covariance_d, covariance_s) * detour(v_d, v_s, v_q) ** 2
 
 
-@pv.inequality(**ALL_MATRICES, cite="Alain, Lemma 5", expect="refuted", steps=lemma_5_proof.PRINTED_STEPS)
+@pv.inequality(
+    **ALL_MATRICES,
+    cite="Alain, Lemma 5",
+    expect="refuted",
+    steps=steps_of(lemma_5_proof, prefix="lemma_5_step"),
+)
 def lemma_5_printed(
     n: int, covariance_d: np.ndarray, covariance_s: np.ndarray, precision_q: np.ndarray
 ) -> pv.Sides:
@@ -76,7 +82,11 @@ def lemma_5_printed(
 
 
 @pv.inequality(
-    **NEARBY, precision_q=MATRICES, cite="Alain, Lemma 5", corrects=lemma_5_printed, steps=lemma_5_proof.STEPS
+    **NEARBY,
+    precision_q=MATRICES,
+    cite="Alain, Lemma 5",
+    corrects=lemma_5_printed,
+    steps=steps_of(lemma_5_proof, prefix="lemma_5_repair"),
 )
 def lemma_5(covariance_s: np.ndarray, towards: np.ndarray, reach: float, precision_q: np.ndarray) -> pv.Sides:
     r"""If $e = \|\Sigma_d - \Sigma_s\| < \lambda_{\min}(\Sigma_s)$, then term (ii) of (3.8) is at most
@@ -90,7 +100,12 @@ def lemma_5(covariance_s: np.ndarray, towards: np.ndarray, reach: float, precisi
     return terms_of_3_8(covariance_d, precision_q).determinant, limit
 
 
-@pv.inequality(**ALL_MATRICES, cite="Alain, Lemma 6", expect="refuted", steps=lemma_6_proof.PRINTED_STEPS)
+@pv.inequality(
+    **ALL_MATRICES,
+    cite="Alain, Lemma 6",
+    expect="refuted",
+    steps=steps_of(lemma_6_proof, prefix="lemma_6_step"),
+)
 def lemma_6_printed(covariance_d: np.ndarray, covariance_s: np.ndarray, precision_q: np.ndarray) -> pv.Sides:
     r"""Term (iii) of (3.8), $\mathrm{tr}(\Sigma_d\Sigma_q^{-1}) - n$, is at most
     $(\|\Sigma_d - \Sigma_s\| + \|\Sigma_s\|)\,\mathrm{tr}\,\Sigma_q$.
@@ -106,7 +121,12 @@ def lemma_6_printed(covariance_d: np.ndarray, covariance_s: np.ndarray, precisio
     return terms_of_3_8(covariance_d, precision_q).trace, limit
 
 
-@pv.inequality(**ALL_MATRICES, cite="Alain, Lemma 6", corrects=lemma_6_printed, steps=lemma_6_proof.STEPS)
+@pv.inequality(
+    **ALL_MATRICES,
+    cite="Alain, Lemma 6",
+    corrects=lemma_6_printed,
+    steps=steps_of(lemma_6_proof, prefix="lemma_6_repair"),
+)
 def lemma_6(n: int, covariance_d: np.ndarray, covariance_s: np.ndarray, precision_q: np.ndarray) -> pv.Sides:
     r"""Term (iii) of (3.8) is at most $(\|\Sigma_d - \Sigma_s\| + \|\Sigma_s\|)\,\mathrm{tr}\,\Sigma_q^{-1} -
     n$."""

@@ -4,9 +4,10 @@ import pbverify as pv
 from pbverify.catalogue.pac_bayes import transcription
 from pbverify.catalogue.pac_bayes.proofs import theorem_5_proof
 from pbverify.catalogue.pac_bayes.spaces import SPHERES
+from pbverify.catalogue.steps import steps_of
 
 
-@pv.bound(**SPHERES, cite="Alain, Theorem 5", expect="refuted", steps=theorem_5_proof.STEPS)
+@pv.bound(**SPHERES, cite="Alain, Theorem 5", expect="refuted", steps=steps_of(theorem_5_proof))
 def theorem_5_printed(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
     r"""With probability $1-\delta$, every $Q = \mathcal{N}(v_q, \Sigma_q^{-1})$ satisfies
     $\mathrm{kl}(R_s\|R_d) \le \frac{1}{2m}\left[a((\beta + \|v_s - v_q\|)^2 + \mathrm{tr}\,\Sigma_q) +

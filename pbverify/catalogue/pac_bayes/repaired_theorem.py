@@ -14,6 +14,7 @@ from pbverify.catalogue.pac_bayes.adversaries.linear import worst_linear_posteri
 from pbverify.catalogue.pac_bayes.printed_theorem import theorem_5_printed, theorem_5_proof_printed
 from pbverify.catalogue.pac_bayes.proofs import repair_proof
 from pbverify.catalogue.pac_bayes.spaces import LINEAR_CLASSES, RIDGES, SCALES, with_ascent
+from pbverify.catalogue.steps import steps_of
 from pbverify.theory import repairs
 
 Variant = Literal["v", "w"]
@@ -43,7 +44,11 @@ def _whole_level(delta: float, shares: dict[str, float]) -> float:
 
 @with_ascent
 @pv.bound(
-    **SAMPLES, ridge=RIDGES, cite="Alain, Theorem 5, corrected", corrects=PRINTED, steps=repair_proof.STEPS
+    **SAMPLES,
+    ridge=RIDGES,
+    cite="Alain, Theorem 5, corrected",
+    corrects=PRINTED,
+    steps=steps_of(repair_proof),
 )
 def theorem_5(sample: pv.Sample, m: int, delta: float, ridge: float, scale: float) -> pv.Sides:
     r"""Fix a ridge $\lambda > 0$ and a finite set $H$ of scales. With probability $1-\delta$, every

@@ -2,23 +2,23 @@
 
 import contextlib
 import math
-from functools import cached_property, lru_cache
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
 
-from pbverify import theory
-from pbverify.engine.evaluation import Fault, evaluate, fault, guarded
+from pbverify.claims.expectations import Expectation
+from pbverify.engine.evaluation import ClaimError, claim_error, evaluate, guarded
 from pbverify.engine.judges import rounding
 from pbverify.engine.judges.judge import Judge, Reading
 from pbverify.engine.statistics.independence import require_independence
-from pbverify.engine.statistics.means import CARRIERS, RunningMean
+from pbverify.engine.statistics.means import TAIL_DRAWS, RunningMean
 from pbverify.engine.streams import stream
 from pbverify.results.base import Verdict
 from pbverify.results.cases import ExpectationCase
 from pbverify.sampling.diagnostics import MIN_ESS, Chains, diagnose
-from pbverify.spaces.posteriors import Posteriors
+from pbverify.spaces.posteriors import CommonDraws
 from pbverify.spaces.space import Point
 
 SCREEN_DRAWS = 2048
@@ -35,32 +35,16 @@ class ExpectationJudge(Judge):
     ordinary_points = 32
     _drew_chains = False
 
-    @cached_property
-    def _law_argument(self) -> str | None:
-        spaces = self.claim.domain.spaces
-        laws = [name for name, space in spaces.items() if isinstance(space, Posteriors)]
-        return "posterior" if "posterior" in spaces else laws[0] if laws else None
+    claim: Expectation
 
     @cached_property
-    def _standard_draws(self) -> Any:
-        """One set for each family, moved to every point: cheap, and a steady surface for an optimiser."""
-        seed = int(self.rng.integers(2**63))
-
-        @lru_cache(maxsize=48)
-        def standard(family: Any, n: int, shape: float | None, count: int) -> np.ndarray:
-            return theory.draws.standard_draws(stream(seed), family, n, count, shape)
-
-        return standard
+    def _common_draws(self) -> CommonDraws:
+        return CommonDraws(partial(stream, int(self.rng.integers(2**63))))
 
     def _draw(self, point: Point, count: int, *, screening: bool = False) -> Any:
-        if self.claim.sampler:
-            return self.claim.sampler(self.claim.arguments(point) | {"rng": self.rng, "draws": count})
-        if self._law_argument is None:
-            return None
-        q = point[self._law_argument]
-        if screening and isinstance(self.claim.domain.spaces[self._law_argument], Posteriors):
-            return q.loc + self._standard_draws(*q.law, count) @ q.scale_tril.T
-        return theory.draws.draw(self.rng, q, count)
+        if screening and (law := self.claim.elliptical_argument):
+            return self._common_draws(point[law], count)
+        return self.claim.draw(self.rng, point, count)
 
     def _sides(self, point: Point, drawn: Any) -> tuple[np.ndarray, np.ndarray]:
         """lhs as (draws, entries) and rhs as (entries,)."""
@@ -70,16 +54,16 @@ class ExpectationJudge(Judge):
         rows = len(w) if w is not None else len(lhs) if lhs.ndim else 1
         if lhs.shape[:1] != (rows,) or not lhs.size or (rhs.size > 1 and rhs.shape != lhs.shape[1:]):
             shapes = f"its sides have the shapes {lhs.shape} and {rhs.shape}"
-            raise fault(
+            raise claim_error(
                 self.claim, f"{shapes}, but lhs needs a row for each of the {rows} draws, shaped like rhs"
             )
         self.spent += 3 + lhs.size / DRAWS_PER_EVALUATION
         lowest, highest = lhs.min(), lhs.max()
         if not math.isfinite(highest - lowest) or np.isnan(rhs).any():
-            raise fault(self.claim, "it returned NaN, or an infinite lhs")
+            raise claim_error(self.claim, "it returned NaN, or an infinite lhs")
         low, high = self.claim.range or (lowest, highest)
         if max(low - lowest, highest - high) > rounding.tolerance(high - low):
-            raise fault(self.claim, f"lhs ran from {lowest:.4g} to {highest:.4g}, outside its `range`")
+            raise claim_error(self.claim, f"lhs ran from {lowest:.4g} to {highest:.4g}, outside its `range`")
         lhs = lhs.reshape(rows, -1)
         return lhs, np.broadcast_to(rhs.ravel(), lhs.shape[1:])
 
@@ -95,9 +79,9 @@ class ExpectationJudge(Judge):
             (np.sqrt(squares) + 3 * reach) / count + rounding.tolerance(np.abs(mean))
         )
         if not self.claim.range:
-            errors = np.where((sizes.sum(axis=1) ** 2 > CARRIERS * squares) & np.isfinite(rhs), errors, 0)
+            errors = np.where((sizes.sum(axis=1) ** 2 > TAIL_DRAWS * squares) & np.isfinite(rhs), errors, 0)
         error = min(float(errors.max()), 1e9)
-        return Reading((math.log1p(error),) * 2, error > 4.5, error > 6, settled=False)
+        return Reading((math.log1p(error),) * 2, error > 4.5, error > 6, exact=False)
 
     def audit(self, point: Point) -> None:
         def batch(size: int) -> np.ndarray:
@@ -125,21 +109,23 @@ class ExpectationJudge(Judge):
             while running.count < len(lhs) * 2**look:
                 running.add(self._sides(point, guarded(self.claim, self._draw, point, batch))[0])
             interval = running.interval(alpha)
-            entry, strain = self._most_strained(point, running.mean, interval, rhs)
-            if strain > DOUBT and not self.claim.range:
+            entry, discrepancy = self._most_discrepant(point, running.mean, interval, rhs)
+            if discrepancy > DOUBT and not self.claim.range:
                 interval = running.interval(alpha, self._far_values(point, drawn))
-                entry, strain = self._most_strained(point, running.mean, interval, rhs)
+                entry, discrepancy = self._most_discrepant(point, running.mean, interval, rhs)
             # Without a range, only many draws give rare large values their chance to turn up.
-            caught = strain > 1 and (self.claim.range or running.count >= self.budget.draws / 2)
-            wanted = EXTENSION * self.budget.draws if strain > DOUBT else self.budget.draws if thorough else 0
+            caught = discrepancy > 1 and (self.claim.range or running.count >= self.budget.draws / 2)
+            wanted = (
+                EXTENSION * self.budget.draws if discrepancy > DOUBT else self.budget.draws if thorough else 0
+            )
             if caught or running.count >= wanted:
                 break
         # ArviZ looks at the first batch. Independent draws carry its figures over to the whole.
         found, growth = diagnose(lhs[None, :, entry]), running.count / len(lhs)
-        known = np.isfinite([*interval, rhs]).all() and strain <= (1 + DOUBT) / 2
+        known = np.isfinite([*interval, rhs]).all() and discrepancy <= (1 + DOUBT) / 2
         return self._case(
             point,
-            "refuted" if strain > 1 else "holds" if known else "inconclusive",
+            "refuted" if discrepancy > 1 else "holds" if known else "inconclusive",
             (running.mean[entry], interval[:, entry], rhs[entry]),
             draws=running.count,
             ess=found.ess * growth,
@@ -150,7 +136,7 @@ class ExpectationJudge(Judge):
         """lhs far out in the posterior's tails, where it may do what it never does on the draws."""
         if w is not None and not self.claim.sampler:
             middle = np.median(w, axis=0)
-            with contextlib.suppress(Fault):
+            with contextlib.suppress(ClaimError):
                 return self._sides(point, middle + INFLATION * (w - middle))[0]
         return None
 
@@ -165,12 +151,12 @@ class ExpectationJudge(Judge):
         interval = np.array(
             [np.minimum(mean - reach, independent[0]), np.maximum(mean + reach, independent[1])]
         )
-        entry, strain = self._most_strained(point, mean, interval, rhs)
+        entry, discrepancy = self._most_discrepant(point, mean, interval, rhs)
         watched = [*found, *(diagnose(column.reshape(chains.draws.shape[:2])) for column in chains.columns)]
         worst = max(watched, key=lambda each: np.nan_to_num(each.rhat))
         converged = chains.divergences == 0 and all(each.converged for each in watched)
         verdict: Verdict = (
-            "refuted" if strain > 1 else "holds" if np.isfinite(interval).all() else "inconclusive"
+            "refuted" if discrepancy > 1 else "holds" if np.isfinite(interval).all() else "inconclusive"
         )
         return self._case(
             point,
@@ -200,13 +186,14 @@ class ExpectationJudge(Judge):
             **evidence,
         )
 
-    def _most_strained(
+    def _most_discrepant(
         self, point: Point, mean: np.ndarray, interval: np.ndarray, rhs: np.ndarray
     ) -> tuple[int, float]:
-        """The entry whose closed form lies furthest out, as a share of the way to its interval's end."""
+        """The entry whose closed form is furthest from the mean, and that distance as a share of the way to the
+        interval's end: above 1, the closed form lies outside."""
         room = np.where(rhs > mean, interval[1] - mean, mean - interval[0])
-        room += rounding.tolerance(np.abs(mean), rounding.condition_number(point))
+        room += rounding.tolerance(np.abs(mean), rounding.condition_number(self.claim.domain, point))
         # Unless lhs is bounded, no finite set of draws contradicts an infinite mean.
         testable = np.isfinite(room) & (np.isfinite(rhs) | bool(self.claim.range))
-        strain = np.where(testable, np.abs(rhs - mean) / room, 0)
-        return int(strain.argmax()), float(strain.max())
+        discrepancy = np.where(testable, np.abs(rhs - mean) / room, 0)
+        return int(discrepancy.argmax()), float(discrepancy.max())

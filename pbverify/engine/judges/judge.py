@@ -16,13 +16,13 @@ Guarantee = Literal["deterministic", "finite-sample", "asymptotic"]
 class Reading(NamedTuple):
     """A quick look at one point. It guides the search, and is never evidence."""
 
-    #: Two measures of nearness to failing, for optimisers to raise. Each is blind where the other sees.
+    #: Two measures of nearness to failing, for optimisers to raise. One is often flat where the other is not.
     scores: tuple[float, float]
-    #: Worth a decision; and so plainly that a witness may be simplified to here.
+    #: Whether it looks like a failure; and whether so clearly that shrinking may move a witness here.
     suspicious: bool = False
     clear: bool = False
     #: Whether the look involved no randomness, so that a decision can add little.
-    settled: bool = True
+    exact: bool = True
     #: Whether the sides are simply equal, which leaves an optimiser nothing to climb.
     tied: bool = False
     slack: float | None = None
@@ -31,6 +31,8 @@ class Reading(NamedTuple):
 class Judge(ABC):
     #: How many ordinary points show whether the claim runs at all.
     ordinary_points: int
+    #: Whether the claim may give different values at one point.
+    is_random = True
 
     def __init__(self, claim: Claim, budget: Budget, rng: np.random.Generator, alpha: float) -> None:
         self.claim, self.budget, self.rng = claim, budget, rng
@@ -39,6 +41,11 @@ class Judge(ABC):
         self.zoom = 1
         self.guarantee: Guarantee = "deterministic"
         self._alpha, self._tests = alpha, 0
+
+    @property
+    def needs_draws(self) -> bool:
+        """Whether every point must be sampled, so that a quick look can miss a slight failure."""
+        return self.is_random
 
     def next_alpha(self) -> float:
         """The level of one more statistical test. However many there are, they sum to less than `alpha`."""
@@ -51,7 +58,7 @@ class Judge(ABC):
 
     @abstractmethod
     def audit(self, point: Point) -> None:
-        """Raise a `Fault` if the claim's own randomness voids a refutation at this point."""
+        """Raise a `ClaimError` if the claim's own randomness voids a refutation at this point."""
 
     @abstractmethod
     def decide(self, point: Point, *, thorough: bool = True) -> Case:

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pbverify.engine.evaluation import Fault, admits, evaluate, fault
+from pbverify.engine.evaluation import ClaimError, admits, claim_error, evaluate
 from pbverify.engine.judges import rounding
 from pbverify.engine.judges.judge import Judge, Reading
 from pbverify.engine.judges.probe import Excess, Probe
 from pbverify.results.base import Verdict
 from pbverify.results.cases import PointCase
-from pbverify.spaces.scalars import Choices
+from pbverify.spaces.choices import Choices
 from pbverify.spaces.space import Point
 
 #: Below this size the second score is linear in the gap; above, logarithmic.
@@ -33,28 +33,28 @@ class Sides(NamedTuple):
     scale: float
 
 
-class PointJudge(Judge):
+class InequalityJudge(Judge):
     ordinary_points = 200
+    is_random = False
     _probes = 1
 
     @cached_property
     def _call_cost(self) -> float:
         """Arrays take longer than scalars, to draw and to compute with."""
-        return 0.6 + sum(space.n is not None for space in self.claim.domain.spaces.values()) / 2
+        return 0.6 + len(self.claim.domain.sized) / 2
 
     def _gap(self, lhs: np.ndarray, rhs: np.ndarray) -> np.ndarray:
-        gap = np.where(lhs == rhs, 0.0, lhs - rhs)  # Equal infinities agree.
-        return np.abs(gap) if self.claim.kind == "identity" else gap
+        return np.where(lhs == rhs, 0.0, lhs - rhs)  # Equal infinities agree.
 
     def _sides(self, point: Point) -> Sides:
         """The entry that comes nearest to failing."""
         self.spent += self._call_cost
         lhs, rhs = evaluate(self.claim, point)
         if lhs.shape != rhs.shape and lhs.size != 1 and rhs.size != 1:
-            raise fault(self.claim, f"its sides have the shapes {lhs.shape} and {rhs.shape}")
+            raise claim_error(self.claim, f"its sides have the shapes {lhs.shape} and {rhs.shape}")
         gaps = self._gap(lhs, rhs)
         if not gaps.size:
-            raise fault(self.claim, "its sides are empty")
+            raise claim_error(self.claim, "its sides are empty")
         if gaps.size == 1:
             left, right, gap = lhs.item(), rhs.item(), gaps.item()
             scale = sum(abs(side) for side in (left, right) if math.isfinite(side))
@@ -66,30 +66,29 @@ class PointJudge(Judge):
                 float(np.broadcast_to(a, gaps.shape).flat[index]) for a in (lhs, rhs, gaps, scales)
             )
         if math.isnan(gap):
-            raise fault(self.claim, "it returned NaN")
+            raise claim_error(self.claim, "it returned NaN")
         return Sides(left, right, gap, scale)
 
     def _slack(self, sides: Sides) -> float | None:
-        positive = (
-            self.claim.kind == "inequality" and sides.lhs > rounding.ABSOLUTE and 0 < sides.rhs < math.inf
-        )
+        positive = sides.lhs > rounding.ABSOLUTE and 0 < sides.rhs < math.inf
         return sides.rhs / sides.lhs if positive else None
 
     def screen(self, point: Point) -> Reading:
         sides = self._sides(point)
         tolerance = rounding.tolerance(sides.scale)
         if sides.gap > tolerance:
-            tolerance = rounding.tolerance(sides.scale, rounding.condition_number(point))
+            tolerance = rounding.tolerance(sides.scale, rounding.condition_number(self.claim.domain, point))
         excess = sides.gap - tolerance
-        relative = min(max(excess / (sides.scale + 1e3 * tolerance), -2.0), 2.0)
-        if self.claim.kind == "identity":
-            relative = math.log(sides.gap / tolerance + rounding.EPSILON)
-        scores = (relative, math.asinh(excess / GAP_UNIT))
-        tied = abs(sides.gap) <= tolerance and self.claim.kind == "inequality"
-        return Reading(scores, excess > 0, excess > 0, tied=tied, slack=self._slack(sides))
+        scores = (self._relative_excess(sides, tolerance), math.asinh(excess / GAP_UNIT))
+        return Reading(
+            scores, excess > 0, excess > 0, tied=abs(sides.gap) <= tolerance, slack=self._slack(sides)
+        )
+
+    def _relative_excess(self, sides: Sides, tolerance: float) -> float:
+        return min(max((sides.gap - tolerance) / (sides.scale + 1e3 * tolerance), -2.0), 2.0)
 
     def decide(self, point: Point, *, thorough: bool = True) -> PointCase:
-        sides, condition = self._sides(point), rounding.condition_number(point)
+        sides, condition = self._sides(point), rounding.condition_number(self.claim.domain, point)
         tolerance = rounding.tolerance(sides.scale, condition)
 
         def excess(nearby: Point) -> float:
@@ -132,14 +131,30 @@ class PointJudge(Judge):
         try:
             with np.errstate(over="raise", under="raise"):
                 values = [excess(point), *(excess(domain.ordinary(self.rng, fixed)) for _ in range(32))]
-        except Fault:
+        except ClaimError:
             return False
         return values.count(math.inf) > 1 + INFINITE_SHARE * sum(not math.isnan(value) for value in values)
 
     def audit(self, point: Point) -> None:
         first, second = self._sides(point), self._sides(point)
         if abs(first.gap - second.gap) > rounding.tolerance(first.scale):
-            raise fault(
+            raise claim_error(
                 self.claim,
                 "it gives different values at the same point. A random claim is a bound or an expectation",
             )
+
+
+class IdentityJudge(InequalityJudge):
+    """An identity is the inequality |lhs − rhs| ≤ 0."""
+
+    def _gap(self, lhs: np.ndarray, rhs: np.ndarray) -> np.ndarray:
+        return np.abs(super()._gap(lhs, rhs))
+
+    def _slack(self, sides: Sides) -> None:
+        return None
+
+    def _relative_excess(self, sides: Sides, tolerance: float) -> float:
+        return math.log(sides.gap / tolerance + rounding.EPSILON)
+
+    def screen(self, point: Point) -> Reading:
+        return super().screen(point)._replace(tied=False)

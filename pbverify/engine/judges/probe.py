@@ -13,7 +13,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from pbverify.engine.evaluation import Fault
+from pbverify.engine.evaluation import ClaimError
 from pbverify.engine.judges.rounding import EPSILON, RELATIVE
 from pbverify.spaces.domain import Domain
 from pbverify.spaces.space import Point
@@ -75,7 +75,7 @@ class Probe:
     def _along(self, path: Callable[[float], np.ndarray]) -> Curve:
         @cache
         def at(numbers: bytes) -> float:
-            with contextlib.suppress(Fault):
+            with contextlib.suppress(ClaimError):
                 return self.excess(self.rebuild(np.frombuffer(numbers)))
             return math.nan
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from pbverify.spaces.domain import Domain
 from pbverify.spaces.space import Point
 
 EPSILON = float(np.finfo(float).eps)
@@ -22,8 +23,7 @@ def tolerance(scale: Any, condition: float = 0.0) -> Any:
     return ABSOLUTE + RELATIVE * scale + STABILITY * EPSILON * condition * (1 + scale)
 
 
-def condition_number(point: Point) -> float:
+def condition_number(domain: Domain, point: Point) -> float:
     """The worst among the point's square matrices, or 0 if there is none."""
-    matrices = (getattr(value, "scatter", value) for value in point.values())
-    square = [a for a in matrices if isinstance(a, np.ndarray) and a.ndim == 2 and len(a) == a.shape[1] > 1]
-    return min(max((float(np.linalg.cond(matrix)) for matrix in square), default=0.0), MAX_CONDITION)
+    numbers = (space.condition_number(point[name]) for name, space in domain.spaces.items())
+    return min(max(numbers, default=0.0), MAX_CONDITION)

@@ -14,7 +14,7 @@ from pbverify.claims.user_files import PACKAGE, own_modules
 from pbverify.engine.runtime.versions import versions
 
 
-class _SteadyPickler(cloudpickle.Pickler):
+class _DeterministicPickler(cloudpickle.Pickler):
     """Gives the same bytes for the same code and values in any process. They are never loaded."""
 
     def persistent_id(self, value: object) -> object:
@@ -36,7 +36,7 @@ class _SteadyPickler(cloudpickle.Pickler):
 
 
 def _digest(value: object) -> bytes:
-    _SteadyPickler(pickled := io.BytesIO()).dump(value)
+    _DeterministicPickler(pickled := io.BytesIO()).dump(value)
     return hashlib.sha256(pickled.getbuffer()).digest()
 
 

@@ -15,11 +15,11 @@ Progress = Callable[[int, int], None]
 #: For each worker, this many results may wait for an earlier one. It bounds the memory.
 LOOKAHEAD = 64
 #: Waiting in short spells lets Ctrl-C through on every platform.
-PATIENCE = 0.2
+WAIT_SECONDS = 0.2
 
 
 @dataclass(eq=False)
-class _Lane:
+class _Sequence:
     index: int
     tasks: Iterator[Callable[[], Any]]
     total: int
@@ -36,52 +36,54 @@ class Scheduler:
         self, backend: Backend, journal: Journal | None = None, progress: Progress | None = None
     ) -> None:
         self.backend, self.journal, self.progress = backend, journal, progress
-        self.lanes: list[_Lane] = []
-        self.running: dict[Future[Any], tuple[_Lane, int]] = {}
+        self.sequences: list[_Sequence] = []
+        self.running: dict[Future[Any], tuple[_Sequence, int]] = {}
         self.finished = 0
 
     def map(self, tasks: Iterable[Callable[[], T]], *, total: int) -> Iterator[T]:
-        lane = _Lane(len(self.lanes), iter(tasks), total)
-        self.lanes.append(lane)
-        return self._deliver(lane)
+        sequence = _Sequence(len(self.sequences), iter(tasks), total)
+        self.sequences.append(sequence)
+        return self._deliver(sequence)
 
-    def _deliver(self, lane: _Lane) -> Iterator[Any]:
-        while lane.delivered < lane.total:
+    def _deliver(self, sequence: _Sequence) -> Iterator[Any]:
+        while sequence.delivered < sequence.total:
             self._start()
-            while lane.delivered not in lane.ready:
+            while sequence.delivered not in sequence.ready:
                 self._collect()
                 self._start()
-            lane.delivered += 1
-            yield lane.ready.pop(lane.delivered - 1)
+            sequence.delivered += 1
+            yield sequence.ready.pop(sequence.delivered - 1)
 
     def _start(self) -> None:
         slots = self.backend.slots
-        while lanes := [
-            lane for lane in self.lanes if lane.started < min(lane.total, lane.delivered + LOOKAHEAD * slots)
+        while sequences := [
+            sequence
+            for sequence in self.sequences
+            if sequence.started < min(sequence.total, sequence.delivered + LOOKAHEAD * slots)
         ]:
-            # A queue keeps the workers busy, but between lanes it would let long tasks take them all.
-            if len(self.running) >= slots * (2 if len(lanes) == 1 else 1):
+            # A queue keeps the workers busy, but between sequences it would let long tasks take them all.
+            if len(self.running) >= slots * (2 if len(sequences) == 1 else 1):
                 return
-            lane = min(lanes, key=lambda lane: lane.running)
-            task, position = next(lane.tasks), lane.started
-            lane.started += 1
-            if self.journal and (saved := self.journal.recall(f"{lane.index}-{position}")) is not None:
-                self._finish(lane, position, saved)
+            sequence = min(sequences, key=lambda sequence: sequence.running)
+            task, position = next(sequence.tasks), sequence.started
+            sequence.started += 1
+            if self.journal and (saved := self.journal.recall(f"{sequence.index}-{position}")) is not None:
+                self._finish(sequence, position, saved)
             else:
-                lane.running += 1
-                self.running[self.backend.submit(task)] = (lane, position)
+                sequence.running += 1
+                self.running[self.backend.submit(task)] = (sequence, position)
 
     def _collect(self) -> None:
-        for future in wait(self.running, PATIENCE, FIRST_COMPLETED).done:
-            lane, position = self.running.pop(future)
-            lane.running -= 1
+        for future in wait(self.running, WAIT_SECONDS, FIRST_COMPLETED).done:
+            sequence, position = self.running.pop(future)
+            sequence.running -= 1
             value = self.backend.result(future)
             if self.journal:
-                self.journal.record(f"{lane.index}-{position}", value)
-            self._finish(lane, position, value)
+                self.journal.record(f"{sequence.index}-{position}", value)
+            self._finish(sequence, position, value)
 
-    def _finish(self, lane: _Lane, position: int, value: Any) -> None:
-        lane.ready[position] = value
+    def _finish(self, sequence: _Sequence, position: int, value: Any) -> None:
+        sequence.ready[position] = value
         self.finished += 1
         if self.progress:
-            self.progress(self.finished, sum(lane.total for lane in self.lanes))
+            self.progress(self.finished, sum(sequence.total for sequence in self.sequences))

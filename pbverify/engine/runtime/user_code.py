@@ -9,7 +9,7 @@ from pbverify.claims.user_files import own_modules
 
 
 @contextmanager
-def travelling() -> Iterator[None]:
+def pickling_by_value() -> Iterator[None]:
     """Pickle by value the modules that the user has imported and not installed."""
     registered = cloudpickle.list_registry_pickle_by_value()
     with ExitStack() as stack:

@@ -2,36 +2,25 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from pbverify.claims.claim import Claim
 from pbverify.engine.budget import FALSE_ALARM, Budget
-from pbverify.engine.evaluation import Fault, admits
-from pbverify.engine.judges.bounds.judge import BoundJudge
-from pbverify.engine.judges.expectations import ExpectationJudge
-from pbverify.engine.judges.judge import Guarantee, Judge, Reading
-from pbverify.engine.judges.points import PointJudge
+from pbverify.engine.evaluation import ClaimError, admits, admitted_point
+from pbverify.engine.judges import judge_for
+from pbverify.engine.judges.judge import Judge, Reading
 from pbverify.engine.search.rounds import Refuted, Search, Visit
 from pbverify.engine.search.shrink import shrink
 from pbverify.engine.streams import stream
+from pbverify.engine.verdicts import Finding
 from pbverify.engine.wording import describe_point
 from pbverify.errors import InputError
 from pbverify.results.cases import Case
-from pbverify.spaces.source_spaces import SourceSpace
 from pbverify.spaces.space import Point
 
-JUDGES: dict[str, type[Judge]] = {
-    "inequality": PointJudge,
-    "identity": PointJudge,
-    "bound": BoundJudge,
-    "expectation": ExpectationJudge,
-}
-#: Faults on more than this share of the ordinary points, and on more than one, are not isolated.
-FAULT_SHARE = 0.02
-#: How many draws may go into finding one point that meets the precondition.
-ATTEMPTS = 50
+#: Errors on more than this share of the ordinary points, and on more than one, are not isolated.
+ERROR_SHARE = 0.02
 #: A worst case may lose this much of its tightness in return for round numbers.
 TIGHTNESS_LOSS = 1.0002
 #: Shrinking may always spend this much, on top of its share of the budget.
@@ -40,33 +29,14 @@ SHRINK_COST = 600
 ZOOM, LEAST_FOR_ZOOM = 16, 3_000
 
 
-@dataclass
-class Finding:
-    """What one hunt, or one grid, has to say about a claim."""
-
-    cases: list[Case] = field(default_factory=list)
-    error: str | None = None
-    guarantee: Guarantee = "deterministic"
-    typical_slack: float | None = None
-    evaluations: int = 0
-    nans: int = 0
-    rounding_gaps: int = 0
-
-
-def admitted_point(rng: np.random.Generator, claim: Claim, fixed: Point | None = None) -> Point | None:
-    """An ordinary point that agrees with `fixed` and meets the precondition, if one turns up."""
-    points = (claim.domain.ordinary(rng, fixed) for _ in range(ATTEMPTS))
-    return next((point for point in points if admits(claim, point)), None)
-
-
 def hunt(claim: Claim, budget: Budget, seed: int, index: int) -> Finding:
     # Half of the level is for the hunts, and half for the grid.
-    judge = JUDGES[claim.kind](claim, budget, stream(seed, "hunt", index), FALSE_ALARM / 2 / budget.hunts)
+    judge = judge_for(claim, budget, stream(seed, "hunt", index), FALSE_ALARM / 2 / budget.hunts)
     hunter = _Hunter(judge)
     finding = hunter.finding
     try:
         hunter.run(first=index == 0)
-    except Fault as error:
+    except ClaimError as error:
         finding.error = str(error)
     finding.guarantee = judge.guarantee
     for name, count in hunter.search.counts.items():
@@ -99,12 +69,12 @@ class _Hunter:
         )
         for visit in ordinary:
             if self.judge.spent < self.budget.evaluations + SHRINK_COST:
-                with self.search.counting_faults():
+                with self.search.counting_errors():
                     self.search.follow_up(visit)
         self.search.promote(ordinary)
         if members is not None:
             self.search.promote(list(filter(None, map(self.search.visit, members))))
-        elif self.budget.evaluations < LEAST_FOR_ZOOM or not self._only_draws_decide:
+        elif self.budget.evaluations < LEAST_FOR_ZOOM or not self.judge.needs_draws:
             self.search.run(self.budget.evaluations)
         else:
             # A gross error shows anywhere on few draws. A slight one needs many, at a few good points.
@@ -112,23 +82,17 @@ class _Hunter:
             self.search.zoom_in(ZOOM)
             self.search.run(2 * self.budget.evaluations / 3)
         for point in self._finalists(ordinary):
-            with self.search.counting_faults():
+            with self.search.counting_errors():
                 self._report(point, named=False)
-
-    @property
-    def _only_draws_decide(self) -> bool:
-        source = self.domain.spaces.get(self.claim.source_argument)
-        summable = isinstance(source, SourceSpace) and not self.claim.uses_rng
-        return self.claim.kind == "expectation" or (self.claim.kind == "bound" and not summable)
 
     def _named_points(self) -> Iterator[Point]:
         for written in self.claim.cases:
             try:
                 point = admitted_point(self.rng, self.claim, self.domain.load(written))
             except InputError as error:
-                raise Fault(f"One of its `cases` is wrong: {error}") from error
+                raise ClaimError(f"One of its `cases` is wrong: {error}") from error
             if point is None:
-                raise Fault("One of its `cases` does not meet its precondition, `given`")
+                raise ClaimError("One of its `cases` does not meet its precondition, `given`")
             yield point
         members = self.domain.members(10**6) if self.domain.is_list else None
         yield from (point for point in members or () if admits(self.claim, point))
@@ -137,8 +101,8 @@ class _Hunter:
         self.search.counts["evaluations"] += 1
         try:
             case = self.judge.decide(point)
-        except Fault as error:
-            raise Fault(f"{error}, at {describe_point(self.domain.dump(point))}") from error
+        except ClaimError as error:
+            raise ClaimError(f"{error}, at {describe_point(self.domain.dump(point))}") from error
         if case.verdict == "refuted" and not named:
             raise Refuted(point, case)
         if case.verdict == "refuted":
@@ -146,21 +110,21 @@ class _Hunter:
         self.finding.cases.append(case.model_copy(update={"origin": "named" if named else "search"}))
 
     def _ordinary_visits(self) -> list[Visit]:
-        """Raises the first fault, unless the faults are isolated."""
-        visits, faults = [], []
+        """Raises the first error, unless the errors are isolated."""
+        visits, errors = [], []
         for _ in range(min(self.judge.ordinary_points, max(8, self.budget.evaluations // 10))):
             point = None
             try:
                 if (point := admitted_point(self.rng, self.claim)) and (reading := self.search.look(point)):
                     visits.append(Visit(point, reading))
-            except Fault as error:
-                faults.append(
+            except ClaimError as error:
+                errors.append(
                     f"{error}, at {describe_point(self.domain.dump(point))}" if point else str(error)
                 )
-        if len(faults) > max(1, FAULT_SHARE * len(visits)) or (faults and not visits):
-            raise Fault(faults[0])
-        self.search.counts["nans"] += len(faults)
-        if visits and self.claim.kind in ("inequality", "identity"):
+        if len(errors) > max(1, ERROR_SHARE * len(visits)) or (errors and not visits):
+            raise ClaimError(errors[0])
+        self.search.counts["nans"] += len(errors)
+        if visits and not self.judge.is_random:
             self.judge.audit(visits[0].point)
         slacks = [visit.reading.slack for visit in visits if visit.reading.slack]
         self.finding.typical_slack = float(np.median(slacks)) if slacks else None
@@ -192,7 +156,7 @@ class _Hunter:
         def test(candidate: Point) -> bool:
             if self.judge.spent > end:
                 raise TimeoutError
-            with contextlib.suppress(Fault):
+            with contextlib.suppress(ClaimError):
                 return bool((reading := self.search.look(candidate)) and shows(reading))
             return False
 
@@ -216,17 +180,17 @@ class _Hunter:
 
     def _simplified(self, refuted: Refuted) -> Refuted:
         cost = SHRINK_COST / self.claim.cost + self.budget.evaluations / 5
-        with contextlib.suppress(Fault):
+        with contextlib.suppress(ClaimError):
             while (
                 self.judge.zoom < ZOOM**2
-                and self._only_draws_decide
+                and self.judge.needs_draws
                 and not self.judge.screen(refuted.point).clear
             ):
                 self.judge.zoom *= 4
         trail = self._shrunk(refuted.point, lambda reading: reading.clear, cost)
-        # Shrinking goes by quick looks, so the judge has the last word; if need be, further up the trail.
+        # Shrinking trusts quick looks, so its result is judged in full. If that fails, an earlier step is tried.
         while len(trail) > 1:
-            with contextlib.suppress(Fault):
+            with contextlib.suppress(ClaimError):
                 if (case := self.judge.decide(trail[-1])).verdict == "refuted":
                     return Refuted(trail[-1], case)
             trail = trail[: 2 * len(trail) // 3]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pbverify.engine.evaluation import Fault, admits
+from pbverify.engine.evaluation import ClaimError, admits
 from pbverify.engine.judges.judge import Judge, Reading
 from pbverify.engine.search.optimisers import choose_optimiser
 from pbverify.results.cases import Case
@@ -22,10 +22,11 @@ from pbverify.spaces.space import Point
 
 #: A round draws extreme points for this share of the budget, or for this cost if that is less.
 ROUND_SHARE, ROUND_COST = 0.12, 600
-#: Not every failure is at an edge.
-ORDINARY_SHARE = 0.25
-ANY_DIMENSION_SHARE = 0.4
-LIGHTENINGS = 4
+#: The share of fresh points that are ordinary and not extreme, and of those whose dimension is not kept low.
+ORDINARY_SHARE, ANY_DIMENSION_SHARE = 0.25, 0.4
+#: How many times a point may lose dimensions before an optimiser starts from it.
+REDUCTIONS = 4
+#: How many of the best points are kept for each score.
 LEADERS = 12
 #: An optimiser may take this many steps for each coordinate.
 STEPS_PER_COORDINATE = 50
@@ -54,7 +55,7 @@ class Search:
         self.judge, self.domain, self.rng = judge, domain, judge.rng
         self.counts = Counter[str]()
         self.tightest: Visit | None = None
-        #: The best visits by each score. Noisy readings are ranked apart, or their luck would crowd out the rest.
+        #: The best visits by each score. Sampled readings are ranked apart, since their noise would put them on top.
         self.leaders: defaultdict[tuple[int, bool], list[Visit]] = defaultdict(list)
 
     def look(self, point: Point) -> Reading | None:
@@ -72,7 +73,7 @@ class Search:
             case = self.judge.decide(point, thorough=False)
             if case.verdict == "refuted":
                 raise Refuted(point, case)
-            if reading.settled:
+            if reading.exact:
                 self.counts["rounding_gaps"] += case.kind == "point" or case.verdict == "inconclusive"
                 return False
         if reading.slack and (
@@ -82,29 +83,29 @@ class Search:
         return True
 
     @contextlib.contextmanager
-    def counting_faults(self) -> Iterator[None]:
+    def counting_errors(self) -> Iterator[None]:
         try:
             yield
-        except Fault:
+        except ClaimError:
             self.counts["nans"] += 1
             self.judge.spent += 1
 
     def visit(self, point: Point) -> Visit | None:
-        with self.counting_faults():
+        with self.counting_errors():
             if (reading := self.look(point)) and self.follow_up(Visit(point, reading)):
                 return Visit(point, reading)
         return None
 
     def promote(self, visits: list[Visit]) -> None:
         for score in (0, 1):
-            for settled in (True, False):
+            for exact in (True, False):
                 rivals = [
-                    visit for visit in visits if visit.reading.settled == settled and not visit.reading.tied
+                    visit for visit in visits if visit.reading.exact == exact and not visit.reading.tied
                 ]
                 distinct = {
-                    round(v.reading.scores[score], 9): v for v in (*rivals, *self.leaders[score, settled])
+                    round(v.reading.scores[score], 9): v for v in (*rivals, *self.leaders[score, exact])
                 }
-                self.leaders[score, settled] = [
+                self.leaders[score, exact] = [
                     distinct[key] for key in sorted(distinct, reverse=True)[:LEADERS]
                 ]
 
@@ -119,14 +120,16 @@ class Search:
             for _ in range(4):
                 if self.judge.spent < climbs_end and any(self.leaders.values()):
                     start, score = (
-                        self._newcomer(fresh) if fresh and self.rng.random() < 0.7 else self._leader()
+                        self._among_fresh(fresh) if fresh and self.rng.random() < 0.7 else self._leader()
                     )
-                    self._climb(self._lighten(start, score), score, min(self.judge.spent + cost / 6, end))
+                    self._climb(
+                        self._in_fewer_dimensions(start, score), score, min(self.judge.spent + cost / 6, end)
+                    )
         if self.tightest:
-            self._climb(self._lighten(self.tightest, 1), 1, end + cost / 10, coarse=True)
+            self._climb(self._in_fewer_dimensions(self.tightest, 1), 1, end + cost / 10, coarse=True)
 
     def zoom_in(self, zoom: int) -> None:
-        """Go on with more draws at each point, which shows whether the leaders were only lucky."""
+        """Go on with more draws at each point, to tell the best points from sampling noise."""
         self.judge.zoom = zoom
         points = [visit.point for visit in self.leaders[0, False]]
         self.leaders.clear()
@@ -142,10 +145,10 @@ class Search:
             {name: min(space.extreme(self.rng, {}) for _ in tries) for name, space in spaces.items()},
         )
 
-    def _lighten(self, visit: Visit, score: int) -> Visit:
+    def _in_fewer_dimensions(self, visit: Visit, score: int) -> Visit:
         """A plainer point that scores as well: it is cheaper to climb from, and has fewer coordinates."""
-        for _ in range(LIGHTENINGS):
-            plainer = filter(None, map(self.visit, islice(self.domain.reductions(visit.point), LIGHTENINGS)))
+        for _ in range(REDUCTIONS):
+            plainer = filter(None, map(self.visit, islice(self.domain.reductions(visit.point), REDUCTIONS)))
             level = visit.reading.scores[score] - 1e-9
             better = next(
                 (each for each in plainer if each.reading.scores[score] >= level and not each.reading.tied),
@@ -170,14 +173,14 @@ class Search:
 
     def _leader(self) -> tuple[Visit, int]:
         tables = [(key, table) for key, table in self.leaders.items() if table]
-        odds = np.array([3.0 if settled else 1.0 for (_, settled), _ in tables])
+        odds = np.array([3.0 if exact else 1.0 for (_, exact), _ in tables])
         (score, _), table = tables[self.rng.choice(len(tables), p=odds / odds.sum())]
         return table[self._rank(len(table))], score
 
-    def _newcomer(self, visits: list[Visit]) -> tuple[Visit, int]:
+    def _among_fresh(self, visits: list[Visit]) -> tuple[Visit, int]:
         score = int(self.rng.random() < 0.35)
-        settled = [visit for visit in visits if visit.reading.settled]
-        ranked = sorted(settled or visits, key=lambda visit: -visit.reading.scores[score])
+        exact = [visit for visit in visits if visit.reading.exact]
+        ranked = sorted(exact or visits, key=lambda visit: -visit.reading.scores[score])
         return ranked[self._rank(len(ranked))], score
 
     def _climb(self, best: Visit, score: int, end: float, *, coarse: bool | None = None) -> None:
@@ -192,7 +195,7 @@ class Search:
             if steps < 0 or self.judge.spent >= end or not np.isfinite(unit).all():
                 raise _Stop
             visit = self.visit(decode(unit))
-            # Past here the optimiser would be climbing rounding errors, or the luck of its draws.
+            # From here on the optimiser would be maximising rounding error or sampling noise.
             if self.counts["rounding_gaps"] > dismissed or (visit and visit.reading.suspicious):
                 raise _Stop
             if visit and visit.reading.scores[score] > best.reading.scores[score]:

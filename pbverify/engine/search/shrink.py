@@ -12,7 +12,7 @@ from pbverify.spaces.space import Point
 DIGITS = (1, 2, 3, 4, 6, 9, 12)
 
 
-def _ugliness(number: float) -> tuple[int, float]:
+def _complexity(number: float) -> tuple[int, float]:
     """The number of significant digits, then the distance from 1 in decades."""
     if number == 0:
         return 0, 0.0
@@ -21,8 +21,8 @@ def _ugliness(number: float) -> tuple[int, float]:
     ) / 8
 
 
-def _total_ugliness(numbers: np.ndarray) -> tuple[float, ...]:
-    return tuple(np.sum([_ugliness(number) for number in numbers.tolist()], axis=0))
+def _total_complexity(numbers: np.ndarray) -> tuple[float, ...]:
+    return tuple(np.sum([_complexity(number) for number in numbers.tolist()], axis=0))
 
 
 def _rounder(number: float) -> list[float]:
@@ -32,7 +32,9 @@ def _rounder(number: float) -> list[float]:
     )
     power = math.copysign(10.0 ** round(math.log10(abs(number) or 1) / 2), number)
     candidates = {0.0, 1.0, -1.0, 0.5, 2.0, power, *rounded}
-    return sorted((other for other in candidates if _ugliness(other) < _ugliness(number)), key=_ugliness)
+    return sorted(
+        (other for other in candidates if _complexity(other) < _complexity(number)), key=_complexity
+    )
 
 
 def _roundings(numbers: np.ndarray, first: int) -> Iterator[tuple[int, np.ndarray]]:
@@ -72,11 +74,11 @@ def _first_rounder(
     numbers, rebuild = domain.numbers(point)
     if not len(numbers):
         return None
-    ugliness, tried = _total_ugliness(numbers), set()
+    complexity, tried = _total_complexity(numbers), set()
     for position, rounded in _roundings(numbers, first):
         candidate = rebuild(rounded)
         landed = domain.numbers(candidate)[0]
-        if landed.tobytes() not in tried and _total_ugliness(landed) < ugliness and shows(candidate):
+        if landed.tobytes() not in tried and _total_complexity(landed) < complexity and shows(candidate):
             return position, candidate
         tried.add(landed.tobytes())
     return None

@@ -7,12 +7,13 @@ from scipy.special import ndtri
 
 from pbverify.engine.statistics.intervals import unit_mean_interval
 
-#: An unbounded mean is judged only if its spread rests on this many draws. The same number gauges its tail.
-CARRIERS = 100
+#: An unbounded mean is judged only if its effective number of draws, (Σ|x|)²/Σx², is this large. Hill's
+#: estimate of its tail uses as many of the largest.
+TAIL_DRAWS = 100
 #: Draws too rare to have been seen may add this many times the largest one seen, over the count.
 UNSEEN = 40
-#: Far values this many times the largest seen are no mere continuation of a low-degree polynomial.
-ERUPTION = 20
+#: Stretching the draws raises a polynomial of low degree by less than this factor. More is a jump that they missed.
+HIDDEN_JUMP = 20
 ORIGIN_DRAWS = 1025
 
 
@@ -24,7 +25,7 @@ class RunningMean:
         self.origin = np.median(values[:ORIGIN_DRAWS], axis=0)
         self.count = 0
         self.sums = np.zeros((3, values.shape[1]))
-        self.largest = np.zeros((values.shape[1], CARRIERS + 1))
+        self.largest = np.zeros((values.shape[1], TAIL_DRAWS + 1))
         self.add(values)
 
     def add(self, values: np.ndarray) -> None:
@@ -33,9 +34,9 @@ class RunningMean:
         self.count += len(values)
         self.sums += deviations.sum(axis=1), sizes.sum(axis=1), np.einsum("ed,ed->e", sizes, sizes)
         if self.limits is None:
-            sizes.partition(max(len(values) - CARRIERS - 1, 0), axis=1)
-            pooled = np.concatenate([self.largest, sizes[:, -CARRIERS - 1 :]], axis=1)
-            self.largest = np.sort(pooled, axis=1)[:, -CARRIERS - 1 :]
+            sizes.partition(max(len(values) - TAIL_DRAWS - 1, 0), axis=1)
+            pooled = np.concatenate([self.largest, sizes[:, -TAIL_DRAWS - 1 :]], axis=1)
+            self.largest = np.sort(pooled, axis=1)[:, -TAIL_DRAWS - 1 :]
 
     @property
     def mean(self) -> np.ndarray:
@@ -61,16 +62,16 @@ class RunningMean:
 
     def _unbounded_interval(self, alpha: float, far: np.ndarray | None) -> np.ndarray:
         """A normal interval, widened for the tail; the whole line where few draws carry the mean."""
-        carriers = self.sums[1] ** 2 / self.sums[2]
+        effective = self.sums[1] ** 2 / self.sums[2]
         # Hill's estimate of 1/(tail index), three standard errors high. At 1 the mean itself ceases to exist.
-        heaviness = np.log(self.largest[:, 1:] / self.largest[:, :1]).mean(axis=1) * (
-            1 + 3 / math.sqrt(CARRIERS)
+        inverse_tail_index = np.log(self.largest[:, 1:] / self.largest[:, :1]).mean(axis=1) * (
+            1 + 3 / math.sqrt(TAIL_DRAWS)
         )
         largest = self.largest[:, -1]
         if far is not None:
             hidden = np.abs(far - self.origin).max(axis=0)
-            largest = np.where(hidden > ERUPTION * largest, hidden, largest)
-        unseen = UNSEEN * largest / (self.count * (1 - heaviness))
+            largest = np.where(hidden > HIDDEN_JUMP * largest, hidden, largest)
+        unseen = UNSEEN * largest / (self.count * (1 - inverse_tail_index))
         reach = -ndtri(alpha / 2) * np.sqrt(self.variance / self.count) + unseen
-        reach = np.where((carriers >= CARRIERS) & (heaviness < 1), reach, np.inf)
+        reach = np.where((effective >= TAIL_DRAWS) & (inverse_tail_index < 1), reach, np.inf)
         return np.array([self.mean - reach, self.mean + reach])

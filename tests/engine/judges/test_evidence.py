@@ -10,7 +10,7 @@ import pbverify as pv
 from pbverify.engine.budget import OWN
 from pbverify.engine.judges.bounds import splitting
 from pbverify.engine.judges.bounds.trials import Setting
-from pbverify.engine.judges.points import PointJudge
+from pbverify.engine.judges.points import InequalityJudge
 from pbverify.engine.statistics.tally import Tally
 from pbverify.sampling import enumeration
 
@@ -89,7 +89,7 @@ def test_a_gap_that_moves_with_the_last_bits_does_not_refute_even_a_costly_claim
     def binomial_square(x):
         return (x + 1) ** 2 - x**2 - 2 * x, 1
 
-    judge = PointJudge(binomial_square, OWN["quick"], np.random.default_rng(0), 1e-6)
+    judge = InequalityJudge(binomial_square, OWN["quick"], np.random.default_rng(0), 1e-6)
     case = judge.decide({"x": 314_159_265.3589793})
     assert abs(case.lhs - 1) > 0.1
     assert case.verdict == "holds"

@@ -9,7 +9,7 @@ from scipy import stats
 import pbverify as pv
 from pbverify.engine.budget import OWN
 from pbverify.engine.judges.bounds import trials
-from pbverify.engine.judges.points import PointJudge
+from pbverify.engine.judges.points import InequalityJudge
 from pbverify.engine.statistics import means
 from pbverify.engine.statistics.intervals import unit_mean_interval
 from pbverify.engine.statistics.means import UNSEEN, RunningMean
@@ -48,7 +48,7 @@ def level_spent(case):
 
 
 def test_any_number_of_tests_stay_within_a_judges_level(never_failing):
-    judge = PointJudge(never_failing, OWN["quick"], np.random.default_rng(0), 0.01)
+    judge = InequalityJudge(never_failing, OWN["quick"], np.random.default_rng(0), 0.01)
     assert 0.0099 < math.fsum(judge.next_alpha() for _ in range(10_000)) < 0.01
 
 

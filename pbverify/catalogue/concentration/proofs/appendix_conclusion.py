@@ -12,7 +12,7 @@ from pbverify.catalogue.concentration.proofs.appendix_radii import printed_devia
 from pbverify.catalogue.concentration.proofs.matrices import largest_eigenvalue, length, norm, square
 from pbverify.catalogue.concentration.proofs.signed_sums import double_sum, products, single_sum
 from pbverify.catalogue.concentration.spaces import ALGEBRA, RADII, SIGNED, SUMMED, summable
-from pbverify.sampling.sources import FiniteSource
+from pbverify.sampling.finite import FiniteSource
 
 APPENDIX = "Alain, appendix"
 #: Sums over pairs of rows have m² matrices for each sample.

@@ -13,7 +13,7 @@ from pbverify.catalogue.concentration.proofs.appendix_radii import printed_devia
 from pbverify.catalogue.concentration.proofs.matrices import norm, outer, square
 from pbverify.catalogue.concentration.proofs.neighbours import NEIGHBOURS, Neighbours
 from pbverify.catalogue.concentration.spaces import ALGEBRA, SUMMED
-from pbverify.sampling.sources import FiniteSource
+from pbverify.sampling.finite import FiniteSource
 
 DISPLAY_1 = "Alain, appendix, display 1"
 

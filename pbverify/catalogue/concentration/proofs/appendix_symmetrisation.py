@@ -9,7 +9,7 @@ from pbverify.catalogue.concentration.enumeration import SIGNS, every_draw, ever
 from pbverify.catalogue.concentration.proofs.matrices import largest_eigenvalue, norm, square
 from pbverify.catalogue.concentration.proofs.signed_sums import double_sum, products, single_sum
 from pbverify.catalogue.concentration.spaces import GHOSTED, SIGNED, SUMMED, SYMMETRISED, summable
-from pbverify.sampling.sources import FiniteSource
+from pbverify.sampling.finite import FiniteSource
 
 APPENDIX = "Alain, appendix"
 #: Both samples in one dimension, written out so that a witness shows them. The first `flips` signs are −1.

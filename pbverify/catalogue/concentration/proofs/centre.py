@@ -17,7 +17,7 @@ from pbverify.catalogue.concentration.spaces import (
     SYMMETRISED,
     TAILS,
 )
-from pbverify.sampling.sources import FiniteSource
+from pbverify.sampling.finite import FiniteSource
 
 PROOF = "Alain, proof of Lemma 3"
 DEVIATIONS = pv.reals(0.01, 2)

@@ -6,8 +6,7 @@ import numpy as np
 
 import pbverify as pv
 from pbverify.catalogue.concentration.proofs.matrices import length, norm
-from pbverify.sampling.samples import CountSample
-from pbverify.sampling.sources import FiniteSource
+from pbverify.sampling.finite import CountSample, FiniteSource
 
 ROW = pv.vectors("n", -1, 1)
 #: Three vectors span three dimensions at most.

@@ -11,7 +11,7 @@ from pbverify.catalogue.concentration.enumeration import Law, every_sample
 from pbverify.catalogue.concentration.proofs.matrices import length, norm, square
 from pbverify.catalogue.concentration.proofs.neighbours import NEIGHBOURS, Neighbours
 from pbverify.catalogue.concentration.spaces import RADII, SOURCES, SUMMED, TAILS
-from pbverify.sampling.sources import FiniteSource
+from pbverify.sampling.finite import FiniteSource
 
 PROOF = "Our repair of Alain, appendix"
 

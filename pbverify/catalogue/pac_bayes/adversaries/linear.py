@@ -15,8 +15,9 @@ from pbverify.bounds.comparators import KL
 from pbverify.bounds.pac_bayes import KLBound
 from pbverify.errors import InputError
 from pbverify.numerics.arrays import Array
+from pbverify.sampling.finite import FiniteSource
 from pbverify.sampling.samples import Sample
-from pbverify.sampling.sources import FiniteSource, Source
+from pbverify.sampling.sources import Source
 from pbverify.theory.marginals import GaussianMarginal, Marginal
 
 NORMAL = GaussianMarginal()

@@ -57,12 +57,3 @@ def lemma_4_step_5_triangle(
     plain = _expanded(*_weighted_lengths(np.eye(len(v_d)), v_d - v_s, v_s - v_q))
     ceiling = norm_ceiling(covariance_d, covariance_s)
     return operator_norm(covariance_d) * plain, ceiling * detour(v_d, v_s, v_q) ** 2
-
-
-STEPS = [
-    lemma_4_step_1_cauchy_schwarz,
-    lemma_4_step_2_cholesky,
-    lemma_4_step_3_operator_norm,
-    lemma_4_step_4_both_terms,
-    lemma_4_step_5_triangle,
-]

@@ -77,13 +77,3 @@ def lemma_5_repair_3_logarithms(covariance_s: np.ndarray, towards: np.ndarray, r
     $-\sum_i \ln\lambda_i(\Sigma_d) \le -\sum_i \ln(\lambda_i(\Sigma_s) - e)$."""
     covariance_d = nearby(covariance_s, towards, reach)
     return -np.log(eigvalsh(covariance_d)).sum(), -np.log(eigenvalue_floors(covariance_d, covariance_s)).sum()
-
-
-PRINTED_STEPS = [
-    lemma_5_step_1_split_logarithm,
-    lemma_5_step_2_eigenvalues,
-    lemma_5_step_3_smallest_eigenvalue,
-    lemma_5_step_4_operator_norm,
-    lemma_5_step_5_triangle,
-]
-STEPS = [lemma_5_repair_1_eigenvalues, lemma_5_repair_2_weyl, lemma_5_repair_3_logarithms]

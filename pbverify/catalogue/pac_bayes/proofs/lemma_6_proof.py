@@ -72,13 +72,3 @@ def lemma_6_repair_2_triangle(
     r"""$\|\Sigma_d\|\,\mathrm{tr}\,\Sigma_q^{-1} \le
     (\|\Sigma_d - \Sigma_s\| + \|\Sigma_s\|)\,\mathrm{tr}\,\Sigma_q^{-1}$."""
     return _triangle(covariance_d, covariance_s, np.trace(inv(precision_q)))
-
-
-PRINTED_STEPS = [
-    lemma_6_step_1_term_iii,
-    lemma_6_step_2_von_neumann,
-    lemma_6_step_3_largest_singular_value,
-    lemma_6_step_4_trace,
-    lemma_6_step_5_triangle,
-]
-STEPS = [lemma_6_repair_1_trace_inequality, lemma_6_repair_2_triangle]

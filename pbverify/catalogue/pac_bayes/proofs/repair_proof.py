@@ -119,12 +119,3 @@ def theorem_5_repair_5_sum(
     )
     bound = repairs.theorem_a(rows.centre, rows.covariance, m, np.log(delta), ridge=ridge, priors=priors)
     return twice / 2 + np.log(6 * priors * np.sqrt(m) / delta), m * bound.budget(loc, covariance, scale)
-
-
-STEPS = [
-    theorem_5_repair_1_good_event,
-    theorem_5_repair_2_centre,
-    theorem_5_repair_3_trace,
-    theorem_5_repair_4_determinant,
-    theorem_5_repair_5_sum,
-]

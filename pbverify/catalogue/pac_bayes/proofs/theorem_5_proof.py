@@ -147,15 +147,3 @@ def theorem_5_step_8_statement(limit: float, m: int, delta: float) -> pv.Sides:
     it grows with $m$.
     """
     return transcription.last_line(limit, m, delta), transcription.statement(limit, m, delta)
-
-
-STEPS = [
-    theorem_5_step_1_term_ii,
-    theorem_5_step_2_three_lemmas,
-    theorem_5_step_3_both_radii,
-    theorem_5_step_4_substitution,
-    theorem_5_step_5_one_logarithm,
-    theorem_5_step_6_union_bound,
-    theorem_5_step_7_langford_seeger,
-    theorem_5_step_8_statement,
-]

@@ -6,18 +6,19 @@ from functools import partial
 
 import numpy as np
 
-from pbverify.engine.evaluation import Fault, guarded
+from pbverify.engine.evaluation import ClaimError, guarded
 from pbverify.engine.judges.bounds.trials import Outcomes, Setting
 from pbverify.engine.statistics.tally import Tally
 from pbverify.engine.streams import stream
 from pbverify.sampling import enumeration
+from pbverify.sampling.finite import FiniteSource
 from pbverify.sampling.samples import Sample
-from pbverify.sampling.sources import FiniteSource, Source
+from pbverify.sampling.sources import Source
 
 #: A task takes a fraction of a second: short enough to share out and to interrupt, long enough to be worth sending.
 BATCHES_PER_TASK, MAX_TASK_TRIALS = 8, 2**15
 
-#: For each setting, its tally, or the message of its fault.
+#: For each setting, its tally, or the message of its error.
 Tallies = list[Tally | str]
 
 
@@ -49,7 +50,7 @@ class Cell:
                 yield guarded(self.settings[0].claim, self.source.draw, rng, size, self.m), None
 
     def _tally(self, seed: int, start: int) -> Tallies:
-        faults: dict[int, str] = {}
+        errors: dict[int, str] = {}
         kept: list[list[Outcomes]] = [[] for _ in self.settings]
         weights = []
         # A claim's own randomness does not depend on which other claims share the cell.
@@ -62,13 +63,13 @@ class Cell:
                         if start == 0 and not kept[index]:
                             setting.audit(rngs[index])
                         kept[index].append(setting.evidence(rngs[index], sample, log_weights))
-                    except Fault as error:
-                        faults.setdefault(index, str(error))
-        except Fault as error:
+                    except ClaimError as error:
+                        errors.setdefault(index, str(error))
+        except ClaimError as error:
             return [str(error)] * len(self.settings)
         all_weights = np.concatenate(weights) if weights else None
         return [
-            faults.get(index) or Outcomes.joined(parts).tally(all_weights) for index, parts in enumerate(kept)
+            errors.get(index) or Outcomes.joined(parts).tally(all_weights) for index, parts in enumerate(kept)
         ]
 
 

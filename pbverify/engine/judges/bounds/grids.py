@@ -6,21 +6,20 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any
 
-import numpy as np
-
+from pbverify.claims.bounds import Bound
 from pbverify.claims.claim import Claim
 from pbverify.engine.budget import Budget
-from pbverify.engine.evaluation import Fault
+from pbverify.engine.evaluation import ClaimError, admitted_point
 from pbverify.engine.judges.bounds.splitting import is_rare
 from pbverify.engine.judges.bounds.trials import MAX_SUM, SMALL_SUM, Setting, refuse_oversized
-from pbverify.engine.search.hunt import admitted_point
 from pbverify.engine.streams import stream
 from pbverify.errors import InputError
 from pbverify.sampling import enumeration
+from pbverify.sampling.finite import FiniteSource
 from pbverify.sampling.named_sources import named_source
-from pbverify.sampling.sources import FiniteSource, Source
-from pbverify.spaces.scalars import Choices
-from pbverify.spaces.source_spaces import SourceSpace
+from pbverify.sampling.sources import Source
+from pbverify.spaces.choices import Choices
+from pbverify.spaces.source_space import SourceSpace
 from pbverify.spaces.space import Point, Space
 
 SIZES = (10, 100, 1_000, 10_000)
@@ -34,7 +33,7 @@ Planned = tuple[Setting, int | None]
 
 def level_value(claim: Claim, log_delta: float, delta: float | None = None) -> Point:
     """The level, as the argument that this claim takes."""
-    if claim.level_argument == "log_delta":
+    if "log_delta" in claim.domain.spaces:
         return {"log_delta": log_delta}
     if math.exp(log_delta) == 0:
         raise InputError(
@@ -46,7 +45,7 @@ def level_value(claim: Claim, log_delta: float, delta: float | None = None) -> P
 def _nearest(space: Space, wish: float) -> Any:
     if isinstance(space, Choices):
         return min(space.values, key=lambda value: abs(value - wish))
-    return space.rebuild(np.array([wish]), None)
+    return space.nearest(wish)
 
 
 def _is_small_sum(claim: Claim, source: Source, m: int) -> bool:
@@ -59,8 +58,9 @@ def _is_small_sum(claim: Claim, source: Source, m: int) -> bool:
 def standing_grid(claim: Claim, budget: Budget, seed: int) -> Iterator[Planned]:
     """Named sources, sizes and levels, each moved into the claim's spaces, as far as the budget reaches."""
     spaces = claim.domain.spaces
-    space = spaces.get(claim.source_argument)
-    if claim.kind != "bound" or not budget.trials or not isinstance(space, SourceSpace):
+    if not (isinstance(claim, Bound) and budget.trials):
+        return
+    if not isinstance(space := spaces[claim.source_argument], SourceSpace):
         return
 
     def dimension(wish: int) -> int:
@@ -73,7 +73,7 @@ def standing_grid(claim: Claim, budget: Budget, seed: int) -> Iterator[Planned]:
     sizes = {_nearest(spaces["m"], m): None for m in SIZES}
     rng = stream(seed, "grid")
     for name, m, value in product(dict.fromkeys(space.grid(dimension)), sizes, levels):
-        with contextlib.suppress(Fault, InputError):  # The hunt reports what is wrong with the claim.
+        with contextlib.suppress(ClaimError, InputError):  # The hunt reports what is wrong with the claim.
             source = named_source(name)
             fixed = {claim.source_argument: source, "m": m, level: value}
             if dimension(source.n) == source.n and (point := admitted_point(rng, claim, fixed)):
@@ -102,7 +102,7 @@ def _refuse_long_sum(claim: Claim, source: Source, m: int) -> None:
 
 
 def named_grid(
-    claim: Claim,
+    claim: Bound,
     sources: Sequence[Source],
     sizes: Sequence[int],
     levels: Sequence[Point],
@@ -120,7 +120,7 @@ def named_grid(
             _refuse_long_sum(claim, source, m)
         try:
             point = admitted_point(rng, claim, claim.domain.load(setting.point))
-        except (InputError, Fault) as error:
+        except (InputError, ClaimError) as error:
             raise InputError(f"{claim.id} cannot run on {source.name}: {error}") from error
         if point:
             setting = Setting(claim, point)

@@ -6,6 +6,7 @@ from operator import add
 
 import numpy as np
 
+from pbverify.claims.bounds import Bound
 from pbverify.engine.evaluation import admits, guarded
 from pbverify.engine.judges.bounds import splitting
 from pbverify.engine.judges.bounds.scores import sampled_reading, summed_reading
@@ -16,8 +17,9 @@ from pbverify.engine.statistics.tally import Tally
 from pbverify.engine.streams import stream
 from pbverify.results.cases import BoundCase
 from pbverify.sampling import enumeration
+from pbverify.sampling.finite import FiniteSource
 from pbverify.sampling.samples import Sample
-from pbverify.sampling.sources import FiniteSource
+from pbverify.spaces.source_space import SourceSpace
 from pbverify.spaces.space import Point
 
 #: A quick look sums up to this many terms, or else draws this many samples.
@@ -36,8 +38,13 @@ VALUES_PER_DRAW = 200
 
 class BoundJudge(Judge):
     ordinary_points = 32
-    #: A sum of this many terms is done whatever it costs.
-    terms_to_sum = SCREEN_TERMS
+    claim: Bound
+
+    @property
+    def needs_draws(self) -> bool:
+        return self.claim.uses_rng or not isinstance(
+            self.claim.domain.spaces[self.claim.source_argument], SourceSpace
+        )
 
     def _charge(self, sample: Sample, *, drawn: bool) -> None:
         """Count the numbers that were drawn, and those that the claim had computed."""
@@ -86,7 +93,7 @@ class BoundJudge(Judge):
         setting = self._setting(point)
         size = setting.source.values_per_sample(setting.m)
         affordable = min(SMALL_SUM, 2 * self.budget.draws, self.budget.draws * VALUES_PER_DRAW / size)
-        if not self._is_summable(setting, max(affordable, self.terms_to_sum)):
+        if not self._is_summable(setting, max(affordable, self.budget.terms, SCREEN_TERMS)):
             return self._simulate(setting, thorough=thorough)
         case = self._sum(setting)
         if case.verdict == "refuted" and Probe(self.rng, self.claim.domain, point, self._excess).flickers():
@@ -95,7 +102,7 @@ class BoundJudge(Judge):
 
     def _excess(self, point: Point) -> float:
         reading = self.screen(point) if admits(self.claim, point) else None
-        return reading.scores[0] if reading and reading.settled else math.nan
+        return reading.scores[0] if reading and reading.exact else math.nan
 
     def _sum(self, setting: Setting) -> BoundCase:
         source, m = setting.source, setting.m

@@ -52,4 +52,4 @@ def sampled_reading(setting: Setting, outcomes: Outcomes) -> Reading:
     ratio = np.sort(outcomes.ratio)[-1 - rank] * beyond
     tightness = math.tanh(math.log(ratio)) if 0 < ratio < math.inf else violation
     surprise = (failures - allowed) / math.sqrt(allowed * (1 - setting.delta) + 0.2)
-    return Reading((violation, tightness), surprise > 3, surprise > 5, settled=False)
+    return Reading((violation, tightness), surprise > 3, surprise > 5, exact=False)

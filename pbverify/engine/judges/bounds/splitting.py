@@ -136,8 +136,7 @@ def split(
 
     With `estimate`, follow the failure probability all the way down; otherwise only until it is plainly below δ.
     """
-    probe = Particles(rng, setting, 1)
-    size = probe.sample.values_held
+    size = Particles(rng, setting, 1).sample.values_held
     most = min(MOST_PARTICLES, MAX_VALUES // size)
     if most < FEWEST_PARTICLES or size * PILOT_SAMPLES > values:
         return plain

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pbverify.claims.claim import Claim
-from pbverify.engine.evaluation import Fault, evaluate, fault, guarded
+from pbverify.claims.bounds import Bound
+from pbverify.engine.evaluation import ClaimError, claim_error, evaluate, guarded
 from pbverify.engine.judges import rounding
 from pbverify.engine.statistics.independence import require_independence
 from pbverify.engine.statistics.intervals import clopper_pearson
@@ -17,7 +17,8 @@ from pbverify.engine.statistics.tally import Tally, slack_of
 from pbverify.errors import InputError
 from pbverify.results.base import Verdict
 from pbverify.results.cases import SPREAD_LEVELS, BoundCase
-from pbverify.sampling.samples import CountSample, Sample
+from pbverify.sampling.finite import CountSample
+from pbverify.sampling.samples import Sample
 from pbverify.sampling.sources import Source
 from pbverify.spaces.space import Point
 
@@ -65,12 +66,12 @@ class Outcomes(NamedTuple):
 
 @dataclass(frozen=True)
 class Setting:
-    claim: Claim
+    claim: Bound
     point: Point
 
     def __post_init__(self) -> None:
         if self.m < 1 or not 0 < self.point.get("delta", 1) <= 1 or self.point.get("log_delta", 0) > 0:
-            raise Fault("A bound needs m ≥ 1 and δ in (0, 1]")
+            raise ClaimError("A bound needs m ≥ 1 and δ in (0, 1]")
 
     @property
     def source(self) -> Any:
@@ -108,7 +109,7 @@ class Setting:
         lhs, rhs = evaluate(self.claim, self.point, sample=sample, rng=rng)
         shapes, wanted = {lhs.shape, rhs.shape}, (len(sample),)
         if not shapes <= {(), wanted} or (wanted not in shapes and "sample" in self.claim.sides.parameters):
-            raise fault(
+            raise claim_error(
                 self.claim,
                 f"its sides have the shapes {lhs.shape} and {rhs.shape}, but need one value for each of the "
                 f"{len(sample)} trials. Reduce over the other axes only, with axis=-1 for example",
@@ -118,13 +119,13 @@ class Setting:
         excess = lhs - rhs - (TRIAL_TOLERANCE + 2 * rounding.RELATIVE * size)
         if np.isnan(excess).any():
             unknown = np.isnan(size)
-            if self._matter(unknown, log_weights):
-                raise fault(self.claim, "it returned NaN")
+            if self._are_likely_enough(unknown, log_weights):
+                raise claim_error(self.claim, "it returned NaN")
             excess = np.where(np.isnan(excess), np.where(lhs > rhs, np.inf, -np.inf), excess)
         positive = (lhs > 0) & ((rhs > 0) & (rhs < np.inf))
         return Outcomes(excess, np.where(positive, lhs / rhs, np.where(excess > 0, np.inf, 0.0)))
 
-    def _matter(self, trials: np.ndarray, log_weights: np.ndarray | None) -> bool:
+    def _are_likely_enough(self, trials: np.ndarray, log_weights: np.ndarray | None) -> bool:
         if log_weights is None or not trials.any():
             return bool(trials.any())
         return bool(np.logaddexp.reduce(log_weights[trials]) > self.log_delta + math.log(NEGLIGIBLE))
@@ -135,16 +136,16 @@ class Setting:
         """The outcomes, less the failures that are accidents of arithmetic."""
         outcomes = self.outcomes(rng, sample, log_weights)
         failed = outcomes.excess > 0
-        if not self._matter(failed, log_weights):
+        if not self._are_likely_enough(failed, log_weights):
             return outcomes
-        if self._matter(outcomes.excess == np.inf, log_weights):
+        if self._are_likely_enough(outcomes.excess == np.inf, log_weights):
             with np.errstate(over="raise"):
                 self.outcomes(rng, sample, log_weights)
         if isinstance(sample, CountSample) and not self.claim.uses_rng:
             # m times the mean of k ones can fall just short of k, and a claim may take its floor.
             signs = np.where(self.source.atoms.sum(axis=1) < 0, -1, 1)
             for tilt in (TILT, -TILT):
-                with contextlib.suppress(Fault):
+                with contextlib.suppress(ClaimError):
                     again = self.outcomes(rng, replace(sample, data=sample.data[failed] * (1 + tilt * signs)))
                     for old, new in zip(outcomes, again, strict=True):
                         old[failed] = np.where(again.excess > 0, old[failed], new)

@@ -1,4 +1,4 @@
-"""Spaces of sources. The search visits finite ones: bounds fail on few atoms, far apart, with tiny weights."""
+"""What spaces of sources share. The search visits finite ones: bounds fail on few atoms with tiny weights."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
@@ -7,11 +7,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from pbverify.sampling.finite import FiniteSource
 from pbverify.sampling.named_sources import named_source
-from pbverify.sampling.own_sources import ROUNDING, finite_source
-from pbverify.sampling.sources import FiniteSource, Source
+from pbverify.sampling.own_sources import finite_source
+from pbverify.sampling.sources import Source
 from pbverify.spaces.interval import FINEST, Interval
-from pbverify.spaces.space import Dimension, Point, Space, checked_dimension
+from pbverify.spaces.space import Chart, Dimension, Point, SizedSpace, hypothesis_strategies
 
 SHARES = Interval(0.0, 1.0)
 #: The numbers of atoms to try. Two atoms can be summed exactly at any m, and are most often the worst.
@@ -20,7 +21,7 @@ MIRRORED_SHARE = 0.1
 #: A source with more atoms than this stands for a continuous law, and is not optimised atom by atom.
 MAX_MOVED_ATOMS = 8
 #: This many random corners make the coordinates all but independent.
-CROWD = 96
+MANY_ATOMS = 96
 #: Results hold a source's atoms up to this many values: few if its name identifies it, many if not.
 WRITTEN_IF_NAMED, WRITTEN = 64, 100_000
 
@@ -37,9 +38,11 @@ def _shares(weights: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class SourceSpace(Space):
+class SourceSpace(SizedSpace):
     n: Dimension = field(kw_only=True)
     coordinates: ClassVar[Interval]
+    #: Where the rows lie, in words.
+    support: ClassVar[str]
 
     @abstractmethod
     def admits(self, source: Source) -> bool:
@@ -59,7 +62,7 @@ class SourceSpace(Space):
     def _extreme_atoms(self, rng: np.random.Generator, count: int, n: int) -> np.ndarray: ...
 
     @abstractmethod
-    def _crowd(self, rng: np.random.Generator, n: int) -> np.ndarray:
+    def _many_atoms(self, rng: np.random.Generator, n: int) -> np.ndarray:
         """Many equally likely atoms, which use every dimension."""
 
     def build(self, atoms: np.ndarray, weights: np.ndarray) -> FiniteSource:
@@ -69,7 +72,7 @@ class SourceSpace(Space):
     def dimension_of(self, value: Source) -> int:
         return value.n
 
-    def ordinary(self, rng: np.random.Generator, point: Point) -> FiniteSource:
+    def draw(self, rng: np.random.Generator, point: Point) -> FiniteSource:
         count, n = int(rng.integers(2, 6)), self.dimension(point)
         atoms = self.coordinates.ordinary(rng, count * n).reshape(count, n)
         return self.build(atoms, rng.dirichlet(np.full(count, 3.0)))
@@ -77,7 +80,7 @@ class SourceSpace(Space):
     def extreme(self, rng: np.random.Generator, point: Point) -> FiniteSource:
         n = self.dimension(point)
         if n > 1 and rng.random() < 0.15:
-            atoms = self._crowd(rng, n)
+            atoms = self._many_atoms(rng, n)
             return self.build(atoms, np.ones(len(atoms)))
         if rng.random() < MIRRORED_SHARE:
             # Two-sided bounds are tightest on equally rare atoms, either side of a common one.
@@ -92,9 +95,9 @@ class SourceSpace(Space):
             weights = rng.dirichlet(np.ones(count))
         return self.build(self._extreme_atoms(rng, count, n), weights)
 
-    def chart(self, value: Any, *, coarse: bool = False) -> tuple[np.ndarray, Callable[[np.ndarray], Any]]:
+    def chart(self, value: Any, *, coarse: bool = False) -> Chart:
         if not self._movable(value):
-            return super().chart(value)
+            return np.empty(0), lambda _: value
         _, group, sizes = np.unique(value.weights, return_inverse=True, return_counts=True)
         if coarse and len(sizes) > 1:  # Equal weights move together.
             start, shares = SHARES.chart(_shares(np.bincount(group, value.weights)))
@@ -140,6 +143,12 @@ class SourceSpace(Space):
         atoms, merged = np.unique(value.atoms[:, kept], axis=0, return_inverse=True)
         return self.build(atoms, np.bincount(merged.ravel(), value.weights))
 
+    def strategy(self, point: Point) -> Any:
+        st, n = hypothesis_strategies(), self.dimension(point)
+        return st.integers(1, MAX_MOVED_ATOMS).flatmap(
+            lambda count: st.builds(self.build, self.coordinates.strategy((count, n)), SHARES.strategy(count))
+        )
+
     def dump(self, value: Source) -> Any:
         if not isinstance(value, FiniteSource) or value.atoms.size > (
             WRITTEN_IF_NAMED if value.label else WRITTEN
@@ -158,110 +167,3 @@ class SourceSpace(Space):
         if isinstance(source, FiniteSource) and source.radius != self.radius(source.n):
             return FiniteSource(source.atoms, source.weights, self.radius(source.n), source.label)
         return source
-
-    support: ClassVar[str]
-
-
-class Sources(SourceSpace):
-    coordinates = Interval(-1.0, 1.0)
-    support = "the unit ball"
-
-    def admits(self, source: Source) -> bool:
-        if isinstance(source, FiniteSource):
-            return bool(np.linalg.norm(source.atoms, axis=1).max() <= 1 + ROUNDING)
-        return source.radius <= 1 + ROUNDING
-
-    def radius(self, n: int) -> float:
-        return 1.0
-
-    def grid(self, dimension: Callable[[int], int]) -> list[str]:
-        families = ("gaussian", "student_t", "laplace_mixture", "logistic_mixture")
-        return [
-            *(f"two-point:p={p}" for p in (0.5, 0.147, 0.1478, 0.01)),
-            *(f"sphere:n={dimension(n)}" for n in (2, 10)),
-            *(f"{family}:n={dimension(3)}" for family in families),
-            f"two-class:n={dimension(10)}",
-            *(name for name, n in (("breast-cancer", 30), ("digits", 64)) if dimension(n) == n),
-        ]
-
-    def simpler(self, value: Any) -> Iterator[FiniteSource]:
-        yield from super().simpler(value)
-        if self._movable(value) and np.triu(value.atoms, 1).any():
-            # Rotated so that the first atom lies on the first axis, the second in the first plane, and so on.
-            rotated, triangle = (
-                np.zeros_like(value.atoms),
-                np.transpose(np.linalg.qr(value.atoms.T, mode="r")),
-            )
-            rotated[:, : triangle.shape[1]] = -triangle
-            yield self.build(rotated, value.weights)
-
-    def _project(self, atoms: np.ndarray) -> np.ndarray:
-        return atoms / np.maximum(np.sqrt((atoms * atoms).sum(axis=1, keepdims=True)), 1.0)
-
-    def _extreme_atoms(self, rng: np.random.Generator, count: int, n: int) -> np.ndarray:
-        style = rng.random()
-        if style < 0.55:  # On one line, through both poles.
-            line = np.concatenate(
-                [[1.0, -1.0] if style < 0.42 else [1.0], self.coordinates.extreme(rng, count)]
-            )
-            return np.outer(line[:count], np.eye(n)[0] if rng.random() < 0.7 else np.full(n, n**-0.5))
-        if style < 0.68:
-            return rng.permutation(
-                np.vstack([np.eye(n), -np.eye(n), np.zeros((count, n))])[: max(count, 2 * n + 1)]
-            )[:count]
-        if style < 0.85:
-            directions = rng.standard_normal((count, n))
-            return directions / np.linalg.norm(directions, axis=1, keepdims=True)
-        return self.coordinates.extreme(rng, count * n).reshape(count, n)
-
-    def _crowd(self, rng: np.random.Generator, n: int) -> np.ndarray:
-        style = rng.random()
-        if style < 0.6:
-            return np.eye(n) if style < 0.2 else np.vstack([np.eye(n), -np.eye(n)])
-        return np.unique(rng.choice([-1.0, 1.0], size=(CROWD, n)), axis=0)
-
-
-class LossSources(SourceSpace):
-    coordinates = Interval(0.0, 1.0)
-    support = "[0, 1] in every coordinate"
-
-    def admits(self, source: Source) -> bool:
-        return bool(source.hull.min() >= 0 and source.hull.max() <= 1)
-
-    def radius(self, n: int) -> float:
-        return n**0.5
-
-    def grid(self, dimension: Callable[[int], int]) -> list[str]:
-        coins = (f"bernoulli:n={dimension(n)},p={p}" for n in (1, 20) for p in (0.5, 0.1))
-        return [*coins, f"uniform:n={dimension(3)}"]
-
-    def _project(self, atoms: np.ndarray) -> np.ndarray:
-        return self.coordinates.clip(atoms)
-
-    def _extreme_atoms(self, rng: np.random.Generator, count: int, n: int) -> np.ndarray:
-        style = rng.random()
-        if style > 0.8:
-            return self.coordinates.extreme(rng, count * n).reshape(count, n)
-        # Every hypothesis errs on some atoms and not on others, so that each has a chance to be unlucky.
-        atoms = rng.integers(2, size=(count, n)).astype(float)
-        atoms[-1] = 1 - atoms[rng.integers(max(count - 1, 1), size=n), np.arange(n)]
-        if style > 0.55:
-            atoms = np.where(rng.random((count, n)) < 0.4, self.coordinates.extreme(rng, n), atoms)
-        return atoms
-
-    def _crowd(self, rng: np.random.Generator, n: int) -> np.ndarray:
-        style = rng.random()
-        if style < 0.35:
-            return np.eye(n) if style < 0.17 else 1 - np.eye(n)
-        errors = CROWD // 2 if style < 0.65 else rng.integers(1, CROWD)
-        return (rng.random((CROWD, n)).argsort(axis=0) < errors).astype(float)
-
-
-def sources(n: Dimension) -> Sources:
-    """Laws of v = yx in dimension `n`, with ‖v‖ ≤ `.radius`, which is 1."""
-    return Sources(n=checked_dimension(n))
-
-
-def loss_sources(n: Dimension) -> LossSources:
-    """Laws on [0, 1]ⁿ: the losses of `n` hypotheses on one example, so that `.centre` is their risks."""
-    return LossSources(n=checked_dimension(n))

@@ -1,0 +1,42 @@
+"""Claims about every point: inequalities and identities."""
+
+from typing import Any
+
+from pbverify.claims.claim import Claim, Decorator
+
+
+class Inequality(Claim):
+    kind = "inequality"
+
+
+class Identity(Claim):
+    kind = "identity"
+
+
+def inequality(**spaces: Any) -> Decorator:
+    """Claim that lhs ≤ rhs at every point, where the function returns ``lhs, rhs``.
+
+    Each keyword gives the space of the argument of that name; a plain value stands for itself.
+    The function's name is the claim's id, and its docstring the statement. Arrays compare entry by entry.
+
+    Other Parameters
+    ----------------
+    expect : str
+        The verdict that makes the exit status 0 (default ``"holds"``). No judge reads it.
+    cite : str
+        Where the statement is printed.
+    corrects : claim or id, or a list of them
+        The false statements that this one replaces.
+    steps : list of claims or ids
+        Its proof, line by line.
+    given : function
+        A precondition, of any of the arguments. Points that do not meet it are skipped.
+    cases : list of dict
+        Points that are always tried. Arguments that a case leaves out get ordinary values.
+    """
+    return Inequality.decorator(spaces)
+
+
+def identity(**spaces: Any) -> Decorator:
+    """Claim that lhs = rhs at every point. The options are those of `inequality`."""
+    return Identity.decorator(spaces)

@@ -1,0 +1,158 @@
+"""Sources with finitely many atoms, and their samples, which are counts and so cost the same at any m."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pbverify.numerics.shared_array import shared_array
+from pbverify.sampling.samples import Sample, gibbs_losses, weighted_covariance
+from pbverify.sampling.sources import MAX_BATCH, Source
+
+#: The table of the atoms' outer products is kept up to this many values (128 MB).
+MAX_PRODUCTS = 2**24
+#: With this few atoms, centring each sample directly is as quick as the table.
+FEW_ATOMS = 4
+#: A multinomial count costs about as much as looking up this many rows.
+ROWS_PER_COUNT = 2
+#: Counts are seldom expanded to rows, so a batch of them may be larger.
+COUNT_BATCH_VALUES = 2**23
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FiniteSource(Source):
+    """`atoms` (k, n), drawn with the positive probabilities `weights` (k,)."""
+
+    atoms: np.ndarray
+    weights: np.ndarray
+    radius: float = 1.0
+    label: str | None = None
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        if self.label or self.atoms.size > 12:
+            return self.label or f"{len(self.atoms)} atoms in {self.n} dimensions"
+        points = [", ".join(f"{x:.6g}" for x in atom) for atom in self.atoms]
+        points = [f"({point})" if self.n > 1 else point for point in points]
+        return ", ".join(f"P({point}) = {p:.6g}" for point, p in zip(points, self.weights, strict=True))
+
+    @property
+    def n(self) -> int:
+        return self.atoms.shape[1]
+
+    @shared_array
+    def hull(self) -> np.ndarray:
+        return np.array([self.atoms.min(axis=0), self.atoms.max(axis=0)])
+
+    @shared_array
+    def centre(self) -> np.ndarray:
+        # Kept strictly between distinct atoms: a risk that rounds to 1 would make a possible sample impossible.
+        lowest, highest = np.nextafter(self.hull, self.hull[::-1])
+        return np.minimum(np.maximum(self.weights @ self.atoms, lowest), highest)
+
+    @shared_array
+    def covariance(self) -> np.ndarray:
+        return weighted_covariance(self.atoms, self.weights, self.centre)
+
+    @shared_array
+    def packing(self) -> np.ndarray:
+        """Where each entry of a symmetric matrix lies in its packed upper triangle."""
+        rows, columns = np.triu_indices(self.n)
+        position = np.empty((self.n, self.n), dtype=int)
+        position[rows, columns] = position[columns, rows] = np.arange(len(rows))
+        return position
+
+    @property
+    def tabulates_products(self) -> bool:
+        return len(self.atoms) > FEW_ATOMS and self.atoms.size * (self.n + 1) // 2 <= MAX_PRODUCTS
+
+    @shared_array
+    def products(self) -> np.ndarray:
+        """The packed outer product of each centred atom."""
+        rows, columns = np.triu_indices(self.n)
+        centred = self.atoms - self.centre
+        return centred[:, rows] * centred[:, columns]
+
+    @shared_array
+    def _span_coordinates(self) -> np.ndarray:
+        return np.transpose(np.linalg.qr((self.atoms - self.atoms[0])[1:].T, mode="r"))
+
+    def in_own_span(self) -> "FiniteSource":
+        """The same shape in the k − 1 dimensions that k atoms span. Its covariances have the same spectra."""
+        atoms = np.vstack([np.zeros(len(self.atoms) - 1), self._span_coordinates])
+        return FiniteSource(atoms, self.weights, 2 * self.radius)
+
+    @shared_array
+    def _uniform(self) -> np.ndarray:
+        return np.array(np.ptp(self.weights) == 0)
+
+    def _draws_counts(self, m: int) -> bool:
+        return len(self.atoms) <= max(32, m // ROWS_PER_COUNT)
+
+    def rows(self, rng: np.random.Generator, trials: int, m: int) -> np.ndarray:
+        chosen = rng.choice(len(self.atoms), size=(trials, m), p=None if self._uniform else self.weights)
+        return self.atoms.take(chosen, axis=0)
+
+    def draw(self, rng: np.random.Generator, trials: int, m: int) -> Sample:
+        if self._draws_counts(m):
+            return CountSample(self, m, rng.multinomial(m, self.weights, size=trials))
+        return super().draw(rng, trials, m)
+
+    def values_per_sample(self, m: int) -> int:
+        return super().values_per_sample(len(self.atoms) if self._draws_counts(m) else m)
+
+    def batch(self, m: int) -> int:
+        if not self._draws_counts(m):
+            return super().batch(m)
+        return min(max(COUNT_BATCH_VALUES // self.values_per_sample(m), 1), MAX_BATCH)
+
+    def gibbs_losses(self, posterior: Any) -> np.ndarray:
+        return gibbs_losses(posterior, self.atoms)
+
+    def gibbs_risk(self, posterior: Any) -> float:
+        return min(float(self.weights @ self.gibbs_losses(posterior)), 1.0)
+
+
+class CountSample(Sample):
+    """`data` holds how often each atom of a finite source was drawn, (trials, k): the same cost at any m."""
+
+    source: FiniteSource
+
+    @shared_array
+    def atoms(self) -> np.ndarray:
+        # An atom that was not drawn gives way to one that was, so that a maximum over atoms is the sample's.
+        drawn = np.where(self.data > 0, np.arange(self.data.shape[1]), self.data.argmax(axis=1)[:, None])
+        return self.source.atoms[drawn]
+
+    @shared_array
+    def weights(self) -> np.ndarray:
+        return self.data / self.m
+
+    @shared_array
+    def centre(self) -> np.ndarray:
+        lowest, highest = self.source.hull
+        return np.minimum(np.maximum(self.weights @ self.source.atoms, lowest), highest)
+
+    @shared_array
+    def covariance(self) -> np.ndarray:
+        source = self.source
+        if not source.tabulates_products:
+            return weighted_covariance(source.atoms, self.weights, self.centre)
+        # One matrix product gives every sample's second moments about the source's centre.
+        moments = (self.weights @ source.products).take(source.packing, axis=1)
+        return self._recentred(moments, self.weights @ (source.atoms - source.centre))
+
+    def _rows_of(self, trials: np.ndarray) -> np.ndarray:
+        return self.source.atoms
+
+    def _covariance_gap(self) -> np.ndarray:
+        if 1 < len(self.source.atoms) <= self.source.n:
+            return CountSample(self.source.in_own_span(), self.m, self.data).covariance_gap
+        return super()._covariance_gap()
+
+    def gibbs_risk(self, posterior: Any) -> np.ndarray:
+        return np.minimum(self.weights @ self.source.gibbs_losses(posterior), 1.0)
+
+    def refreshed(self, rng: np.random.Generator, share: float) -> np.ndarray:
+        removed = rng.binomial(self.data, max(share, 1 / self.m))
+        return self.data - removed + rng.multinomial(removed.sum(axis=1), self.source.weights)

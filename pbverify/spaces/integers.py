@@ -1,0 +1,75 @@
+"""The space of integers in an interval."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pbverify.errors import InputError
+from pbverify.spaces.interval import Interval, checked_interval
+from pbverify.spaces.space import Chart, Point, Space, hypothesis_strategies
+
+#: Shrinking tries this many of the integers nearest to 0 one by one.
+SMALL_INTEGERS = 8
+
+
+@dataclass(frozen=True)
+class Integers(Space):
+    low: int
+    high: int
+
+    @cached_property
+    def _ranks(self) -> Interval:
+        """Counting from the low end, on a log scale: m = 1 and m = 2 differ more than 999 and 1000."""
+        return Interval(1, self.high - self.low + 2, log=True)
+
+    def _at(self, rank: np.ndarray) -> int:
+        return min(self.low - 1 + int(rank.item()), self.high)
+
+    def members(self) -> Sequence[int]:
+        return range(self.low, self.high + 1)
+
+    def draw(self, rng: np.random.Generator, point: Point) -> int:
+        return int(rng.integers(self.low, self.high, endpoint=True))
+
+    def extreme(self, rng: np.random.Generator, point: Point) -> int:
+        style = rng.random()
+        if style < 0.25:
+            return self.low if style < 0.13 else self.high
+        if style < 0.3:
+            return self.nearest(rng.integers(-1, 3, size=1).item())
+        return self.draw(rng, point) if style < 0.4 else self._at(self._ranks.ordinary(rng, 1))
+
+    def chart(self, value: int, *, coarse: bool = False) -> Chart:
+        if self.low == self.high:
+            return np.empty(0), lambda _: value
+        start, decode = self._ranks.chart(np.array([value - self.low + 1.5]))
+        return start, lambda unit: self._at(decode(unit))
+
+    def nearest(self, value: float) -> int:
+        return round(min(max(value, self.low), self.high))
+
+    def strategy(self, point: Point) -> Any:
+        return hypothesis_strategies().integers(self.low, self.high)
+
+    def simpler(self, value: int) -> Iterator[int]:
+        smallest = self.nearest(0)
+        distance, step = abs(value - smallest), 1 if value > smallest else -1
+        for shorter in (*range(SMALL_INTEGERS), distance // 10, distance // 2):
+            if shorter < distance:
+                yield smallest + step * shorter
+
+    def load(self, written: Any) -> int:
+        if written != int(written):
+            raise ValueError("it must be an integer")
+        return int(written)
+
+
+def integers(low: int, high: int) -> Integers:
+    """The integers from `low` to `high`, ends included."""
+    checked_interval(low, high)
+    if low != int(low) or high != int(high) or max(-low, high) >= 2**62:
+        raise InputError(f"`integers` needs whole numbers below 2⁶² in size, not {low} and {high}.")
+    return Integers(int(low), int(high))
