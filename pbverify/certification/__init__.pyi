@@ -1,8 +1,8 @@
 from .api import certify as certify
 from .api import compare as compare
-from .encoding import signed_rows as signed_rows
 from .estimator import CertifiedClassifier as CertifiedClassifier
-from .features import FEATURES as FEATURES
+from .linear.features import FEATURES as FEATURES
+from .linear.features import signed_rows as signed_rows
 from .methods import DEFAULT_METHOD as DEFAULT_METHOD
 from .methods import METHODS as METHODS
 from .prediction import decision_scores as decision_scores

@@ -5,7 +5,8 @@ from typing import Any
 
 from pbverify.certification.inputs import ColumnName, load
 from pbverify.certification.methods import DEFAULT_METHOD, METHODS, Method
-from pbverify.certification.pipeline import Options, Pipeline, require_known
+from pbverify.certification.options import CertificateOptions, require_known
+from pbverify.certification.pipeline import Pipeline
 from pbverify.results.certificate import Certificate
 
 
@@ -52,7 +53,7 @@ def certify(
         name = DEFAULT_METHOD if method is None else method
         require_known("method", name, METHODS)
         method = METHODS[name]
-    options = Options(delta, features, family, shape, seed)
+    options = CertificateOptions(delta, features, family, shape, seed)
     dataset, reference = load(X, y, label=label, positive=positive, drop=drop)
     return Pipeline(dataset, reference, method, options).fit()
 
@@ -74,6 +75,6 @@ def compare(
 
     To keep the lowest, pass δ divided by the number of `METHODS`.
     """
-    options = Options(delta, features, family, shape, seed)
+    options = CertificateOptions(delta, features, family, shape, seed)
     dataset, reference = load(X, y, label=label, positive=positive, drop=drop)
     return tuple(Pipeline(dataset, reference, method, options).fit() for method in METHODS.values())

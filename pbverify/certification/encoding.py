@@ -5,16 +5,12 @@ conventions change no number.
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from pbverify.errors import InputError
-from pbverify.results.certificate import Column
-
-if TYPE_CHECKING:
-    from pbverify.data import Dataset
+from pbverify.results.certificate import ColumnEncoding
 
 #: A text column keeps its commonest values; the others share the indicator that is all zeros.
 MAX_LEVELS = 32
@@ -22,11 +18,9 @@ MAX_LEVELS = 32
 _FEW_ROWS = 20
 #: A spread this small beside the values themselves is rounding error.
 _CONSTANT = 1e-12
-#: Keeps a normalised row inside the unit ball despite rounding, for any number of columns in use.
-_INSIDE = 1 - 1e-14
 
 
-def learn_columns(table: pd.DataFrame) -> tuple[Column, ...]:
+def learn_columns(table: pd.DataFrame) -> tuple[ColumnEncoding, ...]:
     """Learn each column's centre and scale, or its levels."""
     return tuple(
         _learn_levels(str(name), values) if _is_text(values) else _learn_scale(str(name), values.to_numpy())
@@ -34,7 +28,7 @@ def learn_columns(table: pd.DataFrame) -> tuple[Column, ...]:
     )
 
 
-def encode(columns: Sequence[Column], table: pd.DataFrame) -> np.ndarray:
+def encode(columns: Sequence[ColumnEncoding], table: pd.DataFrame) -> np.ndarray:
     """The table as a finite float64 matrix."""
     if table.shape[1] != len(columns):
         raise InputError(
@@ -46,38 +40,23 @@ def encode(columns: Sequence[Column], table: pd.DataFrame) -> np.ndarray:
     return np.concatenate(blocks, dtype=float).T
 
 
-def unit_rows(features: np.ndarray) -> np.ndarray:
-    """Append the intercept, and scale each row to length 1, which changes no prediction."""
-    rows = np.column_stack([features, np.ones(len(features))])
-    rows *= _INSIDE / np.sqrt(np.vecdot(rows, rows))[:, None]
-    return rows
-
-
-def signed_rows(dataset: "Dataset") -> np.ndarray:
-    """The rows v = yx, with ‖v‖ ≤ 1, of a data set that stands for a source.
-
-    The encoding sees every row, which is right only when the rows are the law itself and not a sample.
-    """
-    return unit_rows(encode(learn_columns(dataset.features), dataset.features)) * dataset.y[:, None]
-
-
 def _is_text(values: pd.Series) -> bool:
     return isinstance(values.dtype, pd.CategoricalDtype)
 
 
-def _learn_scale(name: str, values: np.ndarray) -> Column:
+def _learn_scale(name: str, values: np.ndarray) -> ColumnEncoding:
     known = values[~np.isnan(values)]
     marks_missing = len(known) < len(values)
     size = np.abs(known).max(initial=0)
     if size == 0:
-        return Column(name=name, marks_missing=marks_missing)
+        return ColumnEncoding(name=name, marks_missing=marks_missing)
     known = known / size  # squares of the raw values may overflow
     centre, spread = known.mean(), known.std()
     scale = spread * _doubt((known - centre) / spread) if spread > _CONSTANT else 1.0
     # A little past the largest of so many Gaussian scores. A scale learnt on a few rows can be far too
     # small, and without a limit one such column would be all that is left of a normalised row.
     limit = 0.5 + np.sqrt(2 * np.log(len(known)))
-    return Column(
+    return ColumnEncoding(
         name=name, centre=size * centre, scale=size * scale, limit=limit, marks_missing=marks_missing
     )
 
@@ -87,15 +66,15 @@ def _doubt(scores: np.ndarray) -> float:
     return (np.mean(scores**4) / 3) ** (min(_FEW_ROWS / len(scores), 1.0) ** 3)
 
 
-def _learn_levels(name: str, values: pd.Series) -> Column:
+def _learn_levels(name: str, values: pd.Series) -> ColumnEncoding:
     # Ties keep their order of appearance: the order of the categories may depend on rows not given here.
     codes, levels = pd.factorize(_texts(values))
     counts = np.bincount(codes)
     commonest = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
-    return Column(name=name, levels=tuple(levels[commonest[counts[commonest] > 1]]))
+    return ColumnEncoding(name=name, levels=tuple(levels[commonest[counts[commonest] > 1]]))
 
 
-def _encode_column(column: Column, values: pd.Series) -> np.ndarray:
+def _encode_column(column: ColumnEncoding, values: pd.Series) -> np.ndarray:
     """One column's block, of shape (width, rows)."""
     if column.levels is not None:
         return np.arange(len(column.levels))[:, None] == pd.Index(column.levels).get_indexer(_texts(values))

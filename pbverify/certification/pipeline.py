@@ -1,53 +1,23 @@
 """From a data set to a certificate, and from a saved certificate back to its bounds."""
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from numbers import Integral, Real
+from collections.abc import Mapping
 from operator import attrgetter
 
 import numpy as np
 
-from pbverify.certification.evaluation import Evaluation, evaluate
-from pbverify.certification.features import FEATURES
-from pbverify.certification.fitting import fit_posterior
+from pbverify.certification.linear.evaluation import Evaluation, evaluate
+from pbverify.certification.linear.fitting import fit_posterior
+from pbverify.certification.linear.posterior import LinearPosterior
+from pbverify.certification.linear.preparation import prepare_split
+from pbverify.certification.linear.standard_law import standard_law
 from pbverify.certification.methods import Method
-from pbverify.certification.noise import standard_noise
-from pbverify.certification.posterior import Posterior
-from pbverify.certification.split import split_rows
+from pbverify.certification.options import CertificateOptions
 from pbverify.data import Dataset
 from pbverify.errors import InputError
 from pbverify.numerics.binomial import upper_limit
 from pbverify.numerics.blas import one_blas_thread
 from pbverify.results.certificate import Certificate, Charge, DataReference, Model
-
-#: Below this, δ's shares would underflow.
-_SMALLEST_DELTA = 1e-300
-
-
-@dataclass(frozen=True)
-class Options:
-    """All that the user chooses besides the data and the method."""
-
-    delta: float = 0.05
-    features: str | None = None
-    family: str = "gaussian"
-    shape: float | None = None
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        if not (isinstance(self.delta, Real) and _SMALLEST_DELTA <= self.delta < 1):
-            raise InputError(f"delta must lie strictly between 0 and 1, not {self.delta!r}.")
-        if not (isinstance(self.seed, Integral) and self.seed >= 0):
-            raise InputError(f"The seed must be an integer, 0 or more, not {self.seed!r}.")
-        if self.features is not None:
-            require_known("feature map", self.features, FEATURES)
-        standard_noise(self.family, 1, self.shape)
-
-
-def require_known(what: str, name: object, known: Iterable[str]) -> None:
-    if name not in list(known):
-        raise InputError(f"Unknown {what} {name!r}. Choose from {', '.join(known)}.")
 
 
 def _same_point(ours: Mapping[str, float], saved: Mapping[str, float]) -> bool:
@@ -59,9 +29,11 @@ class Pipeline:
     """Everything about a certificate that is settled before a posterior is chosen."""
 
     @one_blas_thread()
-    def __init__(self, dataset: Dataset, reference: DataReference, method: Method, options: Options) -> None:
+    def __init__(
+        self, dataset: Dataset, reference: DataReference, method: Method, options: CertificateOptions
+    ) -> None:
         self.dataset, self.reference, self.method, self.options = dataset, reference, method, options
-        self.split = split_rows(
+        self.split = prepare_split(
             dataset,
             method.prior_size(len(dataset.y)),
             (options.features,) if options.features else method.features,
@@ -69,27 +41,27 @@ class Pipeline:
             max_features=method.max_features,
         )
         self.priors = method.priors(self.split, options.delta * (1 - method.held_out_share))
-        self.noise = standard_noise(options.family, self.split.n, options.shape)
+        self.law = standard_law(options.family, self.split.n, options.shape)
 
     @one_blas_thread()
     def fit(self) -> Certificate:
         """Search for the posterior, and the prior among those paid for, with the lowest bound."""
         fits = [
             fit_posterior(
-                self.split.rows, prior, self.noise, slope=self.priors.slope, covariance=self.method.covariance
+                self.split.rows, prior, self.law, slope=self.priors.slope, covariance=self.method.covariance
             )
             for prior in self.priors.options
         ]
         return self._certificate(min(fits, key=attrgetter("bound")))
 
     @one_blas_thread()
-    def bound(self, posterior: Posterior, choices: Mapping[str, float]) -> Certificate:
+    def bound(self, posterior: LinearPosterior, choices: Mapping[str, float]) -> Certificate:
         """The certificate of a given posterior, against the prior that `choices` names."""
         for prior in self.priors.options:
             for scale in prior.scales:
                 if _same_point(prior.choices(scale), choices):
                     rows, slope = self.split.rows, self.priors.slope
-                    return self._certificate(evaluate(rows, posterior, prior, scale, self.noise, slope=slope))
+                    return self._certificate(evaluate(rows, posterior, prior, scale, self.law, slope=slope))
         raise InputError(f"The choices {choices} are not on the grids that {self.method.name} pays for.")
 
     def _certificate(self, gibbs: Evaluation) -> Certificate:

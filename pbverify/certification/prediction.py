@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pbverify.certification.features import embed
-from pbverify.certification.noise import standard_noise
-from pbverify.certification.posterior import Posterior
+from pbverify.certification.linear.features import embed
+from pbverify.certification.linear.posterior import LinearPosterior
+from pbverify.certification.linear.standard_law import standard_law
 from pbverify.data import as_features
 from pbverify.errors import InputError
 from pbverify.results.certificate import Certificate, Model
@@ -31,8 +31,8 @@ def decision_scores(certificate: Certificate, X: Any) -> np.ndarray:
 def positive_votes(certificate: Certificate, X: Any) -> np.ndarray:
     """For each row, the probability that the randomised classifier answers the positive class."""
     model = model_of(certificate)
-    noise = standard_noise(certificate.family, len(model.loc), certificate.shape)
-    return noise.losses(-Posterior.saved_in(model).margins(_embed(model, X)))
+    law = standard_law(certificate.family, len(model.loc), certificate.shape)
+    return law.losses(-LinearPosterior.saved_in(model).margins(_embed(model, X)))
 
 
 def model_of(certificate: Certificate) -> Model:

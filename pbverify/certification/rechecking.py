@@ -4,9 +4,10 @@ import math
 from typing import Any
 
 from pbverify.certification.inputs import is_path, load
+from pbverify.certification.linear.posterior import LinearPosterior
 from pbverify.certification.methods import METHODS
-from pbverify.certification.pipeline import Options, Pipeline, require_known
-from pbverify.certification.posterior import Posterior
+from pbverify.certification.options import CertificateOptions, require_known
+from pbverify.certification.pipeline import Pipeline
 from pbverify.certification.prediction import model_of
 from pbverify.errors import InputError
 from pbverify.results.certificate import Certificate, Model
@@ -40,7 +41,7 @@ def recheck(certificate: Certificate, data: Any = None) -> Certificate:
     if found.digest != reference.digest:
         raise InputError(f"{X if is_path(X) else 'The data'} differs from the data that was certified.")
 
-    options = Options(
+    options = CertificateOptions(
         certificate.delta,
         certificate.requested_features,
         certificate.family,
@@ -48,7 +49,7 @@ def recheck(certificate: Certificate, data: Any = None) -> Certificate:
         certificate.seed,
     )
     pipeline = Pipeline(dataset, found, METHODS[certificate.method], options)
-    posterior = Posterior.saved_in(saved)
+    posterior = LinearPosterior.saved_in(saved)
     if len(posterior.loc) != pipeline.split.n:
         raise InputError(
             f"The posterior has {len(posterior.loc)} weights, but the data gives {pipeline.split.n}."

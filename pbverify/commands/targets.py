@@ -73,7 +73,7 @@ def find_source(source: Source | str | Path, **reading: Any) -> Source:
         return _defined_source(Path(path), name)
     if not Path(source).is_file():
         return named_source(str(source))
-    from pbverify.certification.encoding import signed_rows
+    from pbverify.certification import signed_rows
     from pbverify.data import read_dataset
 
     return finite_source(signed_rows(read_dataset(source, **reading)), radius=1.0, name=str(source))

@@ -1,6 +1,7 @@
 """Read a user's file or arrays into one validated form.
 
-A reader for each format gives a `Table` of raw cells; `features` and `labels` give the cells their meaning.
+A reader in `formats` returns a `RawTable` of cells. `selection` picks the label and the features among its
+columns, and `columns` converts them to the values of a `Dataset`.
 """
 
 from pbverify.data.arrays import as_dataset, as_features

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from pbverify.data.columns.features import build_features
 from pbverify.data.dataset import Dataset, build_dataset
-from pbverify.data.features import build_features
 from pbverify.data.limits import check_size
-from pbverify.data.table import Column, split_columns
+from pbverify.data.table import RawColumn, split_columns
 from pbverify.errors import InputError
 
 
@@ -31,7 +31,7 @@ def as_dataset(X: Any, y: Any, *, positive: object = None) -> Dataset:
     if labels.shape not in ((len(rows),), (len(rows), 1)):
         raise InputError(f"y has shape {labels.shape}. Give one label for each of X's {len(rows):,} rows.")
     name = y.name if isinstance(y, pd.Series) and y.name is not None else "y"
-    return build_dataset(columns, Column(str(name), pd.Series(labels.ravel(), index=rows)), positive)
+    return build_dataset(columns, RawColumn(str(name), pd.Series(labels.ravel(), index=rows)), positive)
 
 
 def as_features(X: Any) -> pd.DataFrame:
@@ -39,7 +39,7 @@ def as_features(X: Any) -> pd.DataFrame:
     return build_features(_columns(X))[0]
 
 
-def _columns(X: Any) -> list[Column]:
+def _columns(X: Any) -> list[RawColumn]:
     if not (isinstance(X, pd.DataFrame) or sparse.issparse(X)):
         X = _array(X)
     if X.ndim != 2 or X.shape[1] == 0:

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pbverify.data.features import build_features
-from pbverify.data.labels import build_labels
+from pbverify.data.columns.features import build_features
+from pbverify.data.columns.labels import build_labels
 from pbverify.data.limits import MIN_ROWS
-from pbverify.data.table import Column, counted
+from pbverify.data.messages import counted
+from pbverify.data.table import RawColumn
 from pbverify.errors import InputError
 
 
@@ -45,12 +46,12 @@ class Dataset:
 
 
 def build_dataset(
-    columns: Sequence[Column],
-    label: Column,
+    columns: Sequence[RawColumn],
+    label: RawColumn,
     positive: object,
     *,
     notes: Sequence[str] = (),
-    alternatives: Sequence[Column] = (),
+    alternatives: Sequence[RawColumn] = (),
 ) -> Dataset:
     """Validate the feature columns and the label, after whatever the reader had to say in `notes`."""
     rows = len(label.cells)

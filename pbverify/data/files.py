@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from pbverify.data import delimited, libsvm, parquet, workbook
 from pbverify.data.dataset import Dataset, build_dataset
+from pbverify.data.formats import delimited, libsvm, parquet, workbook
+from pbverify.data.formats.text import TextFile
 from pbverify.data.limits import check_size
-from pbverify.data.table import Table, listed
-from pbverify.data.text import TextFile
+from pbverify.data.messages import listed
+from pbverify.data.table import RawTable
 from pbverify.errors import InputError
 
 _COMPRESSED = (b"\x1f\x8b", b"BZh9", b"\xfd7zX", b"\x28\xb5\x2f\xfd")
@@ -48,7 +49,7 @@ def read_dataset(
         raise InputError(f"{path}: {error.strerror or error}. Give the path of a readable file.") from error
 
 
-def _read_table(path: Path) -> Table:
+def _read_table(path: Path) -> RawTable:
     check_size(size=path.stat().st_size)
     if not path.is_file():
         raise InputError("This is a directory or a stream. Give the path of a file.")
@@ -64,7 +65,7 @@ def _read_table(path: Path) -> Table:
     return libsvm.read(text) if libsvm.recognises(text) else delimited.read(text)
 
 
-def _select(table: Table, label: str | int | None, positive: object, drop: Iterable[str | int]) -> Dataset:
+def _select(table: RawTable, label: str | int | None, positive: object, drop: Iterable[str | int]) -> Dataset:
     notes = list(table.notes)
     dropped = [table.find(wanted).name for wanted in drop]
     if dropped:

@@ -2,23 +2,21 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
 from pbverify.data.cells import Value, fold, parse, tidy
+from pbverify.data.messages import counted, listed
 from pbverify.errors import InputError
-
-_LISTED = 8
 
 
 @dataclass(frozen=True)
-class Column:
+class RawColumn:
     """Cells indexed by their row numbers, as the user counts them."""
 
     name: str
@@ -45,15 +43,15 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class RawTable:
     """What every reader returns."""
 
-    columns: list[Column]
+    columns: list[RawColumn]
     notes: list[str]
     label: int = -1  # Where the format usually keeps it.
     row_names: bool = False  # Whether the first column only names the rows.
 
-    def find(self, wanted: str | int) -> Column:
+    def find(self, wanted: str | int) -> RawColumn:
         """The column with this name or, failing that, at this position from 1."""
         names = [column.name for column in self.columns]
         if not isinstance(wanted, Integral):
@@ -72,27 +70,17 @@ class Table:
         )
 
 
-def split_columns(frame: pd.DataFrame, names: Sequence[object], decimal: str = ".") -> list[Column]:
+def split_columns(frame: pd.DataFrame, names: Sequence[object], decimal: str = ".") -> list[RawColumn]:
     """The frame's columns under unique names. Those that `names` leaves blank are named by position."""
-    columns: dict[str, Column] = {}
+    columns: dict[str, RawColumn] = {}
     for position, (given, (_, cells)) in enumerate(zip(names, frame.items(), strict=True), start=1):
         name = f"column {position}" if is_unnamed(given) else tidy(given)
         while name in columns:
             name = f"{name} ({position})"
-        columns[name] = Column(name, cells, decimal)
+        columns[name] = RawColumn(name, cells, decimal)
     return list(columns.values())
 
 
 def is_unnamed(heading: object) -> bool:
     """Whether a heading is blank, or what pandas makes of a blank one."""
     return bool(re.fullmatch(r"(Unnamed: \d+)?", tidy(heading)))
-
-
-def listed(names: Iterable[str]) -> str:
-    """The first few names, quoted."""
-    quoted = [repr(name if len(name) <= 60 else name[:60] + "…") for name in islice(names, _LISTED + 1)]
-    return ", ".join(quoted[:_LISTED]) + (", …" if len(quoted) > _LISTED else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -29,7 +29,7 @@ class DataReference(Record):
     digest: str = ""
 
 
-class Column(Record):
+class ColumnEncoding(Record):
     """How one column of the data becomes numbers."""
 
     name: str
@@ -56,7 +56,7 @@ class FeatureMap(Record):
 class Model(Record):
     """All that is needed to predict, with the deterministic classifier or with the randomised one."""
 
-    columns: tuple[Column, ...]
+    columns: tuple[ColumnEncoding, ...]
     feature_map: FeatureMap
     #: The weights that `Certificate.classifier_bound` is about.
     classifier: Vector

@@ -7,17 +7,20 @@ import pytest
 from scipy import stats
 
 import pbverify as pv
-from pbverify.certification import FEATURES, METHODS, decision_scores, fitting, methods, positive_votes
-from pbverify.certification.features import embed
+from pbverify.certification import FEATURES, METHODS, decision_scores, positive_votes
 from pbverify.certification.inputs import load
-from pbverify.certification.pipeline import Options, Pipeline
-from pbverify.certification.posterior import Posterior
+from pbverify.certification.linear import fitting
+from pbverify.certification.linear.features import embed
+from pbverify.certification.linear.posterior import LinearPosterior
+from pbverify.certification.linear.priors import relative_priors
+from pbverify.certification.options import CertificateOptions
+from pbverify.certification.pipeline import Pipeline
 from pbverify.certification.split import shuffled
 from pbverify.data import as_features
 
 
 def pipeline(X, y, method, **options):
-    return Pipeline(*load(X, y), METHODS[method], Options(**options))
+    return Pipeline(*load(X, y), METHODS[method], CertificateOptions(**options))
 
 
 def bound_rows(certificate, X, y):
@@ -58,7 +61,7 @@ def test_the_ledger_sums_to_delta_and_pays_for_every_prior(noisy, method):
 
 
 def test_a_discarded_gamma_is_still_paid_for(noisy):
-    priors = methods.relative_priors(pipeline(*noisy(), "zero_prior").split, 0.05, (0.0, 1e6))
+    priors = relative_priors(pipeline(*noisy(), "zero_prior").split, 0.05, (0.0, 1e6))
     assert [prior.settings["gamma"] for prior in priors.options] == [0]
     assert [charge.statements for charge in priors.ledger] == [16, 2]
 
@@ -70,7 +73,7 @@ def test_a_discarded_gamma_is_still_paid_for(noisy):
 def test_the_bound_follows_from_the_public_formulas(noisy, family, shape):
     X, y = noisy()
     certificate = pv.certify(X, y, method="zero_prior", family=family, shape=shape)
-    fitted = Posterior.saved_in(certificate.model)
+    fitted = LinearPosterior.saved_in(certificate.model)
     q = pv.posterior(
         family, fitted.loc, fitted.covariance / pv.marginal(family, 4, shape).variance, shape=shape
     )
@@ -89,7 +92,7 @@ def test_the_default_spends_half_of_delta_on_each_bound(noisy):
     certificate, priors = pv.certify(X, y), pipeline(X, y, "auto").priors
     (rows, labels), m, slope = bound_rows(certificate, X, y), certificate.bound_rows, priors.slope
     errors = np.count_nonzero(np.sign(rows @ certificate.model.classifier) != labels)
-    fitted = Posterior.saved_in(certificate.model)
+    fitted = LinearPosterior.saved_in(certificate.model)
     q = pv.posterior("gaussian", fitted.loc, fitted.covariance)
     prior = pv.posterior("gaussian", priors.options[0].bound.centre, np.eye(len(fitted.loc)))
     exponent = slope * pv.gibbs_risk(q, rows, labels) + (pv.kl_divergence(q, prior) + math.log(40)) / m

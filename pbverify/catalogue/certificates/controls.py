@@ -7,10 +7,11 @@ import numpy as np
 import pbverify as pv
 from pbverify.catalogue.certificates.pipelines import COST, FAIR_COINS, ROWS, risk_over_bound
 from pbverify.certification import methods
-from pbverify.certification.split import Split
+from pbverify.certification.linear.priors import Priors
+from pbverify.certification.linear.split import Split
 
 
-def _leaky_priors(split: Split, delta: float) -> methods.Priors:
+def _leaky_priors(split: Split, delta: float) -> Priors:
     """A planted error: the prior's rows are the bound's."""
     return methods.auto.priors(replace(split, prior_rows=split.rows), delta)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from pbverify.certification.pipeline import require_known
+from pbverify.certification.options import require_known
 from pbverify.certification.study.design import DELTA, MAX_ROWS, SOURCES, measure
 from pbverify.certification.study.figures import draw_figures
 from pbverify.certification.study.write_up import write_up

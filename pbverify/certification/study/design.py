@@ -11,9 +11,11 @@ from sklearn.datasets import load_breast_cancer, load_digits
 
 from pbverify.certification import methods
 from pbverify.certification.inputs import load
-from pbverify.certification.methods import Method, Priors
-from pbverify.certification.pipeline import Options, Pipeline
-from pbverify.certification.split import Split
+from pbverify.certification.linear.priors import Priors, gamma_grid, one_prior, pilot_prior, relative_priors
+from pbverify.certification.linear.split import Split
+from pbverify.certification.methods import Method
+from pbverify.certification.options import CertificateOptions
+from pbverify.certification.pipeline import Pipeline
 
 DELTA = 0.05
 MAX_ROWS = {"quick": 1000, "standard": 100_000, "deep": 1_000_000}
@@ -45,31 +47,31 @@ def subset(rng: np.random.Generator, rows: int, *, loader: Callable[..., Rows]) 
     return X[drawn], y[drawn] % 2
 
 
-class Source(NamedTuple):
+class StudySource(NamedTuple):
     draw: Callable[[np.random.Generator, int], Rows]
     sizes: tuple[int, ...] = (300, 1000, 10_000, 30_000, 100_000, 1_000_000)
 
 
 SOURCES = {
-    "isotropic": Source(partial(gaussian_classes, condition=1)),
-    "κ = 10²": Source(partial(gaussian_classes, condition=1e2)),
-    "κ = 10⁴": Source(partial(gaussian_classes, condition=1e4)),
-    "κ = 10⁴, wide signal": Source(partial(gaussian_classes, condition=1e4, wide_signal=True)),
-    "breast cancer": Source(partial(subset, loader=load_breast_cancer), (300, 569)),
-    "digits": Source(partial(subset, loader=load_digits), (300, 1000, 1797)),
+    "isotropic": StudySource(partial(gaussian_classes, condition=1)),
+    "κ = 10²": StudySource(partial(gaussian_classes, condition=1e2)),
+    "κ = 10⁴": StudySource(partial(gaussian_classes, condition=1e4)),
+    "κ = 10⁴, wide signal": StudySource(partial(gaussian_classes, condition=1e4, wide_signal=True)),
+    "breast cancer": StudySource(partial(subset, loader=load_breast_cancer), (300, 569)),
+    "digits": StudySource(partial(subset, loader=load_digits), (300, 1000, 1797)),
 }
 
 
 def _thesis_centre(split: Split, delta: float) -> Priors:
-    return methods.relative_priors(split, delta, methods.gamma_grid(split.m), variant="v")
+    return relative_priors(split, delta, gamma_grid(split.m), variant="v")
 
 
 def _unit_information(split: Split, delta: float) -> Priors:
-    return methods.one_prior(split.pilot.weights, _information_per_row(split), split, delta)
+    return one_prior(split.pilot.weights, _information_per_row(split), split, delta)
 
 
 def _scaled_unit_information(split: Split, delta: float) -> Priors:
-    return methods.pilot_prior(_information_per_row(split), split, delta)
+    return pilot_prior(_information_per_row(split), split, delta)
 
 
 def _information_per_row(split: Split) -> np.ndarray:
@@ -105,7 +107,9 @@ def measure(source: str, rows: int, seed: int) -> Iterator[dict[str, Any]]:
     """Every arm's certificate on one sample."""
     data = load(*SOURCES[source].draw(np.random.default_rng([seed, rows]), rows))
     for name, arm in ARMS.items():
-        certificate = Pipeline(*data, arm.method, Options(DELTA, None, arm.family, arm.shape, seed)).fit()
+        certificate = Pipeline(
+            *data, arm.method, CertificateOptions(DELTA, None, arm.family, arm.shape, seed)
+        ).fit()
         figures = {
             "bound": certificate.gibbs_bound,
             "risk": certificate.empirical_gibbs_risk,

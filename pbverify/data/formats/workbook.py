@@ -7,16 +7,17 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from pbverify.data.cells import Row, filled
-from pbverify.data.layout import find_layout, sample_rows
+from pbverify.data.formats.layout import find_layout, sample_rows
 from pbverify.data.limits import check_size
-from pbverify.data.table import Table, listed
+from pbverify.data.messages import listed
+from pbverify.data.table import RawTable
 from pbverify.errors import InputError
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _EMPTY = "The workbook is empty: it has no rows."
 
 
-def read(path: Path) -> Table:
+def read(path: Path) -> RawTable:
     """The largest visible sheet: the others are usually a cover or a legend."""
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:

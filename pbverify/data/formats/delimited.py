@@ -15,10 +15,11 @@ from typing import NamedTuple
 import pandas as pd
 
 from pbverify.data.cells import MISSING, Row, filled, parse
-from pbverify.data.layout import find_layout, sample_rows
+from pbverify.data.formats.layout import find_layout, sample_rows
+from pbverify.data.formats.text import TextFile
 from pbverify.data.limits import check_size
-from pbverify.data.table import Table, counted
-from pbverify.data.text import TextFile
+from pbverify.data.messages import counted
+from pbverify.data.table import RawTable
 from pbverify.errors import InputError
 
 # In order of preference: the later ones also occur inside cells.
@@ -39,7 +40,7 @@ class _Census(NamedTuple):
     spanning: list[int]
 
 
-def read(text: TextFile) -> Table:
+def read(text: TextFile) -> RawTable:
     separator, width = _find_separator(text)
     check_size(rows=text.lines - 1, columns=width - 1)
     head = _head(text, separator, sample_rows(width))

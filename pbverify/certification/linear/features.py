@@ -9,8 +9,9 @@ import pandas as pd
 from scipy.linalg import solve_triangular
 from scipy.spatial.distance import cdist
 
-from pbverify.certification.encoding import encode, unit_rows
-from pbverify.results.certificate import Column, FeatureMap
+from pbverify.certification.encoding import encode, learn_columns
+from pbverify.data import Dataset
+from pbverify.results.certificate import ColumnEncoding, FeatureMap
 
 #: The RBF map has at most this many landmarks, and fewer if the certificate would have to store more
 #: than `_MAX_LANDMARK_CELLS` numbers for them.
@@ -26,12 +27,29 @@ _KERNEL_GAIN = 3.0
 _KNOTS = 33
 #: Rows mapped at a time, so that temporaries do not grow with the data.
 _BLOCK = 16_384
+#: Keeps a normalised row inside the unit ball despite rounding, for any number of columns in use.
+_INSIDE = 1 - 1e-14
 
 
-class Kind(NamedTuple):
+class FeatureKind(NamedTuple):
     #: From the prior's encoded rows, the maps of this kind that have at most so many features.
     propose: Callable[[np.ndarray, int], list[FeatureMap]]
     apply: Callable[[FeatureMap, np.ndarray], np.ndarray]
+
+
+def unit_rows(features: np.ndarray) -> np.ndarray:
+    """Append the intercept, and scale each row to length 1, which changes no prediction."""
+    rows = np.column_stack([features, np.ones(len(features))])
+    rows *= _INSIDE / np.sqrt(np.vecdot(rows, rows))[:, None]
+    return rows
+
+
+def signed_rows(dataset: Dataset) -> np.ndarray:
+    """The rows v = yx, with ‖v‖ ≤ 1, of a data set that stands for a source.
+
+    The encoding sees every row, which is right only when the rows are the law itself and not a sample.
+    """
+    return unit_rows(encode(learn_columns(dataset.features), dataset.features)) * dataset.y[:, None]
 
 
 def map_rows(feature_map: FeatureMap, encoded: np.ndarray) -> np.ndarray:
@@ -39,7 +57,7 @@ def map_rows(feature_map: FeatureMap, encoded: np.ndarray) -> np.ndarray:
     return unit_rows(FEATURES[feature_map.kind].apply(feature_map, encoded))
 
 
-def embed(columns: Sequence[Column], feature_map: FeatureMap, table: pd.DataFrame) -> np.ndarray:
+def embed(columns: Sequence[ColumnEncoding], feature_map: FeatureMap, table: pd.DataFrame) -> np.ndarray:
     """A table as unit rows in feature space."""
     head = map_rows(feature_map, encode(columns, table.iloc[:_BLOCK]))
     rows = np.empty((len(table), head.shape[1]))
@@ -101,8 +119,8 @@ def _ranks(feature_map: FeatureMap, encoded: np.ndarray) -> np.ndarray:
 
 
 FEATURES = {
-    "linear": Kind(_propose_linear, lambda _, encoded: encoded),
-    "polynomial": Kind(_propose_quadratic, _quadratic),
-    "ranks": Kind(_propose_ranks, _ranks),
-    "rbf": Kind(_propose_kernels, _nystroem),
+    "linear": FeatureKind(_propose_linear, lambda _, encoded: encoded),
+    "polynomial": FeatureKind(_propose_quadratic, _quadratic),
+    "ranks": FeatureKind(_propose_ranks, _ranks),
+    "rbf": FeatureKind(_propose_kernels, _nystroem),
 }

@@ -6,13 +6,13 @@ import numpy as np
 
 from pbverify.bounds.binary_kl import kl_inverse_upper
 from pbverify.bounds.pac_bayes import catoni_bound, langford_seeger_budget
-from pbverify.certification.methods import Prior
-from pbverify.certification.noise import Noise
-from pbverify.certification.posterior import Posterior
+from pbverify.certification.linear.posterior import LinearPosterior
+from pbverify.certification.linear.priors import Prior
+from pbverify.certification.linear.standard_law import StandardLaw
 
 
 class Evaluation(NamedTuple):
-    posterior: Posterior
+    posterior: LinearPosterior
     choices: dict[str, float]
     risk: float
     kl_terms: dict[str, float]
@@ -20,11 +20,17 @@ class Evaluation(NamedTuple):
 
 
 def evaluate(
-    rows: np.ndarray, posterior: Posterior, prior: Prior, scale: float, noise: Noise, *, slope: float | None
+    rows: np.ndarray,
+    posterior: LinearPosterior,
+    prior: Prior,
+    scale: float,
+    law: StandardLaw,
+    *,
+    slope: float | None,
 ) -> Evaluation:
     """The bound on the Gibbs risk: Catoni's at `slope`, or else Langford–Seeger's."""
-    risk = float(noise.losses(posterior.margins(rows)).mean())
-    terms = prior.bound.terms(posterior.loc, posterior.covariance, scale) | {"tails": noise.negentropy}
+    risk = float(law.losses(posterior.margins(rows)).mean())
+    terms = prior.bound.terms(posterior.loc, posterior.covariance, scale) | {"tails": law.negentropy}
     # Each term is non-negative but for rounding.
     kl_terms = {name: max(float(nats), 0.0) for name, nats in terms.items()}
     divergence, m, log_delta = sum(kl_terms.values()), len(rows), prior.bound.log_delta

@@ -16,10 +16,10 @@ from scipy.optimize import minimize
 
 from pbverify.bounds.binary_kl import kl_inverse_upper
 from pbverify.bounds.pac_bayes import KLBound, catoni_slope
-from pbverify.certification.evaluation import Evaluation, evaluate
-from pbverify.certification.methods import Covariance, Prior
-from pbverify.certification.noise import TABLE_REACH, Noise
-from pbverify.certification.posterior import Posterior
+from pbverify.certification.linear.evaluation import Evaluation, evaluate
+from pbverify.certification.linear.posterior import Covariance, LinearPosterior
+from pbverify.certification.linear.priors import Prior
+from pbverify.certification.linear.standard_law import TABLE_REACH, StandardLaw
 from pbverify.numerics.arrays import Array, namespace
 
 _MAX_ROUNDS = 12
@@ -36,10 +36,10 @@ _EDGE = 1e-9
 _MAX_LOG_STRETCH = 10.0
 
 
-class _Frame(NamedTuple):
+class _RoundStart(NamedTuple):
     """The point from which a round starts."""
 
-    posterior: Posterior
+    posterior: LinearPosterior
     scale: Array
     #: The change in η for a unit step, which is 0 once η is on its grid, and the limits of η.
     scale_step: Array
@@ -49,7 +49,7 @@ class _Frame(NamedTuple):
 
 
 def fit_posterior(
-    rows: np.ndarray, prior: Prior, noise: Noise, *, slope: float | None, covariance: Covariance
+    rows: np.ndarray, prior: Prior, law: StandardLaw, *, slope: float | None, covariance: Covariance
 ) -> Evaluation:
     """The best posterior found for one prior, with η on its grid, and its bound."""
     (m, n), bound, scales = rows.shape, prior.bound, np.array(prior.scales)
@@ -58,8 +58,8 @@ def fit_posterior(
     length = np.linalg.norm(bound.centre @ bound.precision_root)
     precision = bound.precision_root @ bound.precision_root.T
     root = np.linalg.cholesky(np.linalg.inv(precision)) if covariance == "full" else np.ones(())
-    frame = _Frame(
-        Posterior(scale * bound.centre, root),
+    frame = _RoundStart(
+        LinearPosterior(scale * bound.centre, root),
         scale,
         scale_step=1 / length if length else 0.0,
         scale_range=scales[[0, -1]],
@@ -71,9 +71,9 @@ def fit_posterior(
 
     rounds: list[Evaluation] = []
     for _ in range(_MAX_ROUNDS):
-        posterior = _descend(frame, bound, blocks, current_slope, noise.table)
+        posterior = _descend(frame, bound, blocks, current_slope, law.table)
         scale = scales[np.argmin(bound.kl(posterior.loc, posterior.covariance, scales))]
-        found = evaluate(rows, posterior, prior, float(scale), noise, slope=slope)
+        found = evaluate(rows, posterior, prior, float(scale), law, slope=slope)
         rounds.append(found)
         if len(rounds) > 1 and found.bound > rounds[-2].bound * (1 - _PROGRESS):
             break
@@ -97,8 +97,8 @@ def _blocks(rows: np.ndarray) -> list[tuple[np.ndarray, int]]:
 
 
 def _descend(
-    frame: _Frame, bound: KLBound, blocks: list[tuple[np.ndarray, int]], slope: float, table: np.ndarray
-) -> Posterior:
+    frame: _RoundStart, bound: KLBound, blocks: list[tuple[np.ndarray, int]], slope: float, table: np.ndarray
+) -> LinearPosterior:
     """One round of L-BFGS at a fixed slope."""
     n = len(bound.centre)
     # Scalars become arrays of one type, or each method would be compiled anew.
@@ -116,7 +116,7 @@ def _descend(
     return _move(step, frame, bound.centre)[0]
 
 
-def _move(step: Array, frame: _Frame, centre: Array) -> tuple[Posterior, Array]:
+def _move(step: Array, frame: _RoundStart, centre: Array) -> tuple[LinearPosterior, Array]:
     """The posterior and the η to which a step leads. μ moves with the prior's centre."""
     xp, n = namespace(step), len(centre)
 
@@ -126,17 +126,17 @@ def _move(step: Array, frame: _Frame, centre: Array) -> tuple[Posterior, Array]:
     scale = xp.clip(frame.scale + frame.scale_step * step[0], *frame.scale_range)
     loc, root = frame.posterior.loc + (scale - frame.scale) * centre, frame.posterior.root
     if root.ndim == 0:
-        return Posterior(loc + root * step[1:-1], root * stretch(frame.spread_step * step[-1])), scale
+        return LinearPosterior(loc + root * step[1:-1], root * stretch(frame.spread_step * step[-1])), scale
     places = np.zeros((n, n), dtype=int)
     places[np.tril_indices(n)] = np.arange(n + 1, len(step))
     factor = xp.tril(step[places], -1) + xp.diag(stretch(step[places.diagonal()]))
-    return Posterior(loc + root @ step[1 : n + 1], root @ factor), scale
+    return LinearPosterior(loc + root @ step[1 : n + 1], root @ factor), scale
 
 
 @jax.jit
 @jax.value_and_grad
 def _block_objective(
-    step: Array, frame: _Frame, bound: KLBound, rows: Array, count: Array, slope: Array, table: Array
+    step: Array, frame: _RoundStart, bound: KLBound, rows: Array, count: Array, slope: Array, table: Array
 ) -> Array:
     """The first `count` rows' part of C·Σ loss + KL, in nats."""
     posterior, scale = _move(step, frame, bound.centre)
@@ -146,7 +146,7 @@ def _block_objective(
     return slope * loss + _divergence(posterior, bound, scale) * count / bound.m
 
 
-def _divergence(posterior: Posterior, bound: KLBound, scale: Array) -> Array:
+def _divergence(posterior: LinearPosterior, bound: KLBound, scale: Array) -> Array:
     loc, root = posterior
     if root.ndim:
         return bound.kl(loc, posterior.covariance, scale)

@@ -19,7 +19,7 @@ _TABLE_SIZE = 8193
 
 
 @dataclass(frozen=True, eq=False)
-class Noise:
+class StandardLaw:
     """The law of w − μ in n dimensions, scaled to have the covariance I."""
 
     marginal: Marginal
@@ -37,7 +37,7 @@ class Noise:
 
 
 @lru_cache(maxsize=64)
-def standard_noise(family: str, n: int, shape: float | None) -> Noise:
+def standard_law(family: str, n: int, shape: float | None) -> StandardLaw:
     law = marginal(family, n, shape)
     if not math.isfinite(law.variance):
         raise InputError(
@@ -45,7 +45,7 @@ def standard_noise(family: str, n: int, shape: float | None) -> Noise:
             "so its KL from a Gaussian prior is infinite. Raise the shape."
         )
     if family == "gaussian":
-        return Noise(law, 0.0)
+        return StandardLaw(law, 0.0)
     origin, identity = np.zeros(n), np.eye(n)
     standard = posterior(family, origin, identity / law.variance, shape=shape)
-    return Noise(law, float(kl_divergence(standard, posterior("gaussian", origin, identity))))
+    return StandardLaw(law, float(kl_divergence(standard, posterior("gaussian", origin, identity))))

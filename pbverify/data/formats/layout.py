@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from pbverify.data.cells import Row, filled, spell, tidy
-from pbverify.data.decimal_mark import find_decimal_mark
-from pbverify.data.header import find_header, has_row_names
-from pbverify.data.table import Table, counted, is_unnamed, listed, split_columns
+from pbverify.data.formats.decimal_mark import find_decimal_mark
+from pbverify.data.formats.header import find_header, has_row_names
+from pbverify.data.messages import counted, listed
+from pbverify.data.table import RawTable, is_unnamed, split_columns
 from pbverify.errors import InputError
 
 # The layout is judged on the top of the file: this many cells, but no fewer rows than this.
@@ -23,7 +24,7 @@ class Layout:
     row_names: bool
     notes: list[str]
 
-    def table(self, body: pd.DataFrame, source: str) -> Table:
+    def table(self, body: pd.DataFrame, source: str) -> RawTable:
         """Name the columns of the data, less any empty margins."""
 
         def is_used(index: int) -> bool:
@@ -35,7 +36,7 @@ class Layout:
         if empty := body.index[-1] - body.index[0] + 1 - len(body):
             notes.append(f"Skipped {counted(empty, 'empty row')}")
         columns = split_columns(body.iloc[:, inside], self.names[inside], self.decimal)
-        return Table(columns, notes, row_names=self.row_names)
+        return RawTable(columns, notes, row_names=self.row_names)
 
 
 def sample_rows(width: int) -> int:

@@ -17,7 +17,7 @@ _TOLERANCE = 1e-8
 _MAX_STEPS = 50
 
 
-class Pilot(NamedTuple):
+class LogisticFit(NamedTuple):
     weights: np.ndarray
     #: The Hessian of the penalised log loss at `weights`.
     information: np.ndarray
@@ -35,7 +35,7 @@ class Pilot(NamedTuple):
         return (np.count_nonzero(self.held_out_margins <= 0) + 0.5) / (len(self.held_out_margins) + 1)
 
 
-def fit_pilot(rows: np.ndarray) -> Pilot:
+def fit_pilot(rows: np.ndarray) -> LogisticFit:
     """Fit signed unit rows, lowering the ridge for as long as the leave-one-out loss falls."""
     best = fit_logistic(rows, RIDGES[0], np.zeros(rows.shape[1]))
     for ridge in RIDGES[1:]:
@@ -46,7 +46,7 @@ def fit_pilot(rows: np.ndarray) -> Pilot:
     return best
 
 
-def fit_logistic(rows: np.ndarray, ridge: float, weights: np.ndarray) -> Pilot:
+def fit_logistic(rows: np.ndarray, ridge: float, weights: np.ndarray) -> LogisticFit:
     """Minimise Σ ln(1 + exp(−w′v)) + ridge·‖w‖²/2, starting from `weights`."""
 
     def objective(w: np.ndarray) -> float:
@@ -70,4 +70,4 @@ def fit_logistic(rows: np.ndarray, ridge: float, weights: np.ndarray) -> Pilot:
 
     whitened = solve_triangular(root, rows.T, lower=True, check_finite=False)
     leverage = np.vecdot(whitened.T, whitened.T)
-    return Pilot(weights, information, margins - leverage * miss / (1 - leverage * curvature))
+    return LogisticFit(weights, information, margins - leverage * miss / (1 - leverage * curvature))

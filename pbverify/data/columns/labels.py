@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pbverify.data.cells import parse, spell, tidy
-from pbverify.data.table import Column, listed
+from pbverify.data.messages import listed
+from pbverify.data.table import RawColumn
 from pbverify.errors import InputError
 
 _PEEK_ROWS = 100
@@ -16,7 +17,7 @@ _MAX_SUGGESTIONS = 8
 
 
 def build_labels(
-    column: Column, positive: object, alternatives: Sequence[Column] = ()
+    column: RawColumn, positive: object, alternatives: Sequence[RawColumn] = ()
 ) -> tuple[np.ndarray, tuple[str, str]]:
     """The labels, and the names of the negative and positive classes.
 
@@ -53,7 +54,7 @@ def build_labels(
     return y, (others[0] if len(others) == 1 else f"not {names[chosen]}", names[chosen])
 
 
-def _class_names(column: Column) -> dict[float | str, str]:
+def _class_names(column: RawColumn) -> dict[float | str, str]:
     """A name for each class, in an order that ignores letter case and the order of the rows."""
     _, cells, values = column.distinct
     names: dict[float | str, str] = {}
@@ -65,7 +66,7 @@ def _class_names(column: Column) -> dict[float | str, str]:
     return dict(sorted(names.items(), key=lambda item: (item[0] != "-", isinstance(item[0], str), item[0])))
 
 
-def _locate_third(column: Column) -> str:
+def _locate_third(column: RawColumn) -> str:
     """Where the odd values are, if two classes cover most rows: these are usually typing errors."""
     codes, cells, values = column.distinct
     _, classes = np.unique([str(value) for value in values], return_inverse=True)
@@ -76,7 +77,7 @@ def _locate_third(column: Column) -> str:
     return f" {column.locate(odd)}, has the rare value {tidy(cells[codes[odd.argmax()]])!r}."
 
 
-def _suggest(columns: Sequence[Column]) -> str:
+def _suggest(columns: Sequence[RawColumn]) -> str:
     if not columns:
         return ""
     # The top of a column rules most out, and spares parsing them whole.

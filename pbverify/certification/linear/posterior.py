@@ -1,6 +1,6 @@
 """A posterior's mean and covariance, and the form in which a certificate saves them."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -8,14 +8,17 @@ from pbverify.errors import InputError
 from pbverify.numerics.arrays import Array, namespace
 from pbverify.results.certificate import Model, Vector
 
+#: The forms that a fitted covariance may take: any matrix, a multiple of I, or I itself.
+Covariance = Literal["full", "spherical", "identity"]
 
-class Posterior(NamedTuple):
+
+class LinearPosterior(NamedTuple):
     loc: np.ndarray
     #: The Cholesky factor of the covariance: a matrix, or a scalar that multiplies I.
     root: np.ndarray
 
     @classmethod
-    def saved_in(cls, model: Model) -> "Posterior":
+    def saved_in(cls, model: Model) -> "LinearPosterior":
         n, saved = len(model.loc), model.covariance_root
         if isinstance(saved, float):
             root = diagonal = np.array(saved)

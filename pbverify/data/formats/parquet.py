@@ -6,13 +6,13 @@ from pathlib import Path
 import pandas as pd
 
 from pbverify.data.limits import check_size
-from pbverify.data.table import Table, split_columns
+from pbverify.data.table import RawTable, split_columns
 from pbverify.errors import InputError
 
 SIGNATURE = b"PAR1"
 
 
-def read(path: Path) -> Table:
+def read(path: Path) -> RawTable:
     import duckdb
 
     # An absolute path cannot be taken for a URL, nor an escaped one for a pattern.
@@ -31,4 +31,4 @@ def read(path: Path) -> Table:
     index = [name for name in frame.columns if name.startswith("__index_level_")]
     frame = frame.drop(columns=index)
     notes = ["Parquet", *(["Left out the index that pandas stored"] if index else [])]
-    return Table(split_columns(frame, list(frame.columns)), notes)
+    return RawTable(split_columns(frame, list(frame.columns)), notes)

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from pbverify.data.cells import PLACEHOLDERS, spell, tidy
-from pbverify.data.dates import read_dates
-from pbverify.data.table import Column, counted, listed
+from pbverify.data.columns.dates import read_dates
+from pbverify.data.messages import counted, listed
+from pbverify.data.table import RawColumn
 from pbverify.errors import InputError
 
 _TRUTH = {"false": 0.0, "true": 1.0}
@@ -17,7 +18,7 @@ _MAX_CODES = 12
 _MAX_STRAY_SHARE = 0.1
 
 
-def build_features(columns: Sequence[Column]) -> tuple[pd.DataFrame, list[str]]:
+def build_features(columns: Sequence[RawColumn]) -> tuple[pd.DataFrame, list[str]]:
     """The frame of features, and notes on how its columns were understood."""
     if not columns:
         raise InputError("There is no feature column. At least one is needed beside the label.")
@@ -35,7 +36,7 @@ def build_features(columns: Sequence[Column]) -> tuple[pd.DataFrame, list[str]]:
     return pd.DataFrame(features, copy=False), notes
 
 
-def _convert(column: Column) -> np.ndarray | pd.Categorical:
+def _convert(column: RawColumn) -> np.ndarray | pd.Categorical:
     if column.cells.dtype.kind == "c":
         raise InputError(f"Column {column.name!r} holds complex numbers. Give each part a column.")
     if column.cells.dtype.kind in "biuf":
@@ -58,7 +59,7 @@ def _convert(column: Column) -> np.ndarray | pd.Categorical:
     return pd.Categorical(names, categories=sorted(set(filter(None, names))))[codes]
 
 
-def _finite(column: Column, numbers: np.ndarray) -> np.ndarray:
+def _finite(column: RawColumn, numbers: np.ndarray) -> np.ndarray:
     """A copy with one bit pattern for zero and one for NaN, so that equal values hash alike."""
     if (infinite := np.isinf(numbers)).any():
         raise InputError(
@@ -70,7 +71,7 @@ def _finite(column: Column, numbers: np.ndarray) -> np.ndarray:
     return numbers
 
 
-def _refuse_stray_words(column: Column, words: set[str], numbers: np.ndarray) -> None:
+def _refuse_stray_words(column: RawColumn, words: set[str], numbers: np.ndarray) -> None:
     """One typing error must not turn a column of measurements into thousands of categories."""
     codes, cells, values = column.distinct
     stray = np.array([value in words for value in values])[codes]
@@ -84,7 +85,7 @@ def _refuse_stray_words(column: Column, words: set[str], numbers: np.ndarray) ->
         )
 
 
-def _differs_by_case(column: Column) -> bool:
+def _differs_by_case(column: RawColumn) -> bool:
     _, cells, values = column.distinct
     words = {tidy(cell): value for cell, value in zip(cells, values, strict=True) if isinstance(value, str)}
     return len(set(words.values())) < len(words)

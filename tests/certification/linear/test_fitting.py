@@ -12,16 +12,18 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import pbverify as pv
-from pbverify.certification import METHODS, features, fitting, methods
-from pbverify.certification.encoding import unit_rows
+from pbverify.certification import METHODS, methods
 from pbverify.certification.inputs import load
-from pbverify.certification.pilot import fit_logistic
-from pbverify.certification.pipeline import Options, Pipeline
+from pbverify.certification.linear import features, fitting
+from pbverify.certification.linear.features import unit_rows
+from pbverify.certification.linear.pilot import fit_logistic
+from pbverify.certification.options import CertificateOptions
+from pbverify.certification.pipeline import Pipeline
 from pbverify.numerics.blas import one_blas_thread
 
 
 def test_the_posterior_is_as_good_as_a_general_optimisers(noisy):
-    pipeline = Pipeline(*load(*noisy()), METHODS["zero_prior"], Options())
+    pipeline = Pipeline(*load(*noisy()), METHODS["zero_prior"], CertificateOptions())
     rows = pipeline.split.rows
 
     def bound(parameters):

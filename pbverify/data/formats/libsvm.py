@@ -7,9 +7,10 @@ from itertools import islice
 
 import pandas as pd
 
+from pbverify.data.formats.text import TextFile
 from pbverify.data.limits import check_size
-from pbverify.data.table import Table, listed, split_columns
-from pbverify.data.text import TextFile
+from pbverify.data.messages import listed
+from pbverify.data.table import RawTable, split_columns
 from pbverify.errors import InputError
 
 _START = re.compile(r"[-+.\de]+\s+(qid|\d+):[^\s,;:]+(\s+\d+:|$)")
@@ -22,7 +23,7 @@ def recognises(text: TextFile) -> bool:
     return 2 * sum(bool(_START.match(line)) for line in lines) > len(lines)
 
 
-def read(text: TextFile) -> Table:
+def read(text: TextFile) -> RawTable:
     from sklearn.datasets import load_svmlight_file  # A second to import, which other formats are spared.
 
     rows = [number for number, _ in _lines(text)]
@@ -39,7 +40,7 @@ def read(text: TextFile) -> Table:
     frame = pd.DataFrame(X.toarray(order="F"), index=rows, copy=False)
     features = split_columns(frame, [f"x{index + 1}" for index in range(X.shape[1])])
     label = split_columns(pd.DataFrame(y, index=rows), ["label"])
-    return Table(label + features, ["LIBSVM text; absent entries are 0"], label=0)
+    return RawTable(label + features, ["LIBSVM text; absent entries are 0"], label=0)
 
 
 def _lines(text: TextFile) -> Iterator[tuple[int, str]]:

@@ -6,7 +6,7 @@ from itertools import compress, pairwise
 from statistics import mode
 
 from pbverify.data.cells import PLACEHOLDERS, Row, Value, filled, parse, spell
-from pbverify.data.table import listed
+from pbverify.data.messages import listed
 from pbverify.errors import InputError
 
 # Fewer numbers than this are too often in order by chance.

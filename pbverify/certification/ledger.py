@@ -1,0 +1,15 @@
+"""The account of δ: how much of it each statement behind a certificate uses."""
+
+from collections.abc import Mapping
+
+from pbverify.results.certificate import Charge
+
+
+def ledger(
+    delta: float, shares: Mapping[str, float], statements: Mapping[str, int] = {}
+) -> tuple[Charge, ...]:
+    """δ in the `shares` of a theorem, with the number of `statements` in each that has more than one."""
+    return tuple(
+        Charge(purpose=purpose, delta=delta * share, statements=statements.get(purpose, 1))
+        for purpose, share in shares.items()
+    )
