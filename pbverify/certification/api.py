@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-from pbverify.certification.inputs import ColumnName, load
+from pbverify.certification.inputs import load
 from pbverify.certification.methods import DEFAULT_METHOD, METHODS, Method
 from pbverify.certification.options import CertificateOptions, require_known
 from pbverify.certification.pipeline import Pipeline
+from pbverify.data.selection import ColumnKey
 from pbverify.results.certificate import Certificate
 
 
@@ -20,9 +21,9 @@ def certify(
     family: str = "gaussian",
     shape: float | None = None,
     seed: int = 0,
-    label: ColumnName | None = None,
+    label: ColumnKey | None = None,
     positive: Any = None,
-    drop: Iterable[ColumnName] = (),
+    drop: Iterable[ColumnKey] = (),
 ) -> Certificate:
     """Fit a binary classifier, and bound its error rate on new rows.
 
@@ -67,9 +68,9 @@ def compare(
     family: str = "gaussian",
     shape: float | None = None,
     seed: int = 0,
-    label: ColumnName | None = None,
+    label: ColumnKey | None = None,
     positive: Any = None,
-    drop: Iterable[ColumnName] = (),
+    drop: Iterable[ColumnKey] = (),
 ) -> tuple[Certificate, ...]:
     """`certify` by every method. Each certificate is valid alone, but the lowest of them is not.
 

@@ -4,7 +4,7 @@ A reader in `formats` returns a `RawTable` of cells. `selection` picks the label
 columns, and `columns` converts them to the values of a `Dataset`.
 """
 
-from pbverify.data.arrays import as_dataset, as_features
+from pbverify.data.arrays import as_dataset, as_features, frame_dataset
 from pbverify.data.dataset import Dataset
 from pbverify.data.files import read_dataset
 from pbverify.data.limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, MIN_ROWS
@@ -18,5 +18,6 @@ __all__ = [
     "Dataset",
     "as_dataset",
     "as_features",
+    "frame_dataset",
     "read_dataset",
 ]

@@ -1,5 +1,6 @@
 """Data that is already in memory."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import sparse
 from pbverify.data.columns.features import build_features
 from pbverify.data.dataset import Dataset, build_dataset
 from pbverify.data.limits import check_size
+from pbverify.data.selection import ColumnKey, kept_columns, select_columns
 from pbverify.data.table import RawColumn, split_columns
 from pbverify.errors import InputError
 
@@ -32,6 +34,17 @@ def as_dataset(X: Any, y: Any, *, positive: object = None) -> Dataset:
         raise InputError(f"y has shape {labels.shape}. Give one label for each of X's {len(rows):,} rows.")
     name = y.name if isinstance(y, pd.Series) and y.name is not None else "y"
     return build_dataset(columns, RawColumn(str(name), pd.Series(labels.ravel(), index=rows)), positive)
+
+
+def frame_dataset(
+    frame: pd.DataFrame, y: Any, *, label: ColumnKey | None, positive: object, drop: Iterable[ColumnKey]
+) -> Dataset:
+    """`as_dataset` on the columns that are not dropped. If y is None, `label` picks it as in a file."""
+    names = [str(name) for name in frame.columns]
+    if y is not None:
+        return as_dataset(frame.iloc[:, kept_columns(names, drop)], y, positive=positive)
+    features, target = select_columns(names, label, drop)
+    return as_dataset(frame.iloc[:, features], frame.iloc[:, target], positive=positive)
 
 
 def as_features(X: Any) -> pd.DataFrame:

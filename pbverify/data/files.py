@@ -1,7 +1,7 @@
 """From a path to a data set: pick the reader, then the columns."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pbverify.data.dataset import Dataset, build_dataset
@@ -9,18 +9,20 @@ from pbverify.data.formats import delimited, libsvm, parquet, workbook
 from pbverify.data.formats.text import TextFile
 from pbverify.data.limits import check_size
 from pbverify.data.messages import listed
+from pbverify.data.selection import ColumnKey, column_keys, find_column, select_columns
 from pbverify.data.table import RawTable
 from pbverify.errors import InputError
 
+#: The first bytes of gzip, bzip2, xz and zstd files.
 _COMPRESSED = (b"\x1f\x8b", b"BZh9", b"\xfd7zX", b"\x28\xb5\x2f\xfd")
 
 
 def read_dataset(
     path: str | os.PathLike[str],
     *,
-    label: str | int | None = None,
+    label: ColumnKey | None = None,
     positive: object = None,
-    drop: Iterable[str | int] | str | int = (),
+    drop: Iterable[ColumnKey] | ColumnKey = (),
 ) -> Dataset:
     """Read delimited text, a workbook, Parquet or LIBSVM. The content decides which, not the extension.
 
@@ -42,7 +44,7 @@ def read_dataset(
     """
     try:
         table = _read_table(Path(path).expanduser())
-        return _select(table, label, positive, [drop] if isinstance(drop, str | int) else drop)
+        return _to_dataset(table, label, positive, column_keys(drop))
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except OSError as error:
@@ -65,21 +67,16 @@ def _read_table(path: Path) -> RawTable:
     return libsvm.read(text) if libsvm.recognises(text) else delimited.read(text)
 
 
-def _select(table: RawTable, label: str | int | None, positive: object, drop: Iterable[str | int]) -> Dataset:
-    notes = list(table.notes)
-    dropped = [table.find(wanted).name for wanted in drop]
-    if dropped:
-        notes.append(f"Dropped {listed(dropped)}")
-    kept = [column for column in table.columns if column.name not in dropped]
-    if len(kept) < 2:
-        raise InputError("A label and at least one feature are needed, but fewer than two columns are left.")
-    target = kept[table.label] if label is None else table.find(label)
-    if target.name in dropped:
-        raise InputError(f"Column {target.name!r} is both the label and dropped. Take it out of --drop.")
-
-    features = [column for column in kept if column is not target]
-    if table.row_names and features[0] is table.columns[0]:
+def _to_dataset(
+    table: RawTable, label: ColumnKey | None, positive: object, drop: Sequence[ColumnKey]
+) -> Dataset:
+    names, notes = [column.name for column in table.columns], list(table.notes)
+    indices, target = select_columns(names, label, drop, default_label=table.default_label)
+    if drop:
+        notes.append(f"Dropped {listed(names[find_column(names, key)] for key in drop)}")
+    if table.has_row_names and indices[0] == 0:
         notes.append("Left out the first column, which has no heading and only names the rows")
-        del features[0]
+        del indices[0]
+    features = [table.columns[index] for index in indices]
     alternatives = features if label is None else ()
-    return build_dataset(features, target, positive, notes=notes, alternatives=alternatives)
+    return build_dataset(features, table.columns[target], positive, notes=notes, alternatives=alternatives)

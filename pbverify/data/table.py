@@ -1,17 +1,15 @@
-"""Raw columns as a reader found them, and how a user points at one."""
+"""Raw columns as a reader found them, before their cells are converted."""
 
-import difflib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
-from pbverify.data.cells import Value, fold, parse, tidy
-from pbverify.data.messages import counted, listed
+from pbverify.data.cells import Value, parse, tidy
+from pbverify.data.messages import counted
 from pbverify.errors import InputError
 
 
@@ -48,26 +46,8 @@ class RawTable:
 
     columns: list[RawColumn]
     notes: list[str]
-    label: int = -1  # Where the format usually keeps it.
-    row_names: bool = False  # Whether the first column only names the rows.
-
-    def find(self, wanted: str | int) -> RawColumn:
-        """The column with this name or, failing that, at this position from 1."""
-        names = [column.name for column in self.columns]
-        if not isinstance(wanted, Integral):
-            for form in (tidy, fold):
-                matches = [column for column in self.columns if form(column.name) == form(wanted)]
-                if len(matches) == 1:
-                    return matches[0]
-        text = tidy(wanted)
-        if text.isdecimal() and 1 <= int(text) <= len(names):
-            return self.columns[int(text) - 1]
-        close = difflib.get_close_matches(text, names, n=1)
-        raise InputError(
-            f"There is no column {wanted!r}. "
-            + (f"Did you mean {close[0]!r}? " if close else "")
-            + f"Give a position from 1 to {len(names)}, or a name: {listed(names)}."
-        )
+    default_label: int = -1  # The index at which the format usually keeps the label.
+    has_row_names: bool = False  # Whether the first column only names the rows.
 
 
 def split_columns(frame: pd.DataFrame, names: Sequence[object], decimal: str = ".") -> list[RawColumn]:

@@ -36,7 +36,7 @@ class Layout:
         if empty := body.index[-1] - body.index[0] + 1 - len(body):
             notes.append(f"Skipped {counted(empty, 'empty row')}")
         columns = split_columns(body.iloc[:, inside], self.names[inside], self.decimal)
-        return RawTable(columns, notes, row_names=self.row_names)
+        return RawTable(columns, notes, has_row_names=self.row_names)
 
 
 def sample_rows(width: int) -> int:

@@ -40,7 +40,7 @@ def read(text: TextFile) -> RawTable:
     frame = pd.DataFrame(X.toarray(order="F"), index=rows, copy=False)
     features = split_columns(frame, [f"x{index + 1}" for index in range(X.shape[1])])
     label = split_columns(pd.DataFrame(y, index=rows), ["label"])
-    return RawTable(label + features, ["LIBSVM text; absent entries are 0"], label=0)
+    return RawTable(label + features, ["LIBSVM text; absent entries are 0"], default_label=0)
 
 
 def _lines(text: TextFile) -> Iterator[tuple[int, str]]:

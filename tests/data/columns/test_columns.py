@@ -1,4 +1,4 @@
-"""Labels, features, and how a user picks them."""
+"""How columns become labels and features."""
 
 import numpy as np
 import pytest
@@ -58,31 +58,6 @@ def test_unusable_label(read, labels, options, message):
 def test_likely_label_is_suggested(read):
     with pytest.raises(InputError, match=r"--label\. Columns with two values include 'sick'\."):
         read(table(sick="ynyn", age=[3, 4, 5, 6], size=[7, 8, 9, 1]))
-
-
-@pytest.mark.parametrize(("label", "drop"), [("sick", ["id"]), (" SICK", "ID"), (2, [1]), ("2", ["1"])])
-def test_columns_by_name_or_position(read, label, drop):
-    data = read(table(id=[1, 2], sick="ny", age=[3, 4]), label=label, drop=drop)
-    assert (data.label, list(data.features)) == ("sick", ["age"])
-
-
-def test_default_label_is_the_last_column_kept(read):
-    assert read(table(x=[1, 2], y="ab", remark="zz"), drop=["remark"]).label == "y"
-
-
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [
-        ({"label": "sik"}, "Did you mean 'sick'"),
-        ({"label": 0}, "position from 1 to 3"),
-        ({"drop": [4]}, "no column 4"),
-        ({"label": 3, "drop": ["sick"]}, "both the label and dropped"),
-        ({"drop": [1, 2]}, "at least one feature"),
-    ],
-)
-def test_bad_choice_of_columns(read, options, message):
-    with pytest.raises(InputError, match=message):
-        read(table(id=[1, 2], age=[3, 4], sick="ny"), **options)
 
 
 @pytest.mark.parametrize(
