@@ -88,6 +88,8 @@ RESAVINGS = {
     "letter case": CSV.replace("sick", "SICK ", 1).replace("Paris", "PARIS", 1).replace("True", "TRUE"),
     "day first": re.sub(DATE, r"\3/\2/\1", CSV),
     "month first": re.sub(DATE, r"\2/\3/\1", CSV),
+    "two-digit years": re.sub(r"20(\d\d)-(\d\d)-(\d\d)", r"\2/\3/\1", CSV),
+    "twelve-hour clock": re.sub(DATE, r"\2/\3/\1 12:00 AM", CSV),
     "midnight": re.sub(DATE, r"\g<0>T00:00:00", CSV),
     **{f"missing as {word}": CSV.replace("\n,", f"\n{word},") for word in ("?", "NA", "nUll", "#N/A", "-")},
 }

@@ -9,12 +9,17 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
+import clevercsv
 import pandas as pd
+from clevercsv.detect_pattern import pattern_score
+from clevercsv.detect_type import type_score
+from clevercsv.dialect import SimpleDialect
 
-from pbverify.data.cells import MISSING, Row, filled, parse
+from pbverify.data.cells import MISSING, Row, filled
 from pbverify.data.formats.layout import find_layout, sample_rows
 from pbverify.data.formats.text import TextFile
 from pbverify.data.limits import check_size
@@ -22,12 +27,13 @@ from pbverify.data.messages import counted
 from pbverify.data.table import RawTable
 from pbverify.errors import InputError
 
-# In order of preference: the later ones also occur inside cells.
-_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "pipes", ",": "commas", " ": "spaces"}
+# In order of preference, for ties: the later ones also occur inside cells, and commas even inside numbers.
+_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "pipes", " ": "spaces", ",": "commas"}
 _DECLARATION = re.compile(r'"?sep=([^"\n])"?[,;\s]*', re.IGNORECASE)
 _EMPTY = "The file is empty: it has no rows."
 _SNIFF_ROWS = 60
-_SNIFF_COLUMNS = 50
+# CleverCSV takes each space of a run for a separator, and refuses a NUL.
+_PADDING = re.compile(r"[ \0]+")
 # Known to pandas, these spare a column of numbers the slow way through Python.
 _MARKERS = sorted({form for word in MISSING for form in (word, word.upper())} | {"NaN", "Null"})
 
@@ -52,7 +58,7 @@ def read(text: TextFile) -> RawTable:
     census = _take_census(text, separator, layout.start, needed, width)
     body = _parse(text, separator, layout.decimal, width, census)
     name = _SEPARATORS.get(separator, repr(separator))
-    table = layout.table(body, f"Text in {text.encoding.replace('_', '-')}, separated by {name}")
+    table = layout.table(body, f"Text in {text.encoding_name}, separated by {name}")
     # Two stray quotes can make one valid row of several, so this is always said.
     if spanning := census.spanning:
         table.notes.append(
@@ -128,28 +134,35 @@ def _extent(row: Row) -> int:
 
 
 def _find_separator(text: TextFile) -> tuple[str, int]:
-    """The one in Excel's "sep=" line, or else the one that gives even rows of numbers; and their width."""
+    """The separator in Excel's "sep=" line, or else the one that CleverCSV scores best; and the rows' width."""
     with text.open() as file:
         lines = list(islice(filter(str.strip, file), _SNIFF_ROWS))
     if not lines:
         raise InputError(_EMPTY)
     declared = _DECLARATION.fullmatch(lines[0])
-    scores = {}
+    widths = {}
     for separator in [declared[1]] if declared else _SEPARATORS:
-        rows: list[Row] = []
         with suppress(csv.Error):  # Split in the wrong places, a long line is one oversized cell.
-            rows = [next(_split([line], separator)) for line in lines]
-        if (width := _usual_width(rows)) > 1:
-            even = [row for row in rows if len(row) == width]
-            cells = [cell for row in even for cell in row[:_SNIFF_COLUMNS]]
-            numbers = sum(any(isinstance(parse(cell, mark), float) for mark in ".,") for cell in cells)
-            scores[separator, width] = len(even) * (1 + numbers / len(cells))
-    if not scores:
+            widths[separator] = _usual_width(next(_split([line], separator)) for line in lines)
+    candidates = [separator for separator, width in widths.items() if width > 1]
+    if not candidates:
         raise InputError(
             "Only one column was found, where a label and a feature are needed. "
             f"Separate the columns by one of: {', '.join(_SEPARATORS.values())}."
         )
-    return max(scores, key=scores.__getitem__)
+    # A title would count as an uneven row against the true separator, so the first lines are not scored.
+    best = max(candidates, key=partial(_consistency, lines[len(lines) // 4 :]))
+    return best, widths[best]
+
+
+def _consistency(lines: list[str], separator: str) -> float:
+    """How even the rows are, times the share of cells that have a known type (CleverCSV's measure)."""
+    sample = "\n".join(_PADDING.sub(" ", line).strip(" \n") for line in lines)
+    dialect = SimpleDialect(separator, '"', "")
+    try:
+        return pattern_score(sample, dialect) * type_score(sample, dialect)
+    except clevercsv.Error:
+        return 0.0
 
 
 def _take_census(text: TextFile, separator: str, start: int, needed: int, width: int) -> _Census:

@@ -1,19 +1,18 @@
 """A file of text, in whatever encoding it was saved."""
 
-import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, TextIO
 
-import charset_normalizer
+import chardet
 
 from pbverify.data.limits import check_size
 from pbverify.errors import InputError
 
-# The first that fits is taken. A table of numbers has too few letters for the detector's own ranking,
-# which reads valid UTF-8 as Windows-1252, and a lone é as Japanese.
-_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252", "latin_1"]
-_BLOCK_BYTES = 1 << 18
+# A table has too few letters to tell code pages apart: offered all of them, chardet misreads a lone é or µ.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "latin-1")
+# The notes name these by the familiar encodings that extend them.
+_SHOWN_AS = {"ascii": "utf-8", "utf-8-sig": "utf-8", "iso8859-1": "cp1252"}
 
 
 @dataclass(frozen=True)
@@ -24,25 +23,23 @@ class TextFile:
 
     @classmethod
     def inspect(cls, path: Path) -> Self:
-        """Count the lines, and take the encoding from the first block that is not plain ASCII."""
-        lines, sample = 0, b""
-        with path.open("rb") as file:
-            while block := file.read(_BLOCK_BYTES) + file.readline():
-                lines += block.count(b"\n")
-                sample = block if sample.isascii() else sample
+        """Count the lines, and detect the encoding on the whole file, whose only accent may come last."""
+        content = path.read_bytes()
+        lines = content.count(b"\n")
         check_size(rows=lines - 1)
-        sample += bytes(-len(sample) % 4)  # A block may end inside a wide line feed.
-        matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf)
-        fitting = {encoding for match in matches for encoding in match.could_be_from_charset}
-        text = cls(path, min(fitting, key=_ENCODINGS.index), lines)
-        with text.open() as file:
-            if "\0" in file.readline(_BLOCK_BYTES):
-                raise InputError(
-                    "This is binary data, or UTF-16 with no byte-order mark. Save it as CSV in UTF-8."
-                )
-        return text
+        encoding = chardet.detect(
+            content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False
+        )["encoding"]
+        if encoding is None:
+            raise InputError(
+                "This is binary data, or UTF-16 with no byte-order mark. Save it as CSV in UTF-8."
+            )
+        return cls(path, encoding, lines)
+
+    @property
+    def encoding_name(self) -> str:
+        return _SHOWN_AS.get(self.encoding, self.encoding)
 
     def open(self) -> TextIO:
         """Lines that end in a line feed, with no byte-order mark."""
-        encoding = "utf_8_sig" if self.encoding == "utf_8" else self.encoding
-        return self.path.open(encoding=encoding, errors="backslashreplace")
+        return self.path.open(encoding=self.encoding, errors="backslashreplace")

@@ -59,6 +59,28 @@ def test_other_code_pages_keep_their_classes_apart(read, encoding):
     assert y[0] == y[2] == -y[1]
 
 
+@pytest.mark.parametrize(
+    ("content", "separator"),
+    [
+        ("full name\tclass\n" + "Lee, Ann\tno\nDíaz, José\tyes\n" * 4, "tabs"),
+        ("dose;site;class\n" + "13,53;New York;no\n7,04;São Paulo;yes\n" * 4, "semicolons"),
+        ("Trial of May, final\n" + "0,38;0\n8,01;1\n" * 4, "semicolons"),
+        ("Lee, Ann|no\nDíaz, José|yes\n" * 4, "pipes"),
+        ("  15,09    0\n   5,28    1\n" * 4, "spaces"),
+        ("7.64, 2023-01-27 10:32, no\n4.51, 2023-01-13 10:36, yes\n" * 4, "commas"),
+        ("x,y\n" + "a,no\nb,yes\n" * 20 + "c\0,no\n", "commas"),
+    ],
+)
+def test_separators_inside_cells_do_not_mislead(read, content, separator):
+    assert read(content).notes[0] == f"Text in utf-8, separated by {separator}"
+
+
+@pytest.mark.parametrize("word", ["µm", "£5", "œuf", "l’eau"])
+def test_a_lone_word_in_windows_1252_is_read_as_such(read, word):
+    data = read(f"x,y\n1,{word}\n2,no\n".encode("cp1252"), positive=word)
+    assert (data.y.tolist(), data.notes[0]) == ([1, -1], "Text in cp1252, separated by commas")
+
+
 def test_header_of_numpy_savetxt(read):
     assert list(read("# a,b,y\n1,2,0\n3,4,1\n").features) == ["a", "b"]
 
