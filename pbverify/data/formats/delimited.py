@@ -36,6 +36,9 @@ _SNIFF_ROWS = 60
 _PADDING = re.compile(r"[ \0]+")
 # Known to pandas, these spare a column of numbers the slow way through Python.
 _MARKERS = sorted({form for word in MISSING for form in (word, word.upper())} | {"NaN", "Null"})
+# Before 3.1, pandas' default parser misrounds a third of all doubles. From 3.1 the option is deprecated.
+_PANDAS_VERSION = tuple(map(int, pd.__version__.split(".")[:2]))
+_EXACT_FLOATS = {"float_precision": "round_trip"} if _PANDAS_VERSION < (3, 1) else {}
 
 
 class _Census(NamedTuple):
@@ -83,6 +86,7 @@ def _parse(text: TextFile, separator: str, decimal: str, width: int, census: _Ce
                 decimal=decimal,
                 keep_default_na=False,
                 na_values=_MARKERS,
+                **_EXACT_FLOATS,
             ).set_axis(census.data)
         except ValueError as error:
             raise InputError(
