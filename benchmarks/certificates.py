@@ -83,33 +83,35 @@ def mean_bounds(X: pd.DataFrame, y: np.ndarray, rows: int, method: str, seeds: i
 
 
 def published(folder: Path, seeds: int) -> None:
-    header("Data", "Rows", "Germain et al.", "`gibbs_bound`", "`classifier_bound`")
+    print_header("Data", "Rows", "Germain et al.", "`gibbs_bound`", "`classifier_bound`")
     for name, (rows, figure) in PUBLISHED.items():
-        line(name, rows, figure, *(f"{b:.2f}" for b in mean_bounds(*load(name, folder), rows, "auto", seeds)))
+        print_row(
+            name, rows, figure, *(f"{b:.2f}" for b in mean_bounds(*load(name, folder), rows, "auto", seeds))
+        )
 
 
 def methods(folder: Path, seeds: int) -> None:
     data = {name: (*load(name, folder), rows) for name, (rows, _) in PROTOTYPE.items()}
     figures = dict(zip(PROTOTYPE_METHODS, np.array([row for _, row in PROTOTYPE.values()]).T, strict=True))
-    header("Method", *(f"{name}, {rows}" for name, (rows, _) in PROTOTYPE.items()), "Worst ratio")
+    print_header("Method", *(f"{name}, {rows}" for name, (rows, _) in PROTOTYPE.items()), "Worst ratio")
     ours = {}
     for method in (*PROTOTYPE_METHODS, "auto"):
         ours[method] = np.array([mean_bounds(*problem, method, seeds)[0] for problem in data.values()])
         if method in figures:
             cells = (f"{a:.1f} ({b})" for a, b in zip(ours[method], figures[method], strict=True))
-            line(f"`{method}`", *cells, f"{max(ours[method] / figures[method]):.2f}")
-    line("`auto`", *(f"{bound:.1f}" for bound in ours["auto"]), "")
+            print_row(f"`{method}`", *cells, f"{max(ours[method] / figures[method]):.2f}")
+    print_row("`auto`", *(f"{bound:.1f}" for bound in ours["auto"]), "")
     print()
     for whose, baseline in ("our", ours["equation_3_6"]), ("the prototype's", figures["equation_3_6"]):
         print(f"auto over {whose} (3.6), geometric mean: {gmean(ours['auto'] / baseline):.2f}")
 
 
 def speed(sizes: list[int], names: list[str]) -> None:
-    header("Method", "Rows × 50", "Features", "Wall (s)", "CPU (s)", "Peak (GB)", "`gibbs_bound`")
+    print_header("Method", "Rows × 50", "Features", "Wall (s)", "CPU (s)", "Peak (GB)", "`gibbs_bound`")
     for method in names:
         for rows in sizes:
             with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                line(f"`{method}`", f"{rows:,}", *process.submit(timed, method, rows).result())
+                print_row(f"`{method}`", f"{rows:,}", *process.submit(timed, method, rows).result())
 
 
 def timed(method: str, rows: int) -> tuple[str, ...]:
@@ -131,12 +133,12 @@ def timed(method: str, rows: int) -> tuple[str, ...]:
     )
 
 
-def header(*names: str) -> None:
-    line(*names)
-    line(*["---"] * len(names))
+def print_header(*names: str) -> None:
+    print_row(*names)
+    print_row(*["---"] * len(names))
 
 
-def line(*cells: object) -> None:
+def print_row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 

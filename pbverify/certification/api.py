@@ -29,7 +29,7 @@ def certify(
 
     If the rows are i.i.d. and the options were chosen without looking at them, then with probability
     at least 1 − δ `gibbs_bound` and `classifier_bound` both hold. Give raw columns: the split, encoding
-    and scaling happen here, where they are kept away from the rows of the bound.
+    and scaling happen here, so that they do not depend on the rows of the bound.
 
     Parameters
     ----------

@@ -14,10 +14,10 @@ from pbverify.results.certificate import ColumnEncoding
 
 #: A text column keeps its commonest values; the others share the indicator that is all zeros.
 MAX_LEVELS = 32
-#: Up to this many rows a standard deviation is doubted in full, and at twice as many hardly at all.
+#: Up to this many rows, a scale is multiplied by the whole kurtosis ratio; at twice as many, by its 8th root.
 _FEW_ROWS = 20
 #: A spread this small beside the values themselves is rounding error.
-_CONSTANT = 1e-12
+_MIN_RELATIVE_SPREAD = 1e-12
 
 
 def learn_columns(table: pd.DataFrame) -> tuple[ColumnEncoding, ...]:
@@ -52,17 +52,17 @@ def _learn_scale(name: str, values: np.ndarray) -> ColumnEncoding:
         return ColumnEncoding(name=name, marks_missing=marks_missing)
     known = known / size  # squares of the raw values may overflow
     centre, spread = known.mean(), known.std()
-    scale = spread * _doubt((known - centre) / spread) if spread > _CONSTANT else 1.0
+    scale = spread * _kurtosis_factor((known - centre) / spread) if spread > _MIN_RELATIVE_SPREAD else 1.0
     # A little past the largest of so many Gaussian scores. A scale learnt on a few rows can be far too
-    # small, and without a limit one such column would be all that is left of a normalised row.
+    # small, and without a limit one such column would dominate every normalised row.
     limit = 0.5 + np.sqrt(2 * np.log(len(known)))
     return ColumnEncoding(
         name=name, centre=size * centre, scale=size * scale, limit=limit, marks_missing=marks_missing
     )
 
 
-def _doubt(scores: np.ndarray) -> float:
-    """The kurtosis over a Gaussian's, which widens a scale that rests on one row. More rows take it to 1."""
+def _kurtosis_factor(scores: np.ndarray) -> float:
+    """The kurtosis over a Gaussian's, which widens a scale set by one outlier. It tends to 1 with more rows."""
     return (np.mean(scores**4) / 3) ** (min(_FEW_ROWS / len(scores), 1.0) ** 3)
 
 

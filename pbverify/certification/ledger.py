@@ -8,7 +8,7 @@ from pbverify.results.certificate import Charge
 def ledger(
     delta: float, shares: Mapping[str, float], statements: Mapping[str, int] = {}
 ) -> tuple[Charge, ...]:
-    """δ in the `shares` of a theorem, with the number of `statements` in each that has more than one."""
+    """Divide δ by a theorem's `shares`. `statements` gives the size of each share's union bound, by default 1."""
     return tuple(
         Charge(purpose=purpose, delta=delta * share, statements=statements.get(purpose, 1))
         for purpose, share in shares.items()

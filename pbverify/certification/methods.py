@@ -32,11 +32,11 @@ class Method:
     Attributes
     ----------
     priors
-        From a split and δ. It may read the bound's rows only through a theorem that pays for doing so.
+        From a split and δ. It may read the bound's rows only through a theorem whose δ is in the ledger.
     prior_size
         From the number of rows, how many are set aside for the encoding, the features and the prior.
     features
-        The kinds of feature map that compete on those rows, unless the user names one.
+        The kinds of feature map that are compared on those rows, unless the user names one.
     covariance
         The posterior's: fitted in full, a fitted multiple of I, or I itself.
     held_out_share

@@ -20,13 +20,15 @@ from pbverify.numerics.blas import one_blas_thread
 from pbverify.results.certificate import Certificate, Charge, DataReference, Model
 
 
-def _same_point(ours: Mapping[str, float], saved: Mapping[str, float]) -> bool:
-    """Powers differ in their last bits from one machine to another."""
-    return ours.keys() == saved.keys() and all(math.isclose(ours[name], saved[name]) for name in ours)
+def _same_choices(derived: Mapping[str, float], saved: Mapping[str, float]) -> bool:
+    """Up to rounding: the grids are powers, whose last bits differ from one machine to another."""
+    return derived.keys() == saved.keys() and all(
+        math.isclose(derived[name], saved[name]) for name in derived
+    )
 
 
 class Pipeline:
-    """Everything about a certificate that is settled before a posterior is chosen."""
+    """The split and the priors of a certificate, from which it fits a posterior or evaluates a saved one."""
 
     @one_blas_thread()
     def __init__(
@@ -45,7 +47,7 @@ class Pipeline:
 
     @one_blas_thread()
     def fit(self) -> Certificate:
-        """Search for the posterior, and the prior among those paid for, with the lowest bound."""
+        """Search for the posterior, and the prior among those in the ledger, with the lowest bound."""
         fits = [
             fit_posterior(
                 self.split.rows, prior, self.law, slope=self.priors.slope, covariance=self.method.covariance
@@ -59,7 +61,7 @@ class Pipeline:
         """The certificate of a given posterior, against the prior that `choices` names."""
         for prior in self.priors.options:
             for scale in prior.scales:
-                if _same_point(prior.choices(scale), choices):
+                if _same_choices(prior.choices(scale), choices):
                     rows, slope = self.split.rows, self.priors.slope
                     return self._certificate(evaluate(rows, posterior, prior, scale, self.law, slope=slope))
         raise InputError(f"The choices {choices} are not on the grids that {self.method.name} pays for.")
@@ -99,7 +101,7 @@ class Pipeline:
             seed=int(options.seed),
             classes=self.dataset.classes,
             data=self.reference,
-            notes=self.dataset.notes + self._cautions(classifier_bound),
+            notes=self.dataset.notes + self._baseline_note(classifier_bound),
             model=Model(
                 columns=split.columns,
                 feature_map=split.feature_map,
@@ -113,7 +115,7 @@ class Pipeline:
         """A tie counts as an error, so the bound holds however ties are broken."""
         return int(np.count_nonzero(~(self.split.rows @ weights > 0)))
 
-    def _cautions(self, classifier_bound: float) -> tuple[str, ...]:
+    def _baseline_note(self, classifier_bound: float) -> tuple[str, ...]:
         minority = min(np.mean(self.dataset.y > 0), np.mean(self.dataset.y < 0))
         if classifier_bound < minority:
             return ()

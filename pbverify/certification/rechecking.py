@@ -1,4 +1,4 @@
-"""Recompute a saved certificate, taking nothing on trust but the posterior, which may be anything."""
+"""Recompute a saved certificate, reusing only its posterior: the bounds hold for every posterior."""
 
 import math
 from typing import Any
@@ -13,11 +13,11 @@ from pbverify.errors import InputError
 from pbverify.results.certificate import Certificate, Model
 
 #: Another machine's libraries derive the same model to about this.
-_AGREEMENT = 1e-6
+_TOLERANCE = 1e-6
 
 
 def recheck(certificate: Certificate, data: Any = None) -> Certificate:
-    """The certificate that the saved posterior earns on the data. Compare its bounds with the saved ones.
+    """The certificate of the saved posterior on the data. Compare its bounds with the saved ones.
 
     The split, encoding, features, priors and ledger are derived afresh from the data and the options.
 
@@ -71,5 +71,5 @@ def _agree(saved: Any, derived: Any) -> bool:
     if isinstance(derived, tuple) and isinstance(saved, tuple):
         return len(saved) == len(derived) and all(map(_agree, saved, derived))
     if isinstance(derived, float):
-        return math.isclose(saved, derived, rel_tol=_AGREEMENT, abs_tol=_AGREEMENT)
+        return math.isclose(saved, derived, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE)
     return saved == derived

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-#: More rows than this barely improve a pilot of a few hundred weights, and they do tighten the bound.
+#: More rows than this barely improve a classifier of a few hundred weights, and are better used in the bound.
 _MAX_PRIOR_ROWS = 50_000
 #: Sets the shuffle's stream apart from ``default_rng(seed)``. Data simulated from that stream would
 #: otherwise be sorted by their own first column, and the two sides of the split would differ in law.

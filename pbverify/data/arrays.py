@@ -67,5 +67,5 @@ def _columns(X: Any) -> list[RawColumn]:
 
 
 def _array(values: Any) -> np.ndarray:
-    # Left to itself, NumPy turns a list of numbers and words into words, and refuses ragged lists.
+    # Without dtype=object, NumPy turns a list of numbers and words into words, and refuses ragged lists.
     return np.asarray(values, dtype=None if hasattr(values, "__array__") else object)

@@ -1,4 +1,4 @@
-"""What one cell means: a number, a word, or nothing."""
+"""Parse one cell into a number, a word or a missing value."""
 
 import math
 import re
@@ -13,7 +13,7 @@ MISSING = frozenset(
     {"", "?", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "null", "\\n"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
-# These stand for a missing number, but among words they are words: "-" and "none" can name a class.
+# These stand for a missing number, but in a text column they are values: "-" and "none" can name a class.
 PLACEHOLDERS = frozenset({"-", "--", "—", ".", "none", "missing"})
 
 _ACCOUNTING_MINUS = re.compile(r"\((.+)\)|(.+)-")
@@ -31,33 +31,33 @@ _NUMBER = {
 }
 
 
-def filled(cell: object) -> bool:
+def is_filled(cell: object) -> bool:
     return bool(str(cell).strip())
 
 
-def tidy(cell: object) -> str:
-    """The cell's text without the differences that a reader cannot see: spacing and Unicode forms."""
+def normal_text(cell: object) -> str:
+    """The cell's text with its spacing and Unicode form normalised."""
     return " ".join(unicodedata.normalize("NFKC", str(cell)).split())
 
 
-def fold(cell: object) -> str:
-    """The form in which words are compared."""
-    return tidy(cell).casefold().replace("−", "-").replace("–", "-")
+def folded_text(cell: object) -> str:
+    """The form in which words are compared: normalised, case-folded, and with ASCII minus signs."""
+    return normal_text(cell).casefold().replace("−", "-").replace("–", "-")
 
 
 def parse(cell: object, decimal: str = ".") -> Value:
     """A float, a folded word, or None for a missing value."""
     if isinstance(cell, float):
         return None if math.isnan(cell) else float(cell)
-    word = fold(cell)
+    word = folded_text(cell)
     if word in MISSING:
         return None
     number = _number(word, decimal)
     return word if number is None else number
 
 
-def spell(value: float | str) -> str:
-    """One spelling for each value, so that 1, +1 and 1.0 have the same name."""
+def canonical_text(value: float | str) -> str:
+    """One text for each value, so that 1, +1 and 1.0 are written alike."""
     return value if isinstance(value, str) else repr(value + 0.0).removesuffix(".0")
 
 

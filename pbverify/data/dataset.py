@@ -53,7 +53,7 @@ def build_dataset(
     notes: Sequence[str] = (),
     alternatives: Sequence[RawColumn] = (),
 ) -> Dataset:
-    """Validate the feature columns and the label, after whatever the reader had to say in `notes`."""
+    """Validate the feature columns and the label, and add their notes to the reader's `notes`."""
     rows = len(label.cells)
     if rows < MIN_ROWS:
         raise InputError(f"Too few rows: {rows} of data, where at least {MIN_ROWS} are needed.")

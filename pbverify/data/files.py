@@ -1,4 +1,4 @@
-"""From a path to a data set: pick the reader, then the columns."""
+"""From a path to a data set: pick the reader, then select and convert the columns."""
 
 import os
 from collections.abc import Iterable, Sequence

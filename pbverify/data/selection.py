@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import TypeAlias
 
-from pbverify.data.cells import fold, tidy
+from pbverify.data.cells import folded_text, normal_text
 from pbverify.data.messages import listed
 from pbverify.errors import InputError
 
@@ -23,11 +23,11 @@ def find_column(names: Sequence[str], key: ColumnKey) -> int:
     if key in names:
         return names.index(key)
     if not isinstance(key, Integral):
-        for normalise in (tidy, fold):
+        for normalise in (normal_text, folded_text):
             matches = [index for index, name in enumerate(names) if normalise(name) == normalise(key)]
             if len(matches) == 1:
                 return matches[0]
-    text = tidy(key)
+    text = normal_text(key)
     if text.isdecimal() and 1 <= int(text) <= len(names):
         return int(text) - 1
     close = difflib.get_close_matches(text, names, n=1)

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pbverify.data.cells import Value, parse, tidy
+from pbverify.data.cells import Value, normal_text, parse
 from pbverify.data.messages import counted
 from pbverify.errors import InputError
 
@@ -54,7 +54,7 @@ def split_columns(frame: pd.DataFrame, names: Sequence[object], decimal: str = "
     """The frame's columns under unique names. Those that `names` leaves blank are named by position."""
     columns: dict[str, RawColumn] = {}
     for position, (given, (_, cells)) in enumerate(zip(names, frame.items(), strict=True), start=1):
-        name = f"column {position}" if is_unnamed(given) else tidy(given)
+        name = f"column {position}" if is_unnamed(given) else normal_text(given)
         while name in columns:
             name = f"{name} ({position})"
         columns[name] = RawColumn(name, cells, decimal)
@@ -63,4 +63,4 @@ def split_columns(frame: pd.DataFrame, names: Sequence[object], decimal: str = "
 
 def is_unnamed(heading: object) -> bool:
     """Whether a heading is blank, or what pandas makes of a blank one."""
-    return bool(re.fullmatch(r"(Unnamed: \d+)?", tidy(heading)))
+    return bool(re.fullmatch(r"(Unnamed: \d+)?", normal_text(heading)))

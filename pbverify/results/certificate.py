@@ -91,7 +91,7 @@ class Certificate(Record):
     kl_terms: dict[str, float] = Field(default_factory=dict)
     #: Its charges sum to δ.
     ledger: tuple[Charge, ...] = ()
-    #: The point that was taken on each grid that the ledger pays for.
+    #: The value that was chosen from each grid in the ledger's union bounds.
     choices: dict[str, float] = Field(default_factory=dict)
 
     #: The feature map in use, and the one asked for (None left the choice to the method).

@@ -1,4 +1,4 @@
-"""What makes a certificate true: the wall around the bound's rows, the ledger, and coverage."""
+"""What makes a certificate true: the independence of the bound's rows, the ledger, and coverage."""
 
 import math
 
@@ -145,7 +145,7 @@ def test_an_optimiser_cut_short_loses_tightness_only(noisy, monkeypatch):
     X, y = noisy()
     converged = pv.certify(X, y, method="theorem_5")
     monkeypatch.setattr(fitting, "_MAX_ROUNDS", 1)
-    monkeypatch.setattr(fitting, "_ROUND", {"maxiter": 1})
+    monkeypatch.setattr(fitting, "_LBFGS_OPTIONS", {"maxiter": 1})
     hasty = pv.certify(X, y, method="theorem_5")
     assert hasty.gibbs_bound > converged.gibbs_bound
     assert pv.recheck(hasty, (X, y)).gibbs_bound == hasty.gibbs_bound

@@ -15,7 +15,7 @@ from pbverify.certification import methods
 
 #: Enough columns to overfit, and the fewest rows that give Theorem B a γ above 0.
 COLUMNS, ROWS = 12, 84
-#: In units of a plain claim, which makes the engine start from its fewest trials.
+#: The time of a trial, relative to an ordinary claim's. At this cost the engine starts from its fewest trials.
 COST = 32
 
 
@@ -38,7 +38,7 @@ def risk_over_bound(
     ratios = []
     X, y = source.atoms[:, :-1], source.atoms[:, -1]
     for atoms, weights in zip(sample.atoms, sample.weights, strict=True):
-        # A sample may come as sorted counts, and the certifier is owed rows in i.i.d. order.
+        # A sample may come as sorted counts, but `certify` assumes rows in i.i.d. order.
         rows = rng.permutation(np.repeat(atoms, np.rint(weights * sample.m).astype(int), axis=0))
         certificate = certification.certify(rows[:, :-1], rows[:, -1], delta=delta, method=method)
         gibbs = source.weights @ np.abs((y > 0) - certification.positive_votes(certificate, X))

@@ -1,4 +1,4 @@
-"""From a posterior to its bound, in float64 NumPy. Fitting and rechecking both end here."""
+"""From a posterior to its bound, in float64 NumPy. Fitting and rechecking both use it."""
 
 from typing import NamedTuple
 

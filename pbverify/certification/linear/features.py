@@ -19,16 +19,16 @@ MAX_LANDMARKS = 255
 _MAX_LANDMARK_CELLS = 100_000
 #: The kernel's length scales, as multiples of the root mean square distance between landmarks.
 _WIDTHS = (1.0, 0.5, 0.25)
-#: Repeated landmarks make the kernel matrix singular.
+#: Added to the kernel matrix's diagonal, because repeated landmarks make it singular.
 _JITTER = 1e-6
-#: Kernel features have length at most 1. This keeps the intercept from taking most of a unit row.
-_KERNEL_GAIN = 3.0
+#: Kernel features have length at most 1. This keeps the intercept from dominating a unit row.
+_KERNEL_SCALE = 3.0
 #: The quantiles kept of each column, for its ranks.
-_KNOTS = 33
+_QUANTILES = 33
 #: Rows mapped at a time, so that temporaries do not grow with the data.
-_BLOCK = 16_384
+_BLOCK_ROWS = 16_384
 #: Keeps a normalised row inside the unit ball despite rounding, for any number of columns in use.
-_INSIDE = 1 - 1e-14
+_ROW_LENGTH = 1 - 1e-14
 
 
 class FeatureKind(NamedTuple):
@@ -40,12 +40,12 @@ class FeatureKind(NamedTuple):
 def unit_rows(features: np.ndarray) -> np.ndarray:
     """Append the intercept, and scale each row to length 1, which changes no prediction."""
     rows = np.column_stack([features, np.ones(len(features))])
-    rows *= _INSIDE / np.sqrt(np.vecdot(rows, rows))[:, None]
+    rows *= _ROW_LENGTH / np.sqrt(np.vecdot(rows, rows))[:, None]
     return rows
 
 
 def signed_rows(dataset: Dataset) -> np.ndarray:
-    """The rows v = yx, with ‖v‖ ≤ 1, of a data set that stands for a source.
+    """The rows v = yx, with ‖v‖ ≤ 1, of a data set that is used as a finite source.
 
     The encoding sees every row, which is right only when the rows are the law itself and not a sample.
     """
@@ -59,11 +59,11 @@ def map_rows(feature_map: FeatureMap, encoded: np.ndarray) -> np.ndarray:
 
 def embed(columns: Sequence[ColumnEncoding], feature_map: FeatureMap, table: pd.DataFrame) -> np.ndarray:
     """A table as unit rows in feature space."""
-    head = map_rows(feature_map, encode(columns, table.iloc[:_BLOCK]))
+    head = map_rows(feature_map, encode(columns, table.iloc[:_BLOCK_ROWS]))
     rows = np.empty((len(table), head.shape[1]))
-    rows[:_BLOCK] = head
-    for start in range(_BLOCK, len(table), _BLOCK):
-        block = slice(start, start + _BLOCK)
+    rows[:_BLOCK_ROWS] = head
+    for start in range(_BLOCK_ROWS, len(table), _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
         rows[block] = map_rows(feature_map, encode(columns, table.iloc[block]))
     return rows
 
@@ -97,24 +97,26 @@ def _nystroem(feature_map: FeatureMap, encoded: np.ndarray) -> np.ndarray:
         return np.exp(-cdist(landmarks, points, "sqeuclidean") / feature_map.width**2)
 
     root = np.linalg.cholesky(kernel(landmarks) + _JITTER * np.eye(len(landmarks)))
-    return _KERNEL_GAIN * solve_triangular(root, kernel(encoded), lower=True, check_finite=False).T
+    return _KERNEL_SCALE * solve_triangular(root, kernel(encoded), lower=True, check_finite=False).T
 
 
 def _propose_ranks(encoded: np.ndarray, limit: int) -> list[FeatureMap]:
     if encoded.shape[1] + 1 > limit:
         return []
     return [
-        FeatureMap(kind="ranks", landmarks=np.quantile(encoded, np.linspace(0, 1, _KNOTS), axis=0).tolist())
+        FeatureMap(
+            kind="ranks", landmarks=np.quantile(encoded, np.linspace(0, 1, _QUANTILES), axis=0).tolist()
+        )
     ]
 
 
 def _ranks(feature_map: FeatureMap, encoded: np.ndarray) -> np.ndarray:
-    """Each column's place among its quantiles, from −2 to 2. Tied quantiles share their mean place."""
+    """Each value's rank among its column's quantiles, scaled to [−2, 2]. Ties share their mean rank."""
     ranks = np.empty_like(encoded)
-    for column, knots in enumerate(np.transpose(feature_map.landmarks)):
-        values, first, ties = np.unique(knots, return_index=True, return_counts=True)
-        places = (first + (ties - 1) / 2) / (len(knots) - 1)
-        ranks[:, column] = np.interp(encoded[:, column], values, 4 * places - 2)
+    for column, quantiles in enumerate(np.transpose(feature_map.landmarks)):
+        values, first, ties = np.unique(quantiles, return_index=True, return_counts=True)
+        mean_ranks = (first + (ties - 1) / 2) / (len(quantiles) - 1)
+        ranks[:, column] = np.interp(encoded[:, column], values, 4 * mean_ranks - 2)
     return ranks
 
 

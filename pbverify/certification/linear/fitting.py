@@ -1,4 +1,4 @@
-"""The search for a posterior. Every posterior has a valid bound, so nothing here bears on validity.
+"""The search for a posterior. Every posterior has a valid bound, so this affects only tightness.
 
 A kl bound is the least of Catoni's bounds over the slope C. The search therefore alternates: minimise
 C·Σ loss + KL with L-BFGS, then move C and η. Each round works in coordinates in which the current
@@ -23,16 +23,16 @@ from pbverify.certification.linear.standard_law import TABLE_REACH, StandardLaw
 from pbverify.numerics.arrays import Array, namespace
 
 _MAX_ROUNDS = 12
-_ROUND = {"maxiter": 30, "ftol": 1e-6, "gtol": 1e-3}
+_LBFGS_OPTIONS = {"maxiter": 30, "ftol": 1e-6, "gtol": 1e-3}
 #: The search ends when a round lowers the bound by less than this fraction.
-_PROGRESS = 3e-4
+_MIN_IMPROVEMENT = 3e-4
 #: Rows in one compiled call. It returns within a second, so that Ctrl-C is seen.
-_BLOCK = 8192
+_BLOCK_ROWS = 8192
 #: Blocks are padded to a multiple of this, so that samples of about one size share a compilation.
 _PADDING = 64
 #: Keeps the slope finite when the risk is 0 or the bound is 1.
-_EDGE = 1e-9
-#: No round stretches the posterior by more than e to this power, so a wild trial step cannot overflow.
+_EPSILON = 1e-9
+#: No round stretches the posterior by more than e to this power, so that a long trial step cannot overflow.
 _MAX_LOG_STRETCH = 10.0
 
 
@@ -53,12 +53,12 @@ def fit_posterior(
 ) -> Evaluation:
     """The best posterior found for one prior, with η on its grid, and its bound."""
     (m, n), bound, scales = rows.shape, prior.bound, np.array(prior.scales)
-    # A far centre makes a sharp posterior, whose loss is flat at nearly every row.
+    # Start from the least positive η: a large one gives large margins, where the loss has almost no gradient.
     scale = scales[scales > 0].min()
     length = np.linalg.norm(bound.centre @ bound.precision_root)
     precision = bound.precision_root @ bound.precision_root.T
     root = np.linalg.cholesky(np.linalg.inv(precision)) if covariance == "full" else np.ones(())
-    frame = _RoundStart(
+    start = _RoundStart(
         LinearPosterior(scale * bound.centre, root),
         scale,
         scale_step=1 / length if length else 0.0,
@@ -66,29 +66,29 @@ def fit_posterior(
         spread_step=1 / math.sqrt(2 * n) if covariance == "spherical" else 0.0,
     )
     blocks = _blocks(rows)
-    # Too steep a start is harmless, but too gentle a one can end at the coin-flipping posterior.
-    current_slope = slope or _tangent(0.1, kl_inverse_upper(0.1, (n + 10) / m))
+    # A first slope that is too large is harmless, but one too small can end at μ = 0, whose risk is 1/2.
+    current_slope = slope or _best_slope(0.1, kl_inverse_upper(0.1, (n + 10) / m))
 
     rounds: list[Evaluation] = []
     for _ in range(_MAX_ROUNDS):
-        posterior = _descend(frame, bound, blocks, current_slope, law.table)
+        posterior = _minimise_round(start, bound, blocks, current_slope, law.table)
         scale = scales[np.argmin(bound.kl(posterior.loc, posterior.covariance, scales))]
         found = evaluate(rows, posterior, prior, float(scale), law, slope=slope)
         rounds.append(found)
-        if len(rounds) > 1 and found.bound > rounds[-2].bound * (1 - _PROGRESS):
+        if len(rounds) > 1 and found.bound > rounds[-2].bound * (1 - _MIN_IMPROVEMENT):
             break
-        frame = frame._replace(posterior=posterior, scale=scale, scale_step=0.0)
-        current_slope = slope or _tangent(found.risk, found.bound)
+        start = start._replace(posterior=posterior, scale=scale, scale_step=0.0)
+        current_slope = slope or _best_slope(found.risk, found.bound)
     return min(rounds, key=lambda found: found.bound)
 
 
-def _tangent(risk: float, bound: float) -> float:
-    return max(catoni_slope(*np.clip([risk, bound], _EDGE, 1 - _EDGE)), _EDGE)
+def _best_slope(risk: float, bound: float) -> float:
+    return max(catoni_slope(*np.clip([risk, bound], _EPSILON, 1 - _EPSILON)), _EPSILON)
 
 
 def _blocks(rows: np.ndarray) -> list[tuple[np.ndarray, int]]:
-    """Blocks of one shape, each with the number of its rows that count."""
-    count = math.ceil(len(rows) / _BLOCK)
+    """Blocks of one shape, each with the number of its rows that are not padding."""
+    count = math.ceil(len(rows) / _BLOCK_ROWS)
     size = _PADDING * math.ceil(len(rows) / (count * _PADDING))
     parts = [rows[start : start + size] for start in range(0, len(rows), size)]
     return [
@@ -96,52 +96,52 @@ def _blocks(rows: np.ndarray) -> list[tuple[np.ndarray, int]]:
     ]
 
 
-def _descend(
-    frame: _RoundStart, bound: KLBound, blocks: list[tuple[np.ndarray, int]], slope: float, table: np.ndarray
+def _minimise_round(
+    start: _RoundStart, bound: KLBound, blocks: list[tuple[np.ndarray, int]], slope: float, table: np.ndarray
 ) -> LinearPosterior:
     """One round of L-BFGS at a fixed slope."""
     n = len(bound.centre)
     # Scalars become arrays of one type, or each method would be compiled anew.
-    frame, bound = jax.tree.map(lambda leaf: np.asarray(leaf, dtype=float), (frame, bound))
+    start, bound = jax.tree.map(lambda leaf: np.asarray(leaf, dtype=float), (start, bound))
 
     def objective(step: np.ndarray) -> tuple[float, np.ndarray]:
-        parts = [_block_objective(step, frame, bound, *block, slope, table) for block in blocks]
+        parts = [_block_objective(step, start, bound, *block, slope, table) for block in blocks]
         return sum(float(value) for value, _ in parts), np.sum(
             [np.asarray(part) for _, part in parts], axis=0
         )
 
-    start = np.zeros(1 + n + (n * (n + 1) // 2 if frame.posterior.root.ndim else 1))
+    no_step = np.zeros(1 + n + (n * (n + 1) // 2 if start.posterior.root.ndim else 1))
     with jax.enable_x64(True):
-        step = minimize(objective, start, jac=True, method="L-BFGS-B", options=_ROUND).x
-    return _move(step, frame, bound.centre)[0]
+        step = minimize(objective, no_step, jac=True, method="L-BFGS-B", options=_LBFGS_OPTIONS).x
+    return _apply_step(step, start, bound.centre)[0]
 
 
-def _move(step: Array, frame: _RoundStart, centre: Array) -> tuple[LinearPosterior, Array]:
+def _apply_step(step: Array, start: _RoundStart, centre: Array) -> tuple[LinearPosterior, Array]:
     """The posterior and the η to which a step leads. μ moves with the prior's centre."""
     xp, n = namespace(step), len(centre)
 
     def stretch(logarithm: Array) -> Array:
         return xp.exp(xp.clip(logarithm, -_MAX_LOG_STRETCH, _MAX_LOG_STRETCH))
 
-    scale = xp.clip(frame.scale + frame.scale_step * step[0], *frame.scale_range)
-    loc, root = frame.posterior.loc + (scale - frame.scale) * centre, frame.posterior.root
+    scale = xp.clip(start.scale + start.scale_step * step[0], *start.scale_range)
+    loc, root = start.posterior.loc + (scale - start.scale) * centre, start.posterior.root
     if root.ndim == 0:
-        return LinearPosterior(loc + root * step[1:-1], root * stretch(frame.spread_step * step[-1])), scale
-    places = np.zeros((n, n), dtype=int)
-    places[np.tril_indices(n)] = np.arange(n + 1, len(step))
-    factor = xp.tril(step[places], -1) + xp.diag(stretch(step[places.diagonal()]))
+        return LinearPosterior(loc + root * step[1:-1], root * stretch(start.spread_step * step[-1])), scale
+    indices = np.zeros((n, n), dtype=int)
+    indices[np.tril_indices(n)] = np.arange(n + 1, len(step))
+    factor = xp.tril(step[indices], -1) + xp.diag(stretch(step[indices.diagonal()]))
     return LinearPosterior(loc + root @ step[1 : n + 1], root @ factor), scale
 
 
 @jax.jit
 @jax.value_and_grad
 def _block_objective(
-    step: Array, frame: _RoundStart, bound: KLBound, rows: Array, count: Array, slope: Array, table: Array
+    step: Array, start: _RoundStart, bound: KLBound, rows: Array, count: Array, slope: Array, table: Array
 ) -> Array:
     """The first `count` rows' part of C·Σ loss + KL, in nats."""
-    posterior, scale = _move(step, frame, bound.centre)
-    places = (jnp.arcsinh(posterior.margins(rows)) / TABLE_REACH + 1) * (len(table) - 1) / 2
-    losses = map_coordinates(table, [places], order=1, mode="nearest")
+    posterior, scale = _apply_step(step, start, bound.centre)
+    positions = (jnp.arcsinh(posterior.margins(rows)) / TABLE_REACH + 1) * (len(table) - 1) / 2
+    losses = map_coordinates(table, [positions], order=1, mode="nearest")
     loss = jnp.sum(losses, where=jnp.arange(len(rows)) < count)
     return slope * loss + _divergence(posterior, bound, scale) * count / bound.m
 
@@ -151,7 +151,7 @@ def _divergence(posterior: LinearPosterior, bound: KLBound, scale: Array) -> Arr
     if root.ndim:
         return bound.kl(loc, posterior.covariance, scale)
     # Between spherical laws the covariance term is n times that of one coordinate, which saves n³ operations.
-    line = bound._replace(centre=bound.centre[:1], precision_root=bound.precision_root[:1, :1])
+    one_coordinate = bound._replace(centre=bound.centre[:1], precision_root=bound.precision_root[:1, :1])
     terms = bound.terms(loc, jnp.eye(len(loc)), scale)
-    spread = line.terms(loc[:1], root**2 * jnp.eye(1))["covariance"]
+    spread = one_coordinate.terms(loc[:1], root**2 * jnp.eye(1))["covariance"]
     return terms["centre"] + terms["unknown centre"] + len(loc) * spread

@@ -1,4 +1,4 @@
-"""Ridge logistic regression on the prior's rows: it picks the feature map and centres the learnt priors.
+"""The pilot: a ridge logistic regression on the prior's rows. It picks the feature map and centres priors.
 
 The problem is strictly convex, so a recheck can derive the same pilot again and need not trust a saved one.
 Newton's method is written out because its last Hessian also gives the leave-one-out margins.
@@ -31,7 +31,7 @@ class LogisticFit(NamedTuple):
 
     @property
     def error_rate(self) -> float:
-        """The leave-one-out error rate, kept off 0 and 1."""
+        """The leave-one-out error rate, smoothed so that it is never 0 or 1."""
         return (np.count_nonzero(self.held_out_margins <= 0) + 0.5) / (len(self.held_out_margins) + 1)
 
 
@@ -54,12 +54,12 @@ def fit_logistic(rows: np.ndarray, ridge: float, weights: np.ndarray) -> Logisti
 
     for _ in range(_MAX_STEPS):
         margins = rows @ weights
-        miss = expit(-margins)
-        curvature = miss * (1 - miss)
+        residuals = expit(-margins)
+        curvature = residuals * (1 - residuals)
         scaled = rows * np.sqrt(curvature)[:, None]
         information = scaled.T @ scaled + ridge * np.eye(len(weights))
         root = np.linalg.cholesky(information)
-        descent = miss @ rows - ridge * weights
+        descent = residuals @ rows - ridge * weights
         step = cho_solve((root, True), descent, check_finite=False)
         if step @ descent < _TOLERANCE:
             break
@@ -70,4 +70,4 @@ def fit_logistic(rows: np.ndarray, ridge: float, weights: np.ndarray) -> Logisti
 
     whitened = solve_triangular(root, rows.T, lower=True, check_finite=False)
     leverage = np.vecdot(whitened.T, whitened.T)
-    return LogisticFit(weights, information, margins - leverage * miss / (1 - leverage * curvature))
+    return LogisticFit(weights, information, margins - leverage * residuals / (1 - leverage * curvature))

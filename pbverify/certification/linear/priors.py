@@ -13,7 +13,7 @@ from pbverify.certification.linear.split import Split
 from pbverify.results.certificate import Charge
 from pbverify.theory import repairs
 
-#: γ = m/divisor. Theorem B is empty near γ = m/10, and its price is small only well below that.
+#: γ = m/divisor. Theorem B is vacuous near γ = m/10, and its KL penalty is small only well below that.
 _GAMMA_DIVISORS = (4096, 512, 64)
 
 
@@ -30,7 +30,7 @@ class Prior(NamedTuple):
 
 
 class Priors(NamedTuple):
-    """All that a method may choose among once it has seen the rows of the bound, and what that costs."""
+    """All that a method may choose among after seeing the rows of the bound, and the δ that each part uses."""
 
     options: Sequence[Prior]
     ledger: tuple[Charge, ...]
@@ -64,23 +64,25 @@ def relative_priors(
 
 
 def gamma_grid(m: int) -> tuple[float, ...]:
-    """Γ. Below 1, γ leaves the prior all but spherical, and is not worth its place in the union bound."""
+    """The grid Γ. Below 1, γ leaves the prior nearly spherical, and is not worth its share of δ."""
     return (0.0, *(m / divisor for divisor in _GAMMA_DIVISORS if m >= divisor))
 
 
 def scale_grid(m: int, unit: float = 1.0) -> tuple[float, ...]:
-    """H: 0, and seven values from m^¼ to √(2m), where the unknown centre already costs some 20 nats."""
+    """The grid H: 0, and seven values from m^¼ to √(2m), where the unknown centre already costs some 20 nats."""
     return (0.0, *(unit * m**0.25 * (4 * m) ** (step / 24) for step in range(7)))
 
 
 def one_prior(centre: np.ndarray, precision: np.ndarray, split: Split, delta: float) -> Priors:
-    """A single prior that owes nothing to the rows of the bound."""
+    """A single prior that does not depend on the rows of the bound."""
     bound = pac_bayes.known_prior(centre, precision, split.m, math.log(delta))
     return Priors([Prior(bound)], ledger(delta, {"PAC-Bayes": 1.0}))
 
 
 def pilot_prior(precision: np.ndarray, split: Split, delta: float) -> Priors:
-    """A prior centred so far out along the pilot that its noise adds less risk than sampling m rows does."""
+    """A prior centred on a multiple of the pilot, so large that drawing the weights adds less risk than the
+    sampling error of m rows.
+    """
     weights = split.pilot.weights
     margins = LinearPosterior(weights, np.linalg.cholesky(np.linalg.inv(precision))).margins(split.prior_rows)
     typical = math.sqrt(np.mean(margins**2))

@@ -40,7 +40,7 @@ def gaussian_classes(
     return white * spreads @ ortho_group.rvs(DIMENSION, random_state=0), y
 
 
-def subset(rng: np.random.Generator, rows: int, *, loader: Callable[..., Rows]) -> Rows:
+def random_subset(rng: np.random.Generator, rows: int, *, loader: Callable[..., Rows]) -> Rows:
     """Distinct rows of a data set that comes with scikit-learn, with odd labels against even ones."""
     X, y = loader(return_X_y=True)
     drawn = rng.choice(len(y), rows, replace=False)
@@ -57,12 +57,12 @@ SOURCES = {
     "κ = 10²": StudySource(partial(gaussian_classes, condition=1e2)),
     "κ = 10⁴": StudySource(partial(gaussian_classes, condition=1e4)),
     "κ = 10⁴, wide signal": StudySource(partial(gaussian_classes, condition=1e4, wide_signal=True)),
-    "breast cancer": StudySource(partial(subset, loader=load_breast_cancer), (300, 569)),
-    "digits": StudySource(partial(subset, loader=load_digits), (300, 1000, 1797)),
+    "breast cancer": StudySource(partial(random_subset, loader=load_breast_cancer), (300, 569)),
+    "digits": StudySource(partial(random_subset, loader=load_digits), (300, 1000, 1797)),
 }
 
 
-def _thesis_centre(split: Split, delta: float) -> Priors:
+def _centred_on_mean(split: Split, delta: float) -> Priors:
     return relative_priors(split, delta, gamma_grid(split.m), variant="v")
 
 
@@ -93,7 +93,7 @@ ARMS = {
     "zero prior": Arm(methods.zero_prior),
     "A": Arm(methods.theorem_5),
     "B0": Arm(methods.theorem_5_control),
-    "Bv": _variant(_thesis_centre, like=methods.theorem_5_relative),
+    "Bv": _variant(_centred_on_mean, like=methods.theorem_5_relative),
     "Bw": Arm(methods.theorem_5_relative),
     "learnt prior": Arm(methods.learnt_prior),
     "unit information": _variant(_unit_information, like=methods.learnt_prior),

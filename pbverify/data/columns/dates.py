@@ -1,4 +1,4 @@
-"""Dates as numbers of days, because a spreadsheet respells every date that it saves."""
+"""Dates as numbers of days, so that a file gives the same values in any date format."""
 
 import re
 from collections.abc import Collection
@@ -10,16 +10,27 @@ from pbverify.errors import InputError
 
 # A spreadsheet's day 0, so that a date agrees with the serial number that is sometimes saved in its place.
 _EPOCH = pd.Timestamp("1899-12-30", tz="UTC")
-_SHAPE = re.compile(r"\w{1,4}[-/. ]\w+[-/., ]+\d{1,4}([ t]\d+:\d.*)?")
-_DAYS = ("%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y")
-_NAMED_MONTHS = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y")
-_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
-_FORMATS = [day + time for day in _DAYS + _NAMED_MONTHS for time in _TIMES]
+_DATE_PATTERN = re.compile(r"\w{1,4}[-/. ]\w+[-/., ]+\d{1,4}([ t]\d+:\d.*)?")
+# pandas' own inference knows no two-digit year or twelve-hour clock. Its format="mixed" takes 1.2.3 for a
+# date, and puts the day first in some rows of a column and the month in others.
+_NUMERIC_FORMATS = (
+    "%Y/%m/%d",
+    "%d/%m/%Y",
+    "%m/%d/%Y",
+    "%d/%m/%y",
+    "%m/%d/%y",
+    "%d.%m.%Y",
+    "%d-%m-%Y",
+    "%m-%d-%Y",
+)
+_NAMED_MONTH_FORMATS = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y")
+_TIME_FORMATS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_FORMATS = [day + time for day in _NUMERIC_FORMATS + _NAMED_MONTH_FORMATS for time in _TIME_FORMATS]
 
 
 def read_dates(words: Collection[str], column: str) -> dict[str, float]:
-    """Each word's day, if one format reads them all; otherwise nothing."""
-    if not all(map(_SHAPE.fullmatch, words)):
+    """Each word as a number of days, if one format reads them all; otherwise an empty dict."""
+    if not all(map(_DATE_PATTERN.fullmatch, words)):
         return {}
     ordered = sorted(words)
     texts = pd.Index([word.upper() for word in ordered])

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pbverify.data.cells import PLACEHOLDERS, spell, tidy
+from pbverify.data.cells import PLACEHOLDERS, canonical_text, normal_text
 from pbverify.data.columns.dates import read_dates
 from pbverify.data.messages import counted, listed
 from pbverify.data.table import RawColumn
 from pbverify.errors import InputError
 
-_TRUTH = {"false": 0.0, "true": 1.0}
-# Up to this many distinct numbers may be codes on a par with words, as in 2, 3, 4, "5 or more".
+_BOOLEANS = {"false": 0.0, "true": 1.0}
+# Up to this many distinct numbers may be categories like the words beside them, as in 2, 3, 4, "5 or more".
 _MAX_CODES = 12
-# Past this share, words among numbers are too many to be slips of the pen.
+# Past this share, words among numbers are too many to be typing errors.
 _MAX_STRAY_SHARE = 0.1
 
 
@@ -40,7 +40,7 @@ def _convert(column: RawColumn) -> np.ndarray | pd.Categorical:
     if column.cells.dtype.kind == "c":
         raise InputError(f"Column {column.name!r} holds complex numbers. Give each part a column.")
     if column.cells.dtype.kind in "biuf":
-        return _finite(column, column.cells.to_numpy(dtype=float, na_value=np.nan))
+        return _finite_copy(column, column.cells.to_numpy(dtype=float, na_value=np.nan))
 
     codes, _, values = column.distinct
     words = {value for value in values if isinstance(value, str)}
@@ -48,18 +48,18 @@ def _convert(column: RawColumn) -> np.ndarray | pd.Categorical:
     if not isinstance(column.cells.dtype, pd.CategoricalDtype):
         words -= PLACEHOLDERS
         if not words:
-            return _finite(column, numbers)
+            return _finite_copy(column, numbers)
         if np.isnan(numbers).all():
-            meanings = _TRUTH if words <= _TRUTH.keys() else read_dates(words, column.name)
-            if meanings:
-                return np.array([meanings.get(str(value), np.nan) for value in values])[codes]
+            word_values = _BOOLEANS if words <= _BOOLEANS.keys() else read_dates(words, column.name)
+            if word_values:
+                return np.array([word_values.get(str(value), np.nan) for value in values])[codes]
         _refuse_stray_words(column, words, numbers[~np.isnan(numbers)])
 
-    names = [None if value is None else spell(value) for value in values]
+    names = [None if value is None else canonical_text(value) for value in values]
     return pd.Categorical(names, categories=sorted(set(filter(None, names))))[codes]
 
 
-def _finite(column: RawColumn, numbers: np.ndarray) -> np.ndarray:
+def _finite_copy(column: RawColumn, numbers: np.ndarray) -> np.ndarray:
     """A copy with one bit pattern for zero and one for NaN, so that equal values hash alike."""
     if (infinite := np.isinf(numbers)).any():
         raise InputError(
@@ -79,7 +79,7 @@ def _refuse_stray_words(column: RawColumn, words: set[str], numbers: np.ndarray)
     rare = len(words) == 1 or count <= _MAX_STRAY_SHARE * len(stray)
     if count < len(numbers) and (count == 1 or (rare and len(pd.unique(numbers)) > _MAX_CODES)):
         raise InputError(
-            f"{column.locate(stray)}: {listed([tidy(cells[codes[stray.argmax()]])])} is not a number "
+            f"{column.locate(stray)}: {listed([normal_text(cells[codes[stray.argmax()]])])} is not a number "
             f"with the decimal mark {column.decimal!r}, as the rest of the column is. "
             "Correct it, leave the cell empty to mark it missing, or leave the column out with --drop."
         )
@@ -87,5 +87,7 @@ def _refuse_stray_words(column: RawColumn, words: set[str], numbers: np.ndarray)
 
 def _differs_by_case(column: RawColumn) -> bool:
     _, cells, values = column.distinct
-    words = {tidy(cell): value for cell, value in zip(cells, values, strict=True) if isinstance(value, str)}
+    words = {
+        normal_text(cell): value for cell, value in zip(cells, values, strict=True) if isinstance(value, str)
+    }
     return len(set(words.values())) < len(words)

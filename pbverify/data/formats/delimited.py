@@ -1,6 +1,6 @@
-"""CSV, TSV and their kin.
+"""Delimited text, such as CSV and TSV.
 
-pandas parses the cells, but it pads short rows and cuts long ones, so the rows are counted first.
+pandas parses the cells, but it pads short rows and cuts long ones, so the cells of each row are counted first.
 """
 
 import csv
@@ -19,7 +19,7 @@ from clevercsv.detect_pattern import pattern_score
 from clevercsv.detect_type import type_score
 from clevercsv.dialect import SimpleDialect
 
-from pbverify.data.cells import MISSING, Row, filled
+from pbverify.data.cells import MISSING, Row, is_filled
 from pbverify.data.formats.layout import find_layout, sample_rows
 from pbverify.data.formats.text import TextFile
 from pbverify.data.limits import check_size
@@ -29,49 +29,49 @@ from pbverify.errors import InputError
 
 # In order of preference, for ties: the later ones also occur inside cells, and commas even inside numbers.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "pipes", " ": "spaces", ",": "commas"}
-_DECLARATION = re.compile(r'"?sep=([^"\n])"?[,;\s]*', re.IGNORECASE)
-_EMPTY = "The file is empty: it has no rows."
-_SNIFF_ROWS = 60
+_SEP_LINE = re.compile(r'"?sep=([^"\n])"?[,;\s]*', re.IGNORECASE)
+_EMPTY_MESSAGE = "The file is empty: it has no rows."
+_SAMPLE_LINES = 60
 # CleverCSV takes each space of a run for a separator, and refuses a NUL.
 _PADDING = re.compile(r"[ \0]+")
-# Known to pandas, these spare a column of numbers the slow way through Python.
-_MARKERS = sorted({form for word in MISSING for form in (word, word.upper())} | {"NaN", "Null"})
+# Given these, pandas parses a numeric column with missing values itself, which is faster than `parse`.
+_MISSING_MARKERS = sorted({form for word in MISSING for form in (word, word.upper())} | {"NaN", "Null"})
 # Before 3.1, pandas' default parser misrounds a third of all doubles. From 3.1 the option is deprecated.
 _PANDAS_VERSION = tuple(map(int, pd.__version__.split(".")[:2]))
 _EXACT_FLOATS = {"float_precision": "round_trip"} if _PANDAS_VERSION < (3, 1) else {}
 
 
-class _Census(NamedTuple):
-    """Row numbers: of the data, of what is not data, and of rows that take several lines."""
+class _RowNumbers(NamedTuple):
+    """The rows of data, the rows that are skipped, and the rows that take several lines."""
 
     data: list[int]
     skipped: list[int]
-    spanning: list[int]
+    multiline: list[int]
 
 
 def read(text: TextFile) -> RawTable:
     separator, width = _find_separator(text)
     check_size(rows=text.lines - 1, columns=width - 1)
-    head = _head(text, separator, sample_rows(width))
+    head = _first_rows(text, separator, sample_rows(width))
     width = _usual_width(head.values())
     layout = find_layout(head, width, separator)
 
-    # A separator at the end of a line is not a column that the other lines lack.
-    needed = max((_extent(row) for row in head.values() if len(row) == width), default=width)
-    census = _take_census(text, separator, layout.start, needed, width)
-    body = _parse(text, separator, layout.decimal, width, census)
+    # Empty cells at the end of a row may be absent from other rows.
+    needed = max((_filled_width(row) for row in head.values() if len(row) == width), default=width)
+    numbers = _classify_rows(text, separator, layout.start, needed, width)
+    body = _parse(text, separator, layout.decimal, width, numbers)
     name = _SEPARATORS.get(separator, repr(separator))
     table = layout.table(body, f"Text in {text.encoding_name}, separated by {name}")
-    # Two stray quotes can make one valid row of several, so this is always said.
-    if spanning := census.spanning:
+    # Two stray quotes can make one valid row of several, so such rows always get a note.
+    if multiline := numbers.multiline:
         table.notes.append(
-            f"A quoted cell spans lines in {counted(len(spanning), 'row')}, from row {spanning[0]}"
+            f"A quoted cell spans lines in {counted(len(multiline), 'row')}, from row {multiline[0]}"
         )
     return table
 
 
-def _parse(text: TextFile, separator: str, decimal: str, width: int, census: _Census) -> pd.DataFrame:
-    # pandas warns of a column that mixes numbers and words, which is judged later with its row named.
+def _parse(text: TextFile, separator: str, decimal: str, width: int, numbers: _RowNumbers) -> pd.DataFrame:
+    # pandas warns of a column that mixes numbers and words, which `build_features` checks later.
     with text.open() as file, warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         try:
             return pd.read_csv(
@@ -81,13 +81,13 @@ def _parse(text: TextFile, separator: str, decimal: str, width: int, census: _Ce
                 names=range(width),
                 usecols=range(width),
                 index_col=False,
-                skiprows={number - 1 for number in census.skipped},
+                skiprows={number - 1 for number in numbers.skipped},
                 skipinitialspace=True,
                 decimal=decimal,
                 keep_default_na=False,
-                na_values=_MARKERS,
+                na_values=_MISSING_MARKERS,
                 **_EXACT_FLOATS,
-            ).set_axis(census.data)
+            ).set_axis(numbers.data)
         except ValueError as error:
             raise InputError(
                 f"The rows cannot be told apart ({error}). Check the quotation marks."
@@ -101,7 +101,7 @@ def _split(lines: Iterable[str], separator: str, *, strict: bool = False) -> Ite
 
 
 def _next_row(line: str, rest: Iterable[str], separator: str, number: int) -> list[str]:
-    """The row that starts at `line`. A quoted cell may run on, but must end properly lest it swallow rows."""
+    """The row that starts at `line`. A quoted cell may span lines, but an unclosed quote is an error."""
     try:
         return next(_split(chain([line], rest), separator, strict=line.count('"') % 2 == 1))
     except csv.Error as error:
@@ -111,19 +111,19 @@ def _next_row(line: str, rest: Iterable[str], separator: str, number: int) -> li
         ) from error
 
 
-def _head(text: TextFile, separator: str, count: int) -> dict[int, Row]:
+def _first_rows(text: TextFile, separator: str, count: int) -> dict[int, Row]:
     """The first rows that are not empty, by number."""
     with text.open() as file:
         rows = (
             (number, _next_row(line, file, separator, number))
             for number, line in enumerate(file, start=1)
-            if not _DECLARATION.fullmatch(line)
+            if not _SEP_LINE.fullmatch(line)
         )
         head: dict[int, Row] = dict(
-            islice(((number, row) for number, row in rows if any(map(filled, row))), count)
+            islice(((number, row) for number, row in rows if any(map(is_filled, row))), count)
         )
     if not head:
-        raise InputError(_EMPTY)
+        raise InputError(_EMPTY_MESSAGE)
     return head
 
 
@@ -132,18 +132,18 @@ def _usual_width(rows: Iterable[Row]) -> int:
     return max(widths, key=lambda width: (widths[width], width), default=0)
 
 
-def _extent(row: Row) -> int:
+def _filled_width(row: Row) -> int:
     """The position of the last cell that is not empty."""
-    return next((position for position in range(len(row), 0, -1) if filled(row[position - 1])), 0)
+    return next((position for position in range(len(row), 0, -1) if is_filled(row[position - 1])), 0)
 
 
 def _find_separator(text: TextFile) -> tuple[str, int]:
     """The separator in Excel's "sep=" line, or else the one that CleverCSV scores best; and the rows' width."""
     with text.open() as file:
-        lines = list(islice(filter(str.strip, file), _SNIFF_ROWS))
+        lines = list(islice(filter(str.strip, file), _SAMPLE_LINES))
     if not lines:
-        raise InputError(_EMPTY)
-    declared = _DECLARATION.fullmatch(lines[0])
+        raise InputError(_EMPTY_MESSAGE)
+    declared = _SEP_LINE.fullmatch(lines[0])
     widths = {}
     for separator in [declared[1]] if declared else _SEPARATORS:
         with suppress(csv.Error):  # Split in the wrong places, a long line is one oversized cell.
@@ -169,9 +169,9 @@ def _consistency(lines: list[str], separator: str) -> float:
         return 0.0
 
 
-def _take_census(text: TextFile, separator: str, start: int, needed: int, width: int) -> _Census:
-    """Sort the rows, and refuse any with fewer than `needed` cells or a value beyond `width`."""
-    census = _Census([], [], [])
+def _classify_rows(text: TextFile, separator: str, start: int, needed: int, width: int) -> _RowNumbers:
+    """Tell data from other rows, and refuse any with fewer than `needed` cells or a value beyond `width`."""
+    numbers = _RowNumbers([], [], [])
     blank = separator + " \t\n\xa0"
     with text.open() as file:
         for number, line in enumerate(file, start=1):
@@ -179,14 +179,14 @@ def _take_census(text: TextFile, separator: str, start: int, needed: int, width:
                 empty = not line.strip(blank)
             else:
                 row = _next_row(line, file, separator, number)
-                empty = not (extent := _extent(row))
+                empty = not (extent := _filled_width(row))
                 if number >= start and not empty and (len(row) < needed or extent > width):
                     raise InputError(
                         f"Row {number} has {counted(len(row), 'cell')} where the others have {width}. "
                         "Give it one for each column, quote cells that hold the separator, or delete it."
                     )
                 if "\n" in "".join(row):
-                    census.spanning.append(number)
-            (census.skipped if empty or number < start else census.data).append(number)
-    check_size(rows=len(census.data), columns=needed - 1)
-    return census
+                    numbers.multiline.append(number)
+            (numbers.skipped if empty or number < start else numbers.data).append(number)
+    check_size(rows=len(numbers.data), columns=needed - 1)
+    return numbers

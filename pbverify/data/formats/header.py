@@ -5,19 +5,19 @@ from collections.abc import Iterable
 from itertools import compress, pairwise
 from statistics import mode
 
-from pbverify.data.cells import PLACEHOLDERS, Row, Value, filled, parse, spell
+from pbverify.data.cells import PLACEHOLDERS, Row, Value, canonical_text, is_filled, parse
 from pbverify.data.messages import listed
 from pbverify.errors import InputError
 
 # Fewer numbers than this are too often in order by chance.
-_MANY_HEADINGS = 5
+_MIN_NUMERIC_HEADINGS = 5
 
 
 def find_header(rows: dict[int, Row], width: int) -> tuple[int, int]:
     """The numbers of the header's row (0 if there is none) and of the first row of data."""
     numbers, cells = list(rows), list(rows.values())
     grid = [[*map(_value, row[:width]), *[None] * (width - len(row))] for row in cells]
-    counts = [sum(map(filled, row)) for row in cells]
+    counts = [sum(map(is_filled, row)) for row in cells]
     usual = mode(counts)
     # Titles fill few cells, or happen to split into the wrong number.
     wide = (
@@ -30,7 +30,7 @@ def find_header(rows: dict[int, Row], width: int) -> tuple[int, int]:
         end = top + 1
         while end < len(grid) and _continues_header(grid[end], grid[end + 1 :]):
             end += 1
-        header = max(numbers[top:end], key=lambda number: len(set(filter(filled, rows[number]))))
+        header = max(numbers[top:end], key=lambda number: len(set(filter(is_filled, rows[number]))))
         return header, numbers[end - 1] + 1
     # R writes a header that is one cell short, over rows that begin with their names.
     if top and len(cells[top - 1]) == width - 1 > 1 and has_row_names(cells[top:]):
@@ -39,8 +39,8 @@ def find_header(rows: dict[int, Row], width: int) -> tuple[int, int]:
             [None, *headings], grid[top:], numbers[top - 1]
         ):
             return numbers[top - 1], numbers[top]
-    # With no header to say where the data begins, only what cannot be data is a title.
-    columns = _columns(grid[top:])
+    # Without a header, a row above the first full one is skipped only if it cannot be data.
+    columns = _value_counts(grid[top:])
     return 0, next((numbers[i] for i in range(top) if not _is_title(grid[i], columns)), numbers[top])
 
 
@@ -52,7 +52,7 @@ def has_row_names(rows: Iterable[Row]) -> bool:
 
 
 def _value(cell: object) -> Value:
-    """Only numbers against words matters here, so either decimal mark will do."""
+    """The cell's value under either decimal mark: only whether it is a number or a word matters here."""
     value = parse(cell)
     if value in PLACEHOLDERS:
         return None
@@ -67,7 +67,7 @@ def _is_title(row: list[Value], columns: list[Counter[Value]]) -> bool:
     return first.startswith("#") or (len(known) == 1 and first not in known[0][1])
 
 
-def _columns(body: list[list[Value]]) -> list[Counter[Value]]:
+def _value_counts(body: list[list[Value]]) -> list[Counter[Value]]:
     return [Counter(value for value in column if value is not None) for column in zip(*body, strict=True)]
 
 
@@ -77,50 +77,50 @@ def _is_numeric(column: Counter[Value]) -> bool:
 
 
 def _is_header(row: list[Value], body: list[list[Value]], number: int) -> bool:
-    """Each cell votes: does it look like the column under it?"""
+    """Whether more of the row's cells are unlike the columns under them than like them."""
     if not body:
         return not any(isinstance(value, float) for value in row)
-    columns = _columns(body)
-    if _is_numbering(row, columns):
+    columns = _value_counts(body)
+    if _is_numeric_header(row, columns):
         return True
     alike = unlike = 0
     for value, column in zip(row, columns, strict=True):
         if value in column or (isinstance(value, float) and _is_numeric(column)):
             alike += 1
-        elif value is not None and column and (_is_numeric(column) or _repeats(column)):
+        elif value is not None and column and (_is_numeric(column) or _has_few_values(column)):
             unlike += 1
     if alike == unlike:
         raise InputError(
-            f"Row {number} could be a header or data: {listed(spell(v) for v in row if v is not None)}. "
+            f"Row {number} could be a header or data: {listed(canonical_text(v) for v in row if v is not None)}. "
             "If it is data, add a header above it; if not, name the columns with words that they do not hold."
         )
     return unlike > alike
 
 
-def _repeats(column: Counter[Value]) -> bool:
-    """Whether the column draws on so few values that a new one would stand out."""
+def _has_few_values(column: Counter[Value]) -> bool:
+    """Whether the column's values occur twice each on average, so that a new value is unlikely to be data."""
     return 2 * len(column) <= column.total()
 
 
-def _is_numbering(row: list[Value], columns: list[Counter[Value]]) -> bool:
+def _is_numeric_header(row: list[Value], columns: list[Counter[Value]]) -> bool:
     """Whether the row heads the columns with numbers: 0, 1, 2, or years, or wavelengths."""
     headings = [value for value in row if isinstance(value, float)]
     steps = {after - before for before, after in pairwise(headings)}
-    many = len(headings) >= _MANY_HEADINGS
+    many = len(headings) >= _MIN_NUMERIC_HEADINGS
     if many and headings == list(range(len(headings))):
         return True
     # Data can rise by chance too, but would not also add a third class to a label at either end.
     rising = bool(steps) and min(steps) > 0 and (many or (len(steps) == 1 and min(steps).is_integer()))
     ends = (0, -1) if isinstance(row[0], str) else (-1,)
     return rising and any(
-        len(columns[end]) == 2 and _repeats(columns[end]) and row[end] not in {None, *columns[end]}
+        len(columns[end]) == 2 and _has_few_values(columns[end]) and row[end] not in {None, *columns[end]}
         for end in ends
     )
 
 
 def _continues_header(row: list[Value], body: list[list[Value]]) -> bool:
     """A second line of names, or of units: no number where numbers belong, and no value of any column."""
-    columns = _columns(body)
+    columns = _value_counts(body)
     return any(map(_is_numeric, columns)) and not any(
         isinstance(value, float) or value in column for value, column in zip(row, columns, strict=True)
     )

@@ -13,22 +13,22 @@ from pbverify.data.messages import listed
 from pbverify.data.table import RawTable, split_columns
 from pbverify.errors import InputError
 
-_START = re.compile(r"[-+.\de]+\s+(qid|\d+):[^\s,;:]+(\s+\d+:|$)")
-_SNIFF_ROWS = 40
+_ROW_START = re.compile(r"[-+.\de]+\s+(qid|\d+):[^\s,;:]+(\s+\d+:|$)")
+_SAMPLE_LINES = 40
 
 
 def recognises(text: TextFile) -> bool:
-    # A row of zeros is a bare label, and says nothing.
-    lines = [line for _, line in islice(_lines(text), _SNIFF_ROWS) if len(line.split(maxsplit=1)) > 1]
-    return 2 * sum(bool(_START.match(line)) for line in lines) > len(lines)
+    # A row of zeros is written as a label alone, which shows nothing about the format.
+    lines = [line for _, line in islice(_lines(text), _SAMPLE_LINES) if len(line.split(maxsplit=1)) > 1]
+    return 2 * sum(bool(_ROW_START.match(line)) for line in lines) > len(lines)
 
 
 def read(text: TextFile) -> RawTable:
-    from sklearn.datasets import load_svmlight_file  # A second to import, which other formats are spared.
+    from sklearn.datasets import load_svmlight_file  # It takes a second to import.
 
     rows = [number for number, _ in _lines(text)]
     check_size(rows=len(rows))
-    stream = _Stream(text)
+    stream = _LineStream(text)
     try:
         X, y = load_svmlight_file(stream)
     except (ValueError, OverflowError) as error:
@@ -50,8 +50,8 @@ def _lines(text: TextFile) -> Iterator[tuple[int, str]]:
                 yield number, content
 
 
-class _Stream(io.RawIOBase):
-    """Feeds the loader, and remembers the line that it has reached, which its errors omit."""
+class _LineStream(io.RawIOBase):
+    """Lines for scikit-learn's loader. It records the current line, which the loader's errors omit."""
 
     def __init__(self, text: TextFile) -> None:
         self.lines, self.number, self.line = _lines(text), 0, ""

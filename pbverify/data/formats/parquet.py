@@ -27,7 +27,7 @@ def read(path: Path) -> RawTable:
     except duckdb.Error as error:
         raise InputError(f"The Parquet file is damaged or cut short ({error}). Write it again.") from error
     frame.index = pd.RangeIndex(1, len(frame) + 1)
-    # pandas stores an index after the columns, where it would pass for the label.
+    # pandas stores an index after the columns, where it would be taken for the label.
     index = [name for name in frame.columns if name.startswith("__index_level_")]
     frame = frame.drop(columns=index)
     notes = ["Parquet", *(["Left out the index that pandas stored"] if index else [])]

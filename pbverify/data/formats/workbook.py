@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from pbverify.data.cells import Row, filled
+from pbverify.data.cells import Row, is_filled
 from pbverify.data.formats.layout import find_layout, sample_rows
 from pbverify.data.limits import check_size
 from pbverify.data.messages import listed
@@ -14,7 +14,7 @@ from pbverify.data.table import RawTable
 from pbverify.errors import InputError
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_EMPTY = "The workbook is empty: it has no rows."
+_EMPTY_MESSAGE = "The workbook is empty: it has no rows."
 
 
 def read(path: Path) -> RawTable:
@@ -31,14 +31,16 @@ def read(path: Path) -> RawTable:
             f"This is not a readable workbook ({error}). Save it again as xlsx, or unpack it if it is a zip."
         ) from error
     if not (sheets := [sheet for sheet in sheets if sheet.height]):
-        raise InputError(_EMPTY)
+        raise InputError(_EMPTY_MESSAGE)
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     check_size(rows=sheet.height - 1, columns=sheet.width - 1)
 
     grid = sheet.to_python(skip_empty_area=False)
-    rows: dict[int, Row] = {number: row for number, row in enumerate(grid, start=1) if any(map(filled, row))}
+    rows: dict[int, Row] = {
+        number: row for number, row in enumerate(grid, start=1) if any(map(is_filled, row))
+    }
     if not rows:
-        raise InputError(_EMPTY)
+        raise InputError(_EMPTY_MESSAGE)
     layout = find_layout(dict(islice(rows.items(), sample_rows(sheet.width))), len(grid[0]))
     data = {number: row for number, row in rows.items() if number >= layout.start}
     source = f"Sheet {sheet.name!r} of a workbook"

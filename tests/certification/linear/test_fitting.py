@@ -1,4 +1,4 @@
-"""Tightness: the optimisers reach their optima, and the default is worth its name."""
+"""Tightness: the optimisers reach their optima, and the default beats published bounds."""
 
 import math
 from dataclasses import replace
@@ -47,8 +47,8 @@ def test_more_freedom_in_the_posterior_gives_a_lower_bound(noisy):
 def test_the_size_of_the_blocks_changes_nothing(noisy, monkeypatch):
     X, y = noisy(rows=170)
     whole = pv.certify(X, y, method="zero_prior")
-    monkeypatch.setattr(fitting, "_BLOCK", 64)
-    monkeypatch.setattr(features, "_BLOCK", 37)
+    monkeypatch.setattr(fitting, "_BLOCK_ROWS", 64)
+    monkeypatch.setattr(features, "_BLOCK_ROWS", 37)
     assert pv.certify(X, y, method="zero_prior").gibbs_bound == pytest.approx(whole.gibbs_bound, rel=1e-6)
 
 
