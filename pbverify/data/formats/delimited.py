@@ -88,6 +88,10 @@ def _parse(text: TextFile, separator: str, decimal: str, width: int, numbers: _R
                 na_values=_MISSING_MARKERS,
                 **_EXACT_FLOATS,
             ).set_axis(numbers.data)
+        except OverflowError as error:  # From pandas 3.0. Other versions leave this to `build_features`.
+            raise InputError(
+                "A whole number has over 308 digits, and is infinite as a double. Replace it, or leave its cell empty."
+            ) from error
         except ValueError as error:
             raise InputError(
                 f"The rows cannot be told apart ({error}). Check the quotation marks."
