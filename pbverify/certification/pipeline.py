@@ -8,7 +8,7 @@ import numpy as np
 
 from pbverify.certification.linear.evaluation import Evaluation, evaluate
 from pbverify.certification.linear.fitting import fit_posterior
-from pbverify.certification.linear.posterior import LinearPosterior
+from pbverify.certification.linear.posterior import WeightPosterior
 from pbverify.certification.linear.preparation import prepare_split
 from pbverify.certification.linear.standard_law import standard_law
 from pbverify.certification.methods import Method
@@ -57,7 +57,7 @@ class Pipeline:
         return self._certificate(min(fits, key=attrgetter("bound")))
 
     @one_blas_thread()
-    def bound(self, posterior: LinearPosterior, choices: Mapping[str, float]) -> Certificate:
+    def bound(self, posterior: WeightPosterior, choices: Mapping[str, float]) -> Certificate:
         """The certificate of a given posterior, against the prior that `choices` names."""
         for prior in self.priors.options:
             for scale in prior.scales:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pbverify.certification.linear.features import embed
-from pbverify.certification.linear.posterior import LinearPosterior
+from pbverify.certification.linear.posterior import WeightPosterior
 from pbverify.certification.linear.standard_law import standard_law
 from pbverify.data import as_features
 from pbverify.errors import InputError
@@ -32,7 +32,7 @@ def positive_votes(certificate: Certificate, X: Any) -> np.ndarray:
     """For each row, the probability that the randomised classifier answers the positive class."""
     model = model_of(certificate)
     law = standard_law(certificate.family, len(model.loc), certificate.shape)
-    return law.losses(-LinearPosterior.saved_in(model).margins(_embed(model, X)))
+    return law.losses(-WeightPosterior.saved_in(model).margins(_embed(model, X)))
 
 
 def model_of(certificate: Certificate) -> Model:

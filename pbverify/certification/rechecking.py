@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from pbverify.certification.inputs import is_path, load
-from pbverify.certification.linear.posterior import LinearPosterior
+from pbverify.certification.linear.posterior import WeightPosterior
 from pbverify.certification.methods import METHODS
 from pbverify.certification.options import CertificateOptions, require_known
 from pbverify.certification.pipeline import Pipeline
@@ -49,7 +49,7 @@ def recheck(certificate: Certificate, data: Any = None) -> Certificate:
         certificate.seed,
     )
     pipeline = Pipeline(dataset, found, METHODS[certificate.method], options)
-    posterior = LinearPosterior.saved_in(saved)
+    posterior = WeightPosterior.saved_in(saved)
     if len(posterior.loc) != pipeline.split.n:
         raise InputError(
             f"The posterior has {len(posterior.loc)} weights, but the data gives {pipeline.split.n}."

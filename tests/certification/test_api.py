@@ -6,7 +6,7 @@ import pytest
 import pbverify as pv
 from pbverify.certification import METHODS, decision_scores, methods, positive_votes
 from pbverify.certification.linear.features import embed
-from pbverify.certification.linear.posterior import LinearPosterior
+from pbverify.certification.linear.posterior import WeightPosterior
 from pbverify.data import as_features
 from pbverify.results.certificate import Certificate
 
@@ -58,7 +58,7 @@ def test_a_saved_certificate_predicts_by_name_or_by_position(clinic):
 def test_votes_are_those_of_draws_from_the_posterior(noisy):
     X, y = noisy()
     certificate = pv.certify(X, y, method="zero_prior", family="student_t", shape=3.0)
-    model, fitted = certificate.model, LinearPosterior.saved_in(certificate.model)
+    model, fitted = certificate.model, WeightPosterior.saved_in(certificate.model)
     q = pv.posterior("student_t", fitted.loc, fitted.covariance / 3, shape=3.0)
     scores = (
         pv.draw(np.random.default_rng(0), q, 40_000)

@@ -11,7 +11,7 @@ from pbverify.certification import FEATURES, METHODS, decision_scores, positive_
 from pbverify.certification.inputs import load
 from pbverify.certification.linear import fitting
 from pbverify.certification.linear.features import embed
-from pbverify.certification.linear.posterior import LinearPosterior
+from pbverify.certification.linear.posterior import WeightPosterior
 from pbverify.certification.linear.priors import relative_priors
 from pbverify.certification.options import CertificateOptions
 from pbverify.certification.pipeline import Pipeline
@@ -73,7 +73,7 @@ def test_a_discarded_gamma_is_still_paid_for(noisy):
 def test_the_bound_follows_from_the_public_formulas(noisy, family, shape):
     X, y = noisy()
     certificate = pv.certify(X, y, method="zero_prior", family=family, shape=shape)
-    fitted = LinearPosterior.saved_in(certificate.model)
+    fitted = WeightPosterior.saved_in(certificate.model)
     q = pv.posterior(
         family, fitted.loc, fitted.covariance / pv.marginal(family, 4, shape).variance, shape=shape
     )
@@ -92,7 +92,7 @@ def test_the_default_spends_half_of_delta_on_each_bound(noisy):
     certificate, priors = pv.certify(X, y), pipeline(X, y, "auto").priors
     (rows, labels), m, slope = bound_rows(certificate, X, y), certificate.bound_rows, priors.slope
     errors = np.count_nonzero(np.sign(rows @ certificate.model.classifier) != labels)
-    fitted = LinearPosterior.saved_in(certificate.model)
+    fitted = WeightPosterior.saved_in(certificate.model)
     q = pv.posterior("gaussian", fitted.loc, fitted.covariance)
     prior = pv.posterior("gaussian", priors.options[0].bound.centre, np.eye(len(fitted.loc)))
     exponent = slope * pv.gibbs_risk(q, rows, labels) + (pv.kl_divergence(q, prior) + math.log(40)) / m

@@ -6,13 +6,13 @@ import numpy as np
 
 from pbverify.bounds.binary_kl import kl_inverse_upper
 from pbverify.bounds.pac_bayes import catoni_bound, langford_seeger_budget
-from pbverify.certification.linear.posterior import LinearPosterior
+from pbverify.certification.linear.posterior import WeightPosterior
 from pbverify.certification.linear.priors import Prior
 from pbverify.certification.linear.standard_law import StandardLaw
 
 
 class Evaluation(NamedTuple):
-    posterior: LinearPosterior
+    posterior: WeightPosterior
     choices: dict[str, float]
     risk: float
     kl_terms: dict[str, float]
@@ -21,7 +21,7 @@ class Evaluation(NamedTuple):
 
 def evaluate(
     rows: np.ndarray,
-    posterior: LinearPosterior,
+    posterior: WeightPosterior,
     prior: Prior,
     scale: float,
     law: StandardLaw,

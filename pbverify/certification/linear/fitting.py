@@ -17,7 +17,7 @@ from scipy.optimize import minimize
 from pbverify.bounds.binary_kl import kl_inverse_upper
 from pbverify.bounds.pac_bayes import KLBound, catoni_slope
 from pbverify.certification.linear.evaluation import Evaluation, evaluate
-from pbverify.certification.linear.posterior import Covariance, LinearPosterior
+from pbverify.certification.linear.posterior import Covariance, WeightPosterior
 from pbverify.certification.linear.priors import Prior
 from pbverify.certification.linear.standard_law import TABLE_REACH, StandardLaw
 from pbverify.numerics.arrays import Array, namespace
@@ -39,7 +39,7 @@ _MAX_LOG_STRETCH = 10.0
 class _RoundStart(NamedTuple):
     """The point from which a round starts."""
 
-    posterior: LinearPosterior
+    posterior: WeightPosterior
     scale: Array
     #: The change in η for a unit step, which is 0 once η is on its grid, and the limits of η.
     scale_step: Array
@@ -59,7 +59,7 @@ def fit_posterior(
     precision = bound.precision_root @ bound.precision_root.T
     root = np.linalg.cholesky(np.linalg.inv(precision)) if covariance == "full" else np.ones(())
     start = _RoundStart(
-        LinearPosterior(scale * bound.centre, root),
+        WeightPosterior(scale * bound.centre, root),
         scale,
         scale_step=1 / length if length else 0.0,
         scale_range=scales[[0, -1]],
@@ -98,7 +98,7 @@ def _blocks(rows: np.ndarray) -> list[tuple[np.ndarray, int]]:
 
 def _minimise_round(
     start: _RoundStart, bound: KLBound, blocks: list[tuple[np.ndarray, int]], slope: float, table: np.ndarray
-) -> LinearPosterior:
+) -> WeightPosterior:
     """One round of L-BFGS at a fixed slope."""
     n = len(bound.centre)
     # Scalars become arrays of one type, or each method would be compiled anew.
@@ -116,7 +116,7 @@ def _minimise_round(
     return _apply_step(step, start, bound.centre)[0]
 
 
-def _apply_step(step: Array, start: _RoundStart, centre: Array) -> tuple[LinearPosterior, Array]:
+def _apply_step(step: Array, start: _RoundStart, centre: Array) -> tuple[WeightPosterior, Array]:
     """The posterior and the η to which a step leads. μ moves with the prior's centre."""
     xp, n = namespace(step), len(centre)
 
@@ -126,11 +126,11 @@ def _apply_step(step: Array, start: _RoundStart, centre: Array) -> tuple[LinearP
     scale = xp.clip(start.scale + start.scale_step * step[0], *start.scale_range)
     loc, root = start.posterior.loc + (scale - start.scale) * centre, start.posterior.root
     if root.ndim == 0:
-        return LinearPosterior(loc + root * step[1:-1], root * stretch(start.spread_step * step[-1])), scale
+        return WeightPosterior(loc + root * step[1:-1], root * stretch(start.spread_step * step[-1])), scale
     indices = np.zeros((n, n), dtype=int)
     indices[np.tril_indices(n)] = np.arange(n + 1, len(step))
     factor = xp.tril(step[indices], -1) + xp.diag(stretch(step[indices.diagonal()]))
-    return LinearPosterior(loc + root @ step[1 : n + 1], root @ factor), scale
+    return WeightPosterior(loc + root @ step[1 : n + 1], root @ factor), scale
 
 
 @jax.jit
@@ -146,7 +146,7 @@ def _block_objective(
     return slope * loss + _divergence(posterior, bound, scale) * count / bound.m
 
 
-def _divergence(posterior: LinearPosterior, bound: KLBound, scale: Array) -> Array:
+def _divergence(posterior: WeightPosterior, bound: KLBound, scale: Array) -> Array:
     loc, root = posterior
     if root.ndim:
         return bound.kl(loc, posterior.covariance, scale)

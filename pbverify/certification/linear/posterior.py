@@ -12,13 +12,13 @@ from pbverify.results.certificate import Model, Vector
 Covariance = Literal["full", "spherical", "identity"]
 
 
-class LinearPosterior(NamedTuple):
+class WeightPosterior(NamedTuple):
     loc: np.ndarray
     #: The Cholesky factor of the covariance: a matrix, or a scalar that multiplies I.
     root: np.ndarray
 
     @classmethod
-    def saved_in(cls, model: Model) -> "LinearPosterior":
+    def saved_in(cls, model: Model) -> "WeightPosterior":
         n, saved = len(model.loc), model.covariance_root
         if isinstance(saved, float):
             root = diagonal = np.array(saved)

@@ -8,7 +8,7 @@ import numpy as np
 
 from pbverify.bounds import pac_bayes
 from pbverify.certification.ledger import ledger
-from pbverify.certification.linear.posterior import LinearPosterior
+from pbverify.certification.linear.posterior import WeightPosterior
 from pbverify.certification.linear.split import Split
 from pbverify.results.certificate import Charge
 from pbverify.theory import repairs
@@ -84,6 +84,6 @@ def pilot_prior(precision: np.ndarray, split: Split, delta: float) -> Priors:
     sampling error of m rows.
     """
     weights = split.pilot.weights
-    margins = LinearPosterior(weights, np.linalg.cholesky(np.linalg.inv(precision))).margins(split.prior_rows)
+    margins = WeightPosterior(weights, np.linalg.cholesky(np.linalg.inv(precision))).margins(split.prior_rows)
     typical = math.sqrt(np.mean(margins**2))
     return one_prior(weights * (4 * split.m**0.25 / typical) if typical else weights, precision, split, delta)
