@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-from pbverify.certification.inputs import ColumnName, load
+from pbverify.certification.inputs import load
 from pbverify.certification.methods import DEFAULT_METHOD, METHODS, Method
-from pbverify.certification.pipeline import Options, Pipeline, require_known
+from pbverify.certification.options import CertificateOptions, require_known
+from pbverify.certification.pipeline import Pipeline
+from pbverify.data.selection import ColumnKey
 from pbverify.results.certificate import Certificate
 
 
@@ -19,15 +21,15 @@ def certify(
     family: str = "gaussian",
     shape: float | None = None,
     seed: int = 0,
-    label: ColumnName | None = None,
+    label: ColumnKey | None = None,
     positive: Any = None,
-    drop: Iterable[ColumnName] = (),
+    drop: Iterable[ColumnKey] = (),
 ) -> Certificate:
     """Fit a binary classifier, and bound its error rate on new rows.
 
     If the rows are i.i.d. and the options were chosen without looking at them, then with probability
     at least 1 − δ `gibbs_bound` and `classifier_bound` both hold. Give raw columns: the split, encoding
-    and scaling happen here, where they are kept away from the rows of the bound.
+    and scaling happen here, so that they do not depend on the rows of the bound.
 
     Parameters
     ----------
@@ -52,7 +54,7 @@ def certify(
         name = DEFAULT_METHOD if method is None else method
         require_known("method", name, METHODS)
         method = METHODS[name]
-    options = Options(delta, features, family, shape, seed)
+    options = CertificateOptions(delta, features, family, shape, seed)
     dataset, reference = load(X, y, label=label, positive=positive, drop=drop)
     return Pipeline(dataset, reference, method, options).fit()
 
@@ -66,14 +68,14 @@ def compare(
     family: str = "gaussian",
     shape: float | None = None,
     seed: int = 0,
-    label: ColumnName | None = None,
+    label: ColumnKey | None = None,
     positive: Any = None,
-    drop: Iterable[ColumnName] = (),
+    drop: Iterable[ColumnKey] = (),
 ) -> tuple[Certificate, ...]:
     """`certify` by every method. Each certificate is valid alone, but the lowest of them is not.
 
     To keep the lowest, pass δ divided by the number of `METHODS`.
     """
-    options = Options(delta, features, family, shape, seed)
+    options = CertificateOptions(delta, features, family, shape, seed)
     dataset, reference = load(X, y, label=label, positive=positive, drop=drop)
     return tuple(Pipeline(dataset, reference, method, options).fit() for method in METHODS.values())

@@ -1,22 +1,23 @@
-"""Recompute a saved certificate, taking nothing on trust but the posterior, which may be anything."""
+"""Recompute a saved certificate, reusing only its posterior: the bounds hold for every posterior."""
 
 import math
 from typing import Any
 
 from pbverify.certification.inputs import is_path, load
+from pbverify.certification.linear.posterior import WeightPosterior
 from pbverify.certification.methods import METHODS
-from pbverify.certification.pipeline import Options, Pipeline, require_known
-from pbverify.certification.posterior import Posterior
+from pbverify.certification.options import CertificateOptions, require_known
+from pbverify.certification.pipeline import Pipeline
 from pbverify.certification.prediction import model_of
 from pbverify.errors import InputError
 from pbverify.results.certificate import Certificate, Model
 
 #: Another machine's libraries derive the same model to about this.
-_AGREEMENT = 1e-6
+_TOLERANCE = 1e-6
 
 
 def recheck(certificate: Certificate, data: Any = None) -> Certificate:
-    """The certificate that the saved posterior earns on the data. Compare its bounds with the saved ones.
+    """The certificate of the saved posterior on the data. Compare its bounds with the saved ones.
 
     The split, encoding, features, priors and ledger are derived afresh from the data and the options.
 
@@ -40,7 +41,7 @@ def recheck(certificate: Certificate, data: Any = None) -> Certificate:
     if found.digest != reference.digest:
         raise InputError(f"{X if is_path(X) else 'The data'} differs from the data that was certified.")
 
-    options = Options(
+    options = CertificateOptions(
         certificate.delta,
         certificate.requested_features,
         certificate.family,
@@ -48,7 +49,7 @@ def recheck(certificate: Certificate, data: Any = None) -> Certificate:
         certificate.seed,
     )
     pipeline = Pipeline(dataset, found, METHODS[certificate.method], options)
-    posterior = Posterior.saved_in(saved)
+    posterior = WeightPosterior.saved_in(saved)
     if len(posterior.loc) != pipeline.split.n:
         raise InputError(
             f"The posterior has {len(posterior.loc)} weights, but the data gives {pipeline.split.n}."
@@ -70,5 +71,5 @@ def _agree(saved: Any, derived: Any) -> bool:
     if isinstance(derived, tuple) and isinstance(saved, tuple):
         return len(saved) == len(derived) and all(map(_agree, saved, derived))
     if isinstance(derived, float):
-        return math.isclose(saved, derived, rel_tol=_AGREEMENT, abs_tol=_AGREEMENT)
+        return math.isclose(saved, derived, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE)
     return saved == derived

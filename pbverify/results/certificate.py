@@ -29,7 +29,7 @@ class DataReference(Record):
     digest: str = ""
 
 
-class Column(Record):
+class ColumnEncoding(Record):
     """How one column of the data becomes numbers."""
 
     name: str
@@ -56,7 +56,7 @@ class FeatureMap(Record):
 class Model(Record):
     """All that is needed to predict, with the deterministic classifier or with the randomised one."""
 
-    columns: tuple[Column, ...]
+    columns: tuple[ColumnEncoding, ...]
     feature_map: FeatureMap
     #: The weights that `Certificate.classifier_bound` is about.
     classifier: Vector
@@ -91,7 +91,7 @@ class Certificate(Record):
     kl_terms: dict[str, float] = Field(default_factory=dict)
     #: Its charges sum to δ.
     ledger: tuple[Charge, ...] = ()
-    #: The point that was taken on each grid that the ledger pays for.
+    #: The value that was chosen from each grid in the ledger's union bounds.
     choices: dict[str, float] = Field(default_factory=dict)
 
     #: The feature map in use, and the one asked for (None left the choice to the method).

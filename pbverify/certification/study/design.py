@@ -11,9 +11,11 @@ from sklearn.datasets import load_breast_cancer, load_digits
 
 from pbverify.certification import methods
 from pbverify.certification.inputs import load
-from pbverify.certification.methods import Method, Priors
-from pbverify.certification.pipeline import Options, Pipeline
-from pbverify.certification.split import Split
+from pbverify.certification.linear.priors import Priors, gamma_grid, one_prior, pilot_prior, relative_priors
+from pbverify.certification.linear.split import Split
+from pbverify.certification.methods import Method
+from pbverify.certification.options import CertificateOptions
+from pbverify.certification.pipeline import Pipeline
 
 DELTA = 0.05
 MAX_ROWS = {"quick": 1000, "standard": 100_000, "deep": 1_000_000}
@@ -38,38 +40,38 @@ def gaussian_classes(
     return white * spreads @ ortho_group.rvs(DIMENSION, random_state=0), y
 
 
-def subset(rng: np.random.Generator, rows: int, *, loader: Callable[..., Rows]) -> Rows:
+def random_subset(rng: np.random.Generator, rows: int, *, loader: Callable[..., Rows]) -> Rows:
     """Distinct rows of a data set that comes with scikit-learn, with odd labels against even ones."""
     X, y = loader(return_X_y=True)
     drawn = rng.choice(len(y), rows, replace=False)
     return X[drawn], y[drawn] % 2
 
 
-class Source(NamedTuple):
+class StudySource(NamedTuple):
     draw: Callable[[np.random.Generator, int], Rows]
     sizes: tuple[int, ...] = (300, 1000, 10_000, 30_000, 100_000, 1_000_000)
 
 
 SOURCES = {
-    "isotropic": Source(partial(gaussian_classes, condition=1)),
-    "κ = 10²": Source(partial(gaussian_classes, condition=1e2)),
-    "κ = 10⁴": Source(partial(gaussian_classes, condition=1e4)),
-    "κ = 10⁴, wide signal": Source(partial(gaussian_classes, condition=1e4, wide_signal=True)),
-    "breast cancer": Source(partial(subset, loader=load_breast_cancer), (300, 569)),
-    "digits": Source(partial(subset, loader=load_digits), (300, 1000, 1797)),
+    "isotropic": StudySource(partial(gaussian_classes, condition=1)),
+    "κ = 10²": StudySource(partial(gaussian_classes, condition=1e2)),
+    "κ = 10⁴": StudySource(partial(gaussian_classes, condition=1e4)),
+    "κ = 10⁴, wide signal": StudySource(partial(gaussian_classes, condition=1e4, wide_signal=True)),
+    "breast cancer": StudySource(partial(random_subset, loader=load_breast_cancer), (300, 569)),
+    "digits": StudySource(partial(random_subset, loader=load_digits), (300, 1000, 1797)),
 }
 
 
-def _thesis_centre(split: Split, delta: float) -> Priors:
-    return methods.relative_priors(split, delta, methods.gamma_grid(split.m), variant="v")
+def _centred_on_mean(split: Split, delta: float) -> Priors:
+    return relative_priors(split, delta, gamma_grid(split.m), variant="v")
 
 
 def _unit_information(split: Split, delta: float) -> Priors:
-    return methods.one_prior(split.pilot.weights, _information_per_row(split), split, delta)
+    return one_prior(split.pilot.weights, _information_per_row(split), split, delta)
 
 
 def _scaled_unit_information(split: Split, delta: float) -> Priors:
-    return methods.pilot_prior(_information_per_row(split), split, delta)
+    return pilot_prior(_information_per_row(split), split, delta)
 
 
 def _information_per_row(split: Split) -> np.ndarray:
@@ -91,7 +93,7 @@ ARMS = {
     "zero prior": Arm(methods.zero_prior),
     "A": Arm(methods.theorem_5),
     "B0": Arm(methods.theorem_5_control),
-    "Bv": _variant(_thesis_centre, like=methods.theorem_5_relative),
+    "Bv": _variant(_centred_on_mean, like=methods.theorem_5_relative),
     "Bw": Arm(methods.theorem_5_relative),
     "learnt prior": Arm(methods.learnt_prior),
     "unit information": _variant(_unit_information, like=methods.learnt_prior),
@@ -105,7 +107,9 @@ def measure(source: str, rows: int, seed: int) -> Iterator[dict[str, Any]]:
     """Every arm's certificate on one sample."""
     data = load(*SOURCES[source].draw(np.random.default_rng([seed, rows]), rows))
     for name, arm in ARMS.items():
-        certificate = Pipeline(*data, arm.method, Options(DELTA, None, arm.family, arm.shape, seed)).fit()
+        certificate = Pipeline(
+            *data, arm.method, CertificateOptions(DELTA, None, arm.family, arm.shape, seed)
+        ).fit()
         figures = {
             "bound": certificate.gibbs_bound,
             "risk": certificate.empirical_gibbs_risk,

@@ -9,8 +9,9 @@ import pandas as pd
 from scipy.linalg import solve_triangular
 from scipy.spatial.distance import cdist
 
-from pbverify.certification.encoding import encode, unit_rows
-from pbverify.results.certificate import Column, FeatureMap
+from pbverify.certification.encoding import encode, learn_columns
+from pbverify.data import Dataset
+from pbverify.results.certificate import ColumnEncoding, FeatureMap
 
 #: The RBF map has at most this many landmarks, and fewer if the certificate would have to store more
 #: than `_MAX_LANDMARK_CELLS` numbers for them.
@@ -18,20 +19,37 @@ MAX_LANDMARKS = 255
 _MAX_LANDMARK_CELLS = 100_000
 #: The kernel's length scales, as multiples of the root mean square distance between landmarks.
 _WIDTHS = (1.0, 0.5, 0.25)
-#: Repeated landmarks make the kernel matrix singular.
+#: Added to the kernel matrix's diagonal, because repeated landmarks make it singular.
 _JITTER = 1e-6
-#: Kernel features have length at most 1. This keeps the intercept from taking most of a unit row.
-_KERNEL_GAIN = 3.0
+#: Kernel features have length at most 1. This keeps the intercept from dominating a unit row.
+_KERNEL_SCALE = 3.0
 #: The quantiles kept of each column, for its ranks.
-_KNOTS = 33
+_QUANTILES = 33
 #: Rows mapped at a time, so that temporaries do not grow with the data.
-_BLOCK = 16_384
+_BLOCK_ROWS = 16_384
+#: Keeps a normalised row inside the unit ball despite rounding, for any number of columns in use.
+_ROW_LENGTH = 1 - 1e-14
 
 
-class Kind(NamedTuple):
+class FeatureKind(NamedTuple):
     #: From the prior's encoded rows, the maps of this kind that have at most so many features.
     propose: Callable[[np.ndarray, int], list[FeatureMap]]
     apply: Callable[[FeatureMap, np.ndarray], np.ndarray]
+
+
+def unit_rows(features: np.ndarray) -> np.ndarray:
+    """Append the intercept, and scale each row to length 1, which changes no prediction."""
+    rows = np.column_stack([features, np.ones(len(features))])
+    rows *= _ROW_LENGTH / np.sqrt(np.vecdot(rows, rows))[:, None]
+    return rows
+
+
+def signed_rows(dataset: Dataset) -> np.ndarray:
+    """The rows v = yx, with ‖v‖ ≤ 1, of a data set that is used as a finite source.
+
+    The encoding sees every row, which is right only when the rows are the law itself and not a sample.
+    """
+    return unit_rows(encode(learn_columns(dataset.features), dataset.features)) * dataset.y[:, None]
 
 
 def map_rows(feature_map: FeatureMap, encoded: np.ndarray) -> np.ndarray:
@@ -39,13 +57,13 @@ def map_rows(feature_map: FeatureMap, encoded: np.ndarray) -> np.ndarray:
     return unit_rows(FEATURES[feature_map.kind].apply(feature_map, encoded))
 
 
-def embed(columns: Sequence[Column], feature_map: FeatureMap, table: pd.DataFrame) -> np.ndarray:
+def embed(columns: Sequence[ColumnEncoding], feature_map: FeatureMap, table: pd.DataFrame) -> np.ndarray:
     """A table as unit rows in feature space."""
-    head = map_rows(feature_map, encode(columns, table.iloc[:_BLOCK]))
+    head = map_rows(feature_map, encode(columns, table.iloc[:_BLOCK_ROWS]))
     rows = np.empty((len(table), head.shape[1]))
-    rows[:_BLOCK] = head
-    for start in range(_BLOCK, len(table), _BLOCK):
-        block = slice(start, start + _BLOCK)
+    rows[:_BLOCK_ROWS] = head
+    for start in range(_BLOCK_ROWS, len(table), _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
         rows[block] = map_rows(feature_map, encode(columns, table.iloc[block]))
     return rows
 
@@ -79,30 +97,32 @@ def _nystroem(feature_map: FeatureMap, encoded: np.ndarray) -> np.ndarray:
         return np.exp(-cdist(landmarks, points, "sqeuclidean") / feature_map.width**2)
 
     root = np.linalg.cholesky(kernel(landmarks) + _JITTER * np.eye(len(landmarks)))
-    return _KERNEL_GAIN * solve_triangular(root, kernel(encoded), lower=True, check_finite=False).T
+    return _KERNEL_SCALE * solve_triangular(root, kernel(encoded), lower=True, check_finite=False).T
 
 
 def _propose_ranks(encoded: np.ndarray, limit: int) -> list[FeatureMap]:
     if encoded.shape[1] + 1 > limit:
         return []
     return [
-        FeatureMap(kind="ranks", landmarks=np.quantile(encoded, np.linspace(0, 1, _KNOTS), axis=0).tolist())
+        FeatureMap(
+            kind="ranks", landmarks=np.quantile(encoded, np.linspace(0, 1, _QUANTILES), axis=0).tolist()
+        )
     ]
 
 
 def _ranks(feature_map: FeatureMap, encoded: np.ndarray) -> np.ndarray:
-    """Each column's place among its quantiles, from −2 to 2. Tied quantiles share their mean place."""
+    """Each value's rank among its column's quantiles, scaled to [−2, 2]. Ties share their mean rank."""
     ranks = np.empty_like(encoded)
-    for column, knots in enumerate(np.transpose(feature_map.landmarks)):
-        values, first, ties = np.unique(knots, return_index=True, return_counts=True)
-        places = (first + (ties - 1) / 2) / (len(knots) - 1)
-        ranks[:, column] = np.interp(encoded[:, column], values, 4 * places - 2)
+    for column, quantiles in enumerate(np.transpose(feature_map.landmarks)):
+        values, first, ties = np.unique(quantiles, return_index=True, return_counts=True)
+        mean_ranks = (first + (ties - 1) / 2) / (len(quantiles) - 1)
+        ranks[:, column] = np.interp(encoded[:, column], values, 4 * mean_ranks - 2)
     return ranks
 
 
 FEATURES = {
-    "linear": Kind(_propose_linear, lambda _, encoded: encoded),
-    "polynomial": Kind(_propose_quadratic, _quadratic),
-    "ranks": Kind(_propose_ranks, _ranks),
-    "rbf": Kind(_propose_kernels, _nystroem),
+    "linear": FeatureKind(_propose_linear, lambda _, encoded: encoded),
+    "polynomial": FeatureKind(_propose_quadratic, _quadratic),
+    "ranks": FeatureKind(_propose_ranks, _ranks),
+    "rbf": FeatureKind(_propose_kernels, _nystroem),
 }

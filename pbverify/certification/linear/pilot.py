@@ -1,4 +1,4 @@
-"""Ridge logistic regression on the prior's rows: it picks the feature map and centres the learnt priors.
+"""The pilot: a ridge logistic regression on the prior's rows. It picks the feature map and centres priors.
 
 The problem is strictly convex, so a recheck can derive the same pilot again and need not trust a saved one.
 Newton's method is written out because its last Hessian also gives the leave-one-out margins.
@@ -17,7 +17,7 @@ _TOLERANCE = 1e-8
 _MAX_STEPS = 50
 
 
-class Pilot(NamedTuple):
+class LogisticFit(NamedTuple):
     weights: np.ndarray
     #: The Hessian of the penalised log loss at `weights`.
     information: np.ndarray
@@ -31,11 +31,11 @@ class Pilot(NamedTuple):
 
     @property
     def error_rate(self) -> float:
-        """The leave-one-out error rate, kept off 0 and 1."""
+        """The leave-one-out error rate, smoothed so that it is never 0 or 1."""
         return (np.count_nonzero(self.held_out_margins <= 0) + 0.5) / (len(self.held_out_margins) + 1)
 
 
-def fit_pilot(rows: np.ndarray) -> Pilot:
+def fit_pilot(rows: np.ndarray) -> LogisticFit:
     """Fit signed unit rows, lowering the ridge for as long as the leave-one-out loss falls."""
     best = fit_logistic(rows, RIDGES[0], np.zeros(rows.shape[1]))
     for ridge in RIDGES[1:]:
@@ -46,7 +46,7 @@ def fit_pilot(rows: np.ndarray) -> Pilot:
     return best
 
 
-def fit_logistic(rows: np.ndarray, ridge: float, weights: np.ndarray) -> Pilot:
+def fit_logistic(rows: np.ndarray, ridge: float, weights: np.ndarray) -> LogisticFit:
     """Minimise Σ ln(1 + exp(−w′v)) + ridge·‖w‖²/2, starting from `weights`."""
 
     def objective(w: np.ndarray) -> float:
@@ -54,12 +54,12 @@ def fit_logistic(rows: np.ndarray, ridge: float, weights: np.ndarray) -> Pilot:
 
     for _ in range(_MAX_STEPS):
         margins = rows @ weights
-        miss = expit(-margins)
-        curvature = miss * (1 - miss)
+        residuals = expit(-margins)
+        curvature = residuals * (1 - residuals)
         scaled = rows * np.sqrt(curvature)[:, None]
         information = scaled.T @ scaled + ridge * np.eye(len(weights))
         root = np.linalg.cholesky(information)
-        descent = miss @ rows - ridge * weights
+        descent = residuals @ rows - ridge * weights
         step = cho_solve((root, True), descent, check_finite=False)
         if step @ descent < _TOLERANCE:
             break
@@ -70,4 +70,4 @@ def fit_logistic(rows: np.ndarray, ridge: float, weights: np.ndarray) -> Pilot:
 
     whitened = solve_triangular(root, rows.T, lower=True, check_finite=False)
     leverage = np.vecdot(whitened.T, whitened.T)
-    return Pilot(weights, information, margins - leverage * miss / (1 - leverage * curvature))
+    return LogisticFit(weights, information, margins - leverage * residuals / (1 - leverage * curvature))

@@ -5,19 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pbverify.data.cells import PLACEHOLDERS, spell, tidy
-from pbverify.data.dates import read_dates
-from pbverify.data.table import Column, counted, listed
+from pbverify.data.cells import PLACEHOLDERS, canonical_text, normal_text
+from pbverify.data.columns.dates import read_dates
+from pbverify.data.messages import counted, listed
+from pbverify.data.table import RawColumn
 from pbverify.errors import InputError
 
-_TRUTH = {"false": 0.0, "true": 1.0}
-# Up to this many distinct numbers may be codes on a par with words, as in 2, 3, 4, "5 or more".
+_BOOLEANS = {"false": 0.0, "true": 1.0}
+# Up to this many distinct numbers may be categories like the words beside them, as in 2, 3, 4, "5 or more".
 _MAX_CODES = 12
-# Past this share, words among numbers are too many to be slips of the pen.
+# Past this share, words among numbers are too many to be typing errors.
 _MAX_STRAY_SHARE = 0.1
 
 
-def build_features(columns: Sequence[Column]) -> tuple[pd.DataFrame, list[str]]:
+def build_features(columns: Sequence[RawColumn]) -> tuple[pd.DataFrame, list[str]]:
     """The frame of features, and notes on how its columns were understood."""
     if not columns:
         raise InputError("There is no feature column. At least one is needed beside the label.")
@@ -35,11 +36,11 @@ def build_features(columns: Sequence[Column]) -> tuple[pd.DataFrame, list[str]]:
     return pd.DataFrame(features, copy=False), notes
 
 
-def _convert(column: Column) -> np.ndarray | pd.Categorical:
+def _convert(column: RawColumn) -> np.ndarray | pd.Categorical:
     if column.cells.dtype.kind == "c":
         raise InputError(f"Column {column.name!r} holds complex numbers. Give each part a column.")
     if column.cells.dtype.kind in "biuf":
-        return _finite(column, column.cells.to_numpy(dtype=float, na_value=np.nan))
+        return _finite_copy(column, column.cells.to_numpy(dtype=float, na_value=np.nan))
 
     codes, _, values = column.distinct
     words = {value for value in values if isinstance(value, str)}
@@ -47,18 +48,18 @@ def _convert(column: Column) -> np.ndarray | pd.Categorical:
     if not isinstance(column.cells.dtype, pd.CategoricalDtype):
         words -= PLACEHOLDERS
         if not words:
-            return _finite(column, numbers)
+            return _finite_copy(column, numbers)
         if np.isnan(numbers).all():
-            meanings = _TRUTH if words <= _TRUTH.keys() else read_dates(words, column.name)
-            if meanings:
-                return np.array([meanings.get(str(value), np.nan) for value in values])[codes]
+            word_values = _BOOLEANS if words <= _BOOLEANS.keys() else read_dates(words, column.name)
+            if word_values:
+                return np.array([word_values.get(str(value), np.nan) for value in values])[codes]
         _refuse_stray_words(column, words, numbers[~np.isnan(numbers)])
 
-    names = [None if value is None else spell(value) for value in values]
+    names = [None if value is None else canonical_text(value) for value in values]
     return pd.Categorical(names, categories=sorted(set(filter(None, names))))[codes]
 
 
-def _finite(column: Column, numbers: np.ndarray) -> np.ndarray:
+def _finite_copy(column: RawColumn, numbers: np.ndarray) -> np.ndarray:
     """A copy with one bit pattern for zero and one for NaN, so that equal values hash alike."""
     if (infinite := np.isinf(numbers)).any():
         raise InputError(
@@ -70,7 +71,7 @@ def _finite(column: Column, numbers: np.ndarray) -> np.ndarray:
     return numbers
 
 
-def _refuse_stray_words(column: Column, words: set[str], numbers: np.ndarray) -> None:
+def _refuse_stray_words(column: RawColumn, words: set[str], numbers: np.ndarray) -> None:
     """One typing error must not turn a column of measurements into thousands of categories."""
     codes, cells, values = column.distinct
     stray = np.array([value in words for value in values])[codes]
@@ -78,13 +79,15 @@ def _refuse_stray_words(column: Column, words: set[str], numbers: np.ndarray) ->
     rare = len(words) == 1 or count <= _MAX_STRAY_SHARE * len(stray)
     if count < len(numbers) and (count == 1 or (rare and len(pd.unique(numbers)) > _MAX_CODES)):
         raise InputError(
-            f"{column.locate(stray)}: {listed([tidy(cells[codes[stray.argmax()]])])} is not a number "
+            f"{column.locate(stray)}: {listed([normal_text(cells[codes[stray.argmax()]])])} is not a number "
             f"with the decimal mark {column.decimal!r}, as the rest of the column is. "
             "Correct it, leave the cell empty to mark it missing, or leave the column out with --drop."
         )
 
 
-def _differs_by_case(column: Column) -> bool:
+def _differs_by_case(column: RawColumn) -> bool:
     _, cells, values = column.distinct
-    words = {tidy(cell): value for cell, value in zip(cells, values, strict=True) if isinstance(value, str)}
+    words = {
+        normal_text(cell): value for cell, value in zip(cells, values, strict=True) if isinstance(value, str)
+    }
     return len(set(words.values())) < len(words)

@@ -1,4 +1,4 @@
-"""Tightness: the optimisers reach their optima, and the default is worth its name."""
+"""Tightness: the optimisers reach their optima, and the default beats published bounds."""
 
 import math
 from dataclasses import replace
@@ -12,16 +12,18 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import pbverify as pv
-from pbverify.certification import METHODS, features, fitting, methods
-from pbverify.certification.encoding import unit_rows
+from pbverify.certification import METHODS, methods
 from pbverify.certification.inputs import load
-from pbverify.certification.pilot import fit_logistic
-from pbverify.certification.pipeline import Options, Pipeline
+from pbverify.certification.linear import features, fitting
+from pbverify.certification.linear.features import unit_rows
+from pbverify.certification.linear.pilot import fit_logistic
+from pbverify.certification.options import CertificateOptions
+from pbverify.certification.pipeline import Pipeline
 from pbverify.numerics.blas import one_blas_thread
 
 
 def test_the_posterior_is_as_good_as_a_general_optimisers(noisy):
-    pipeline = Pipeline(*load(*noisy()), METHODS["zero_prior"], Options())
+    pipeline = Pipeline(*load(*noisy()), METHODS["zero_prior"], CertificateOptions())
     rows = pipeline.split.rows
 
     def bound(parameters):
@@ -45,8 +47,8 @@ def test_more_freedom_in_the_posterior_gives_a_lower_bound(noisy):
 def test_the_size_of_the_blocks_changes_nothing(noisy, monkeypatch):
     X, y = noisy(rows=170)
     whole = pv.certify(X, y, method="zero_prior")
-    monkeypatch.setattr(fitting, "_BLOCK", 64)
-    monkeypatch.setattr(features, "_BLOCK", 37)
+    monkeypatch.setattr(fitting, "_BLOCK_ROWS", 64)
+    monkeypatch.setattr(features, "_BLOCK_ROWS", 37)
     assert pv.certify(X, y, method="zero_prior").gibbs_bound == pytest.approx(whole.gibbs_bound, rel=1e-6)
 
 
