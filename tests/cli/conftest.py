@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from typing import NamedTuple
@@ -51,7 +52,10 @@ def spawn():
         )
         return Outcome(done.returncode, done.stdout, done.stderr)
 
-    return run
+    # A background job starts with SIGINT ignored. A child would inherit that, but it inherits no handler.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield run
+    signal.signal(signal.SIGINT, inherited)
 
 
 @pytest.fixture
