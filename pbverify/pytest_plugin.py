@@ -11,7 +11,10 @@ if TYPE_CHECKING:
     from pbverify.claims.claim import Claim
 
 CLAIM_FILES = ("claims.py", "claims_*.py", "*_claims.py")
-WAITING = pytest.StashKey[dict[str, "Claim"]]()
+#: On the configuration: the files that pytest collects without this plugin.
+TEST_FILES = pytest.StashKey[set[Path]]()
+#: On a module: its claims that have no test item yet, by id.
+UNCOLLECTED = pytest.StashKey[dict[str, "Claim"]]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -25,17 +28,17 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--pbverify-seed", type=int, default=0, help="the seed of all randomness")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> None:
+    """Note each file that pytest collects by its own rules."""
+    parent.config.stash.setdefault(TEST_FILES, set()).add(module_path)
+
+
+@pytest.hookimpl(trylast=True)
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Module | None:
-    """Claim files, beyond those that pytest collects anyway: test files, and files named on its command line."""
-
-    def matches(patterns: Any) -> bool:
-        return any(fnmatch(file_path.name, pattern) for pattern in patterns)
-
-    if (
-        not matches(CLAIM_FILES)
-        or matches(parent.config.getini("python_files"))
-        or parent.session.isinitpath(file_path)
-    ):
+    """Collect a claim file, unless pytest has just done so."""
+    is_claim_file = any(fnmatch(file_path.name, pattern) for pattern in CLAIM_FILES)
+    if not is_claim_file or file_path in parent.config.stash.get(TEST_FILES, set()):
         return None
     # Other projects have files of such names too, and importing them could have effects.
     return (
@@ -53,16 +56,16 @@ def pytest_pycollect_makeitem(
         return None
     from pbverify.claims.loader import claims_in
 
-    # A claim may stand both under its own name and in a list. The first to come takes it.
-    if WAITING not in collector.stash:
-        collector.stash[WAITING] = {
+    # A claim may stand both under its own name and in a list. It is collected at the first of them.
+    if UNCOLLECTED not in collector.stash:
+        collector.stash[UNCOLLECTED] = {
             claim.id: claim
             for claim in claims_in(collector.obj, section=collector.path.name, file=str(collector.path))
         }
-    waiting = collector.stash[WAITING]
+    uncollected = collector.stash[UNCOLLECTED]
     return [
-        ClaimItem.from_parent(collector, name=each, claim=waiting.pop(each))
-        for each in list(waiting)
+        ClaimItem.from_parent(collector, name=each, claim=uncollected.pop(each))
+        for each in list(uncollected)
         if each in ids
     ]
 

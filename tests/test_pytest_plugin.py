@@ -64,6 +64,22 @@ def test_a_named_file_is_collected_once_whatever_its_name(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    "option",
+    [
+        "--override-ini=python_files=checks/*.py",
+        "--override-ini=python_files=a_*.py",
+        "--override-ini=python_files=other/*_claims.py",
+        "--doctest-modules",
+    ],
+)
+def test_a_claim_file_is_collected_once_whatever_pytest_collects_itself(tmp_path, option):
+    (tmp_path / "checks").mkdir()
+    (tmp_path / "checks" / "a_claims.py").write_text(CLAIMS)
+    assert "\n6 tests collected" in run_pytest(tmp_path, "--collect-only", "--quiet", option)
+
+
+@pytest.mark.slow
 def test_it_imports_nothing_in_a_project_without_claims(tmp_path):
     (tmp_path / "test_other.py").write_text(
         "import sys\n"
