@@ -10,9 +10,9 @@ from importlib import import_module
 
 from pbverify.claims.claim import Claim
 from pbverify.claims.loader import claims_in
+from pbverify.results.verdicts import CONTROLS
 
 TOPICS = ("elliptical", "concentration", "pac_bayes", "gibbs", "certificates")
-CONTROLS = "Controls"
 
 
 def _claims_of(name: str) -> Iterator[Claim]:

@@ -14,11 +14,11 @@ BAD_INPUT, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = vars(build_parser().parse_args(argv))
-    ctrl_c.hold()
+    ctrl_c.defer()
     try:
         from pbverify.cli import actions, process
 
-        with process.prepared():
+        with process.configured():
             status = getattr(actions, f"run_{arguments.pop('command')}")(**arguments)
         sys.stdout.flush()
         return status
@@ -26,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         message = str(error)
     except MemoryError:
         message = "There is not enough memory. Ask for fewer rows, dimensions or --workers."
-    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+    except BrokenPipeError:  # The reader, such as `head`, has closed the pipe.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return BROKEN_PIPE
     except OSError as error:
@@ -38,6 +38,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         # A worker thread may be deep in a claim, and an orderly exit would wait for it.
         os._exit(INTERRUPTED)
     finally:
-        ctrl_c.release()
+        ctrl_c.restore_default()
     print(f"pbverify: error: {message}", file=sys.stderr)
     return BAD_INPUT

@@ -22,12 +22,12 @@ from pbverify.results.run import Run, read_run
 
 
 @contextmanager
-def _working(command: str, out: str | None = None) -> Iterator[None]:
+def _interruptible_work(command: str, out: str | None = None) -> Iterator[None]:
     """A command's work, up to its printing. With a folder, Ctrl-C leaves a report however early it comes."""
     if out is not None:
         OutputFolder(out).reserve()
     try:
-        with ctrl_c.heeded(), stdout_on_stderr():
+        with ctrl_c.allowed(), stdout_on_stderr():
             yield
     except KeyboardInterrupt as interrupt:
         if out is None or isinstance(interrupt, Interrupted):
@@ -40,7 +40,7 @@ def _show(run: Run, out: str | Path | None, *, json: bool) -> int:
         sys.stdout.flush()
         sys.stdout.buffer.write(f"{run.to_json()}\n".encode())
         return run.exit_status
-    from pbverify.report.terminal import print_run
+    from pbverify.report.formats.terminal import print_run
 
     console = Console()
     print_run(run, console)
@@ -57,7 +57,7 @@ def _show(run: Run, out: str | Path | None, *, json: bool) -> int:
 def _judge(command: str, *targets: Any, json: bool = False, **options: Any) -> int:
     from pbverify.cli.progress import progress_bar
 
-    with _working(command, options["out"]), progress_bar() as progress:
+    with _interruptible_work(command, options["out"]), progress_bar() as progress:
         run: Run = getattr(pv, command)(*targets, progress=progress, **options)
     for result in run:
         if result.kind is None:
@@ -94,7 +94,7 @@ def run_replay(saved: str, **options: Any) -> int:
 def run_certify(data: str, out: str, *, json: bool = False, compare: bool = False, **options: Any) -> int:
     # A fit is one optimisation, run to convergence in one process, so these common options change nothing.
     settings = {name: value for name, value in options.items() if name not in ("effort", "workers", "dask")}
-    with _working("certify", out):
+    with _interruptible_work("certify", out):
         certificates = interruptibly(
             lambda: pv.compare(data, **settings) if compare else (pv.certify(data, **settings),)
         )
@@ -105,11 +105,11 @@ def run_certify(data: str, out: str, *, json: bool = False, compare: bool = Fals
 
 def run_report(saved: str, *, formats: Sequence[str] = (), out: str | None = None, json: bool = False) -> int:
     from pbverify.report.exports import FORMATS, export
-    from pbverify.report.html import render_html
+    from pbverify.report.formats.html import render_html
 
     for unknown in sorted({*formats} - {*FORMATS, "html", "all"}):
         raise InputError(f"There is no format {unknown!r}. Choose from {', '.join(FORMATS)}, or all.")
-    with _working("report"):
+    with _interruptible_work("report"):
         run, folder = read_run(saved), OutputFolder(out or Path(saved).parent)
         beside = folder.path.resolve() == Path(saved).parent.resolve()
         files = {} if beside else {RESULTS: run.to_json().encode()}
@@ -123,7 +123,7 @@ def run_report(saved: str, *, formats: Sequence[str] = (), out: str | None = Non
 
 
 def run_study(out: str, **options: Any) -> int:
-    with _working("study"), TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+    with _interruptible_work("study"), TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         from pbverify.certification import study
 
         folder = OutputFolder(out)
@@ -136,7 +136,7 @@ def run_study(out: str, **options: Any) -> int:
 
 def run_list(targets: list[str], *, json: bool = False) -> int:
     rows = []
-    with _working("list"):
+    with _interruptible_work("list"):
         from pbverify.catalogue import catalogue
         from pbverify.claims.loader import BrokenFile, load
 

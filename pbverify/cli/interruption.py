@@ -18,7 +18,7 @@ T = TypeVar("T")
 SECONDS_BETWEEN_TRIES = 0.2
 
 
-def _is_stopping() -> bool:
+def _is_handling_interrupt() -> bool:
     error = sys.exception()
     while error and not isinstance(error, KeyboardInterrupt):
         error = error.__context__
@@ -26,38 +26,38 @@ def _is_stopping() -> bool:
 
 
 class CtrlC:
-    """Holds Ctrl-C back until it is `heeded`: the modules that write a report do not survive half an import."""
+    """Defers Ctrl-C until it is `allowed`, because an import that it cut short could leave no way to write a report."""
 
-    pressed = listening = False
+    was_pressed = is_allowed = False
 
-    def hold(self) -> None:
+    def defer(self) -> None:
         on_main_thread = threading.current_thread() is threading.main_thread()
         if on_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
             signal.signal(signal.SIGINT, self._on_signal)
 
-    def release(self) -> None:
-        if not self.pressed and signal.getsignal(signal.SIGINT) == self._on_signal:
+    def restore_default(self) -> None:
+        if not self.was_pressed and signal.getsignal(signal.SIGINT) == self._on_signal:
             signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def _on_signal(self, *_: object) -> None:
-        self.pressed = True
-        if self.listening:
+        self.was_pressed = True
+        if self.is_allowed:
             threading.Timer(SECONDS_BETWEEN_TRIES, _thread.interrupt_main).start()
-            if not _is_stopping():
+            if not _is_handling_interrupt():
                 raise KeyboardInterrupt
 
     @contextmanager
-    def heeded(self) -> Iterator[None]:
+    def allowed(self) -> Iterator[None]:
         """However the block ends, it ends in KeyboardInterrupt if Ctrl-C has been pressed."""
-        self.listening = True
+        self.is_allowed = True
         try:
-            if self.pressed:
+            if self.was_pressed:
                 raise KeyboardInterrupt
             yield
         finally:
-            self.listening = False
-            self.release()
-            if self.pressed and not isinstance(sys.exception(), KeyboardInterrupt):
+            self.is_allowed = False
+            self.restore_default()
+            if self.was_pressed and not isinstance(sys.exception(), KeyboardInterrupt):
                 raise KeyboardInterrupt
 
 

@@ -1,4 +1,4 @@
-"""Settings of the whole process, which a program may choose and a library never."""
+"""Settings of the whole process, which the command may change and the library must not."""
 
 import io
 import os
@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from platformdirs import user_cache_path
 
-from pbverify.results.folder import probe
+from pbverify.results.folder import require_writable
 
 STDOUT, STDERR = 1, 2
 
@@ -19,7 +19,7 @@ STDOUT, STDERR = 1, 2
 def _cache_folder(stack: ExitStack) -> Path:
     try:
         cache = user_cache_path("pbverify")
-        probe(cache)
+        require_writable(cache)
     except (OSError, RuntimeError):
         # Without a home to write in, ArviZ 0.23 crashes and Matplotlib complains.
         cache = Path(stack.enter_context(TemporaryDirectory(prefix="pbverify-", ignore_cleanup_errors=True)))
@@ -28,7 +28,7 @@ def _cache_folder(stack: ExitStack) -> Path:
 
 
 @contextmanager
-def prepared() -> Iterator[None]:
+def configured() -> Iterator[None]:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # A legacy code page has no δ.

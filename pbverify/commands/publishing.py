@@ -1,7 +1,7 @@
 """Putting a run into its folder."""
 
 from pbverify.errors import Interrupted
-from pbverify.report.html import render_html
+from pbverify.report.formats.html import render_html
 from pbverify.results.folder import PAGE, RESULTS, OutputFolder
 from pbverify.results.run import Run
 

@@ -1,5 +1,5 @@
 """Terminal text, HTML and exports, from a `Run` alone.
 
-`sections`, `tables` and `figures` say what a report holds, in the vocabulary of `document`. Each of `html`,
-`markdown`, `latex` and `console` writes that vocabulary in one format, and does all of its escaping.
+`sections`, `tables` and `figures` say what a report holds, as the parts that `document` defines. `formats` writes
+those parts as HTML, Markdown, LaTeX, CSV or terminal text, and `exports` names the files.
 """

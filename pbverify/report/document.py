@@ -24,10 +24,6 @@ class Code(str):
     """An id or a fragment of a program."""
 
 
-class Numeral(str):
-    """Numbers in ASCII, such as ``-1.5e-9``, which a format may set more handsomely."""
-
-
 class Strong(str):
     """Words that must not be missed."""
 
@@ -86,21 +82,21 @@ class Command:
 
 
 @dataclass(frozen=True)
-class Column(Generic[Item]):
+class TableColumn(Generic[Item]):
     """`show` gives what a reader sees; `fields` names the attributes that CSV gives in full in its place."""
 
     title: str
     show: Callable[[Item], Text]
     fields: str = ""
-    #: Prose may be wrapped, and so may a long name, except on a terminal.
+    #: Any format may wrap "prose", and any but the terminal a long "name".
     style: Literal["word", "number", "name", "prose"] = "word"
 
 
 @dataclass(frozen=True)
-class Grid:
+class Cells:
     """A table's cells as shown: rows under their groups' headings, without the columns that are empty."""
 
-    columns: list[Column[Any]]
+    columns: list[TableColumn[Any]]
     groups: list[tuple[Text, list[list[Text]]]]
 
     def widths(self, measure: Callable[[Text], int]) -> list[int]:
@@ -112,18 +108,18 @@ class Grid:
 class Table(Generic[Item]):
     name: str
     caption: Text
-    columns: Sequence[Column[Item]]
+    columns: Sequence[TableColumn[Item]]
     items: Sequence[Item]
     _: KW_ONLY
     #: Show the first column as headings over runs of rows.
     grouped: bool = False
 
-    def grid(self) -> Grid:
+    def cells(self) -> Cells:
         rows = [[column.show(item) for column in self.columns] for item in self.items]
         kept = [i for i in range(self.grouped, len(self.columns)) if any(row[i] for row in rows)]
         runs = groupby(rows, key=lambda row: row[0] if self.grouped else "")
         groups = [(heading, [[row[i] for i in kept] for row in run]) for heading, run in runs]
-        return Grid([self.columns[i] for i in kept], groups)
+        return Cells([self.columns[i] for i in kept], groups)
 
     def without(self, title: str) -> "Table[Item]":
         grouped = self.grouped and self.columns[0].title != title
@@ -155,7 +151,7 @@ class Section:
 
 
 @dataclass(frozen=True)
-class Beside:
+class SideBySide:
     """Blocks that stand side by side where there is room."""
 
     blocks: Sequence["Block"]
@@ -169,7 +165,7 @@ class Folded:
     blocks: Sequence["Block"]
 
 
-Block: TypeAlias = Paragraph | Facts | Command | Table[Any] | Figure | Section | Beside | Folded
+Block: TypeAlias = Paragraph | Facts | Command | Table[Any] | Figure | Section | SideBySide | Folded
 
 
 def spans(text: Text) -> Iterator[Span]:

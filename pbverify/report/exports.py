@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from pbverify.errors import InputError
-from pbverify.report import figures, latex, markdown, risk_tables, tables
+from pbverify.report import figures, tables
 from pbverify.report.document import Figure, Table, slug
-from pbverify.report.spreadsheet import render_csv
+from pbverify.report.formats import latex, markdown
+from pbverify.report.formats.csv import render_csv
 from pbverify.results.run import Run
 
 
@@ -25,10 +26,10 @@ def _markdown(run: Run) -> dict[str, bytes]:
 
 
 def _csv(run: Run) -> dict[str, bytes]:
-    alike: dict[str, list[tuple[str, Table[Any]]]] = {}
+    by_name: dict[str, list[tuple[str, Table[Any]]]] = {}
     for claim, table in _tables(run):
-        alike.setdefault(table.name, []).append((claim, table))
-    return {f"tables/{name}.csv": render_csv(group).encode() for name, group in alike.items()}
+        by_name.setdefault(table.name, []).append((claim, table))
+    return {f"tables/{name}.csv": render_csv(group).encode() for name, group in by_name.items()}
 
 
 def _latex(run: Run) -> dict[str, bytes]:
@@ -47,14 +48,17 @@ def _pdf(run: Run) -> dict[str, bytes]:
 
 def _tables(run: Run) -> list[tuple[str, Table[Any]]]:
     """Every table that has rows, with the id of the claim that it is about, if any."""
-    overall: list[Table[Any]] = [tables.verdicts(run), tables.errata(run)]
-    overall += [risk_tables.comparison(run.certificates), risk_tables.ledger(run.certificates)]
-    found = [("", table) for table in (*overall, risk_tables.kl_terms(run.certificates))]
+    overall: list[Table[Any]] = [tables.claims.verdicts(run), tables.claims.errata(run)]
+    overall += [
+        tables.certificates.comparison(run.certificates),
+        tables.certificates.ledger(run.certificates),
+    ]
+    labelled = [("", table) for table in (*overall, tables.certificates.kl_terms(run.certificates))]
     for result in run:
-        found += [(result.id, tables.steps(result)), (result.id, tables.sources(result))]
+        labelled += [(result.id, tables.claims.steps(result)), (result.id, tables.claims.sources(result))]
         if cases := result.cases + result.undecided:
-            found.append((result.id, tables.cases(result, cases)))
-    return [(claim, table) for claim, table in found if table.items]
+            labelled.append((result.id, tables.claims.cases(result, cases)))
+    return [(claim, table) for claim, table in labelled if table.items]
 
 
 def _figures(run: Run) -> Iterator[Figure]:

@@ -3,8 +3,8 @@
 import math
 
 from pbverify.report.document import Badge, Code, Facts, Text, joined, link_to
-from pbverify.report.notation import apart, argument, count, factor, interval, logarithm, number, probability
 from pbverify.results.cases import BoundCase, Case, ExpectationCase, PointCase
+from pbverify.results.notation import apart, argument, count, factor, interval, logarithm, number, probability
 from pbverify.results.verdicts import Result
 
 SLACK = "Slack is how many times too large the right side is: at 1 the statement is tight."
@@ -48,8 +48,7 @@ def outcome(case: Case) -> Text:
     return ("P(fail) = ", failure, ", δ = ", delta)
 
 
-def _extent(result: Result) -> str:
-    """How much was tried."""
+def _amount_tried(result: Result) -> str:
     if result.kind in ("inequality", "identity") and result.evaluations:
         return count(result.evaluations, "point")
     return count(len(result.cases), "case") if result.cases else ""
@@ -64,7 +63,7 @@ def evidence(result: Result) -> Text:
     slack = () if result.slack is None else ("slack ", factor(result.slack))
     resolution = () if result.resolution is None else ("resolution ", number(result.resolution, 2))
     asymptotic = "asymptotic" if result.guarantee == "asymptotic" else ""
-    return joined([slack, resolution, asymptotic or _extent(result)]) or result.reason
+    return joined([slack, resolution, asymptotic or _amount_tried(result)]) or result.reason
 
 
 def _support(case: Case) -> Text:
@@ -85,7 +84,7 @@ def case_facts(case: Case) -> Facts:
     return Facts([*point, ("Outcome", (outcome(case), "; ", _support(case)))])
 
 
-def room(result: Result) -> Text:
+def possible_tightening(result: Result) -> Text:
     """How far a claim that holds could be tightened, as far as its cases can say."""
     if result.verdict != "holds" or result.slack is None:
         return ""

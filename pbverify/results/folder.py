@@ -14,7 +14,7 @@ from pbverify.results.run import SCHEMA, Run, read_run
 
 RESULTS, PAGE = "results.json", "index.html"
 PAGE_MARK = b'<meta name="generator" content="pbverify">'
-#: How our results begin, so that they are known for ours even once they have been damaged.
+#: How our results begin, so that even a damaged file is recognised as ours.
 RESULTS_MARK = re.compile(rb'\{"schema":%d,"command":"\w+","partial":\w+,"pending":' % SCHEMA)
 #: The digests of the exported files, which have no mark of their own.
 MANIFEST = ".pbverify-files"
@@ -23,7 +23,7 @@ WORK = ".pbverify-work"
 PARTIAL = "partial"
 
 
-def probe(folder: Path) -> None:
+def require_writable(folder: Path) -> None:
     """Raise the OSError that writing in this folder, or making it, would. Nothing is left behind."""
     nearest = next(path for path in (folder, *folder.parents) if path.is_symlink() or path.exists())
     with tempfile.TemporaryFile(dir=nearest, buffering=0) as file:
@@ -37,7 +37,7 @@ class OutputFolder:
     def reserve(self, names: Iterable[str] = (RESULTS, PAGE)) -> None:
         """Fail now, rather than after the work, if these files could not be written."""
         try:
-            probe(self.path)
+            require_writable(self.path)
             foreign = [
                 name for name in names if os.path.lexists(self.path / name) and not self._is_ours(name)
             ]

@@ -86,8 +86,8 @@ def read_run(path: str | Path) -> Run:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except ValidationError as error:
-        fault = error.errors()[0]
-        if fault["type"] == "json_invalid":
-            raise InputError(f"{path} is truncated or is not JSON ({fault['ctx']['error']}).") from error
-        place = ".".join(map(str, fault["loc"]))
-        raise InputError(f"{path} is not a pbverify results file ({place}: {fault['msg']}).") from error
+        problem = error.errors()[0]
+        if problem["type"] == "json_invalid":
+            raise InputError(f"{path} is truncated or is not JSON ({problem['ctx']['error']}).") from error
+        place = ".".join(map(str, problem["loc"]))
+        raise InputError(f"{path} is not a pbverify results file ({place}: {problem['msg']}).") from error

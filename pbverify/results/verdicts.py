@@ -7,6 +7,9 @@ from typing import Literal
 from pbverify.results.base import Arguments, Kind, Number, Record, Verdict
 from pbverify.results.cases import Case
 
+#: The `section` of planted errors, which test the checker and say nothing about any paper.
+CONTROLS = "Controls"
+
 
 class Witness(Record):
     """A point that refutes a claim. `pbverify replay` judges it again."""

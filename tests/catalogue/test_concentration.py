@@ -14,8 +14,8 @@ from pbverify.catalogue.concentration import comparisons, mcdiarmid
 from pbverify.catalogue.concentration.enumeration import SIGNS, every_draw, every_sample
 from pbverify.catalogue.concentration.proofs import appendix_conclusion, appendix_deviation, centre
 from pbverify.claims.loader import with_steps
-from pbverify.report import mathml
 from pbverify.report.document import Math
+from pbverify.report.formats import mathml
 from pbverify.report.prose import paragraphs
 
 SECTION = [claim for claim in catalogue() if ".concentration." in claim.sides.function.__module__]

@@ -1,6 +1,6 @@
 """Which figures a report has. Only `canvas` imports Matplotlib, so choosing them costs nothing.
 
-Each maker returns None where the cases would make a figure that shows nothing.
+Each function that makes one returns None where the cases would make a figure that shows nothing.
 """
 
 from collections.abc import Iterable, Sequence
@@ -27,16 +27,20 @@ def of_result(result: Result) -> list[Figure]:
     cases = list(result.cases + result.undecided)
     if result.witness and result.witness.case not in cases:
         cases.append(result.witness.case)
-    tails = [case for case in cases if isinstance(case, BoundCase)]
-    means = [case for case in cases if isinstance(case, ExpectationCase)]
+    bound_cases = [case for case in cases if isinstance(case, BoundCase)]
+    expectation_cases = [case for case in cases if isinstance(case, ExpectationCase)]
     if result.verdict == "refuted":
         # The witness is the evidence, and one figure is enough to set it among the other cases.
-        figures = [bounds.coverage(tails), expectations.agreement(means)] if len(cases) > 1 else []
+        figures = (
+            [bounds.coverage(bound_cases), expectations.agreement(expectation_cases)]
+            if len(cases) > 1
+            else []
+        )
         # A grid that the user named is there to show where the bound fails.
-        figures.append(bounds.coverage_map([case for case in tails if case.origin == "named"]))
+        figures.append(bounds.coverage_map([case for case in bound_cases if case.origin == "named"]))
     else:
-        figures = [bounds.coverage(tails), bounds.coverage_map(tails), bounds.spread(tails)]
-        figures += [expectations.agreement(means), expectations.residuals(means)]
+        figures = [bounds.coverage(bound_cases), bounds.coverage_map(bound_cases), bounds.spread(bound_cases)]
+        figures += [expectations.agreement(expectation_cases), expectations.residuals(expectation_cases)]
     return _named(figures, result.id) + of_chains(result)
 
 

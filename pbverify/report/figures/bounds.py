@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pbverify.report import tables, wording
+from pbverify.report import findings, wording
 from pbverify.report.document import MARKS, Figure
 from pbverify.report.figures import marks
-from pbverify.report.notation import count, factor, number, probability, typeset
 from pbverify.results.cases import SPREAD_LEVELS, BoundCase
+from pbverify.results.notation import count, factor, number, probability, typeset
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -50,7 +50,7 @@ def coverage(cases: Sequence[BoundCase]) -> Figure | None:
 
 def coverage_map(cases: Sequence[BoundCase]) -> Figure | None:
     cells: dict[tuple[int, float], BoundCase] = {}
-    for case in sorted(_on_grid(cases), key=tables.tightness):
+    for case in sorted(_on_grid(cases), key=findings.tightness):
         cells.setdefault((case.m, case.log_delta), case)
     if len(cells) < 2 or all(case.slack is None for case in cells.values()):
         return None
@@ -69,7 +69,7 @@ def spread(cases: Sequence[BoundCase]) -> Figure | None:
         and any(quantiles)
         and marks.drawable(*quantiles)
     ]
-    rows = tables.tightest_by_source(_on_grid(measured) or measured)[:MAX_SOURCES]
+    rows = findings.tightest_by_source(_on_grid(measured) or measured)[:MAX_SOURCES]
     if not rows:
         return None
     caption = (
@@ -90,7 +90,7 @@ def _failure_range(case: BoundCase) -> tuple[float, float, float]:
 
 
 def _on_grid(cases: Sequence[BoundCase]) -> list[BoundCase]:
-    """The cases of the largest family whose m and δ form a small grid. A search scatters its own."""
+    """The cases of as many origins as leave their m and δ on a small grid. Searched cases seldom lie on one."""
     for origins in (("named", "grid", "search"), ("named", "grid"), ("grid",)):
         chosen = [case for case in cases if case.origin in origins]
         sizes, levels = {case.m for case in chosen}, {case.log_delta for case in chosen}
@@ -109,19 +109,21 @@ def _draw_coverage(cases: list[BoundCase], axes: "Axes") -> None:
     promised = _height([case.log_delta for case in cases])
     right = 1.1 * promised.max() + 0.05
     top = max(right, float(_height(min(case.log_delta for case in cases) - HEADROOM)))
-    best, seen, least = np.minimum(_height([_failure_range(case) for case in cases]), top).T
+    highest, observed, lowest = np.minimum(_height([_failure_range(case) for case in cases]), top).T
     # Cases that share a δ are set slightly apart, in order of m, unless that could carry one over the line.
     width = 0.015 * right
     for level in np.unique(promised):
-        (crowd,) = np.nonzero((promised == level) & (least > level + 3 * width))
-        promised[crowd] += np.clip(np.arange(len(crowd)) - (len(crowd) - 1) / 2, -3, 3) * width
+        (shifted,) = np.nonzero((promised == level) & (lowest > level + 3 * width))
+        promised[shifted] += np.clip(np.arange(len(shifted)) - (len(shifted) - 1) / 2, -3, 3) * width
 
     axes.fill_between([0, right], [0, right], color=marks.VERMILION, alpha=0.08, linewidth=0)
-    axes.plot([0, right], [0, right], **marks.LIMIT)
-    for verdict, style in marks.POINTS.items():
+    axes.plot([0, right], [0, right], **marks.LIMIT_LINE)
+    for verdict, style in marks.POINT_STYLES.items():
         if (chosen := np.array([case.verdict == verdict for case in cases])).any():
-            axes.vlines(promised[chosen], least[chosen], best[chosen], color=style["color"], linewidth=0.8)
-            axes.plot(promised[chosen], seen[chosen], linestyle="", clip_on=False, label=verdict, **style)
+            axes.vlines(
+                promised[chosen], lowest[chosen], highest[chosen], color=style["color"], linewidth=0.8
+            )
+            axes.plot(promised[chosen], observed[chosen], linestyle="", clip_on=False, label=verdict, **style)
     axes.set_xticks(*_coverage_ticks(right, gap=right / 6.5))
     axes.set_yticks(*_coverage_ticks(top, gap=top / 10))
     axes.set(xlim=(0, right), ylim=(0, top), xlabel="promised coverage, 1 − δ", ylabel="observed coverage")
@@ -176,6 +178,6 @@ def _draw_spread(cases: list[BoundCase], axes: "Axes") -> None:
         axes.hlines(rows, quantiles[:, i], quantiles[:, -1 - i], colors=colours, linewidth=width)
     median = quantiles[:, SPREAD_LEVELS.index(0.5)]
     axes.plot(median, rows, "o", color="white", markeredgecolor=marks.INK, markersize=3.5, clip_on=False)
-    axes.axvline(1, **marks.LIMIT)
+    axes.axvline(1, **marks.LIMIT_LINE)
     axes.set(xlabel="left side / right side", ylabel="source")
     axes.set_xlim(left=min(0, quantiles.min()))

@@ -8,8 +8,8 @@ import numpy as np
 
 from pbverify.report.document import Figure
 from pbverify.report.figures import marks
-from pbverify.report.notation import factor, typeset
 from pbverify.results.certificate import Certificate
+from pbverify.results.notation import factor, typeset
 from pbverify.results.verdicts import Result
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def slacks(results: Sequence[Result]) -> Figure | None:
     bounds = [result for result in results if result.kind == "bound" and result.verdict == "holds"]
-    rows = sorted((b.slack, b.id) for b in bounds if b.slack and 0 < b.slack < marks.LARGEST)
+    rows = sorted((b.slack, b.id) for b in bounds if b.slack and 0 < b.slack < marks.LARGEST_DRAWABLE)
     if len(rows) < 2:
         return None
     values, ids = zip(*rows, strict=True)
@@ -37,11 +37,11 @@ def methods(certificates: Sequence[Certificate]) -> Figure | None:
 def _draw_slacks(values: Sequence[float], axes: "Axes") -> None:
     rows = range(len(values))
     axes.hlines(rows, 1, values, color=marks.SKY, linewidth=1)
-    axes.plot(values, rows, linestyle="", **marks.POINTS["holds"])
+    axes.plot(values, rows, linestyle="", **marks.POINT_STYLES["holds"])
     for row, value in enumerate(values):
         label = typeset(factor(value))
         axes.annotate(label, (value, row), (5, 0), textcoords="offset points", va="center", size=7.5)
-    axes.axvline(1, **marks.LIMIT)
+    axes.axvline(1, **marks.LIMIT_LINE)
     low, high = 0.9 * min(*values, 1), 1.2 * max(*values, 1) ** 1.2
     axes.set(xscale="log", xlim=(low, high), xlabel="slack", ylabel="bound")
     marks.round_ticks(axes.xaxis, low, high)

@@ -10,8 +10,8 @@ import numpy as np
 
 from pbverify.report.document import Figure
 from pbverify.report.figures import marks
-from pbverify.report.notation import arguments, count, rounded_count
 from pbverify.results.cases import ExpectationCase
+from pbverify.results.notation import arguments, count, rounded_count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,14 +43,14 @@ def residuals(cases: Sequence[ExpectationCase]) -> Figure | None:
 
 def rank_plots(cases: Sequence[ExpectationCase]) -> list[Figure]:
     """One for each of the cases whose chains mixed worst."""
-    chained = sorted((case for case in cases if any(case.ranks)), key=_mixing)
+    chained = sorted((case for case in cases if any(case.ranks)), key=_worst_rhat_first)
     return [
         Figure(f"ranks-{i}", _rank_caption(case), partial(_draw_ranks, case.ranks), left=0.55)
         for i, case in enumerate(chained[:MAX_RANK_PLOTS], 1)
     ]
 
 
-def _mixing(case: ExpectationCase) -> float:
+def _worst_rhat_first(case: ExpectationCase) -> float:
     return -math.inf if case.rhat is None or math.isnan(case.rhat) else -case.rhat
 
 
@@ -69,14 +69,14 @@ def _rank_caption(case: ExpectationCase) -> str:
 
 
 def _draw_agreement(cases: list[ExpectationCase], axes: "Axes") -> None:
-    for verdict, style in marks.POINTS.items():
+    for verdict, style in marks.POINT_STYLES.items():
         if chosen := [(c.expected, c.estimate, *c.interval) for c in cases if c.verdict == verdict]:
             expected, estimate, low, high = np.array(chosen).T
             axes.vlines(expected, low, high, color=style["color"], linewidth=0.8)
             axes.plot(expected, estimate, linestyle="", label=verdict, **style)
     values = [value for case in cases for value in (case.expected, *case.interval)]
     ends = [min(values), max(values)]
-    axes.plot(ends, ends, zorder=1, **marks.LIMIT)
+    axes.plot(ends, ends, zorder=1, **marks.LIMIT_LINE)
     axes.set(xlabel="closed form", ylabel="mean of draws")
     if any(case.verdict != "holds" for case in cases):
         axes.legend(loc="upper left")
@@ -85,8 +85,8 @@ def _draw_agreement(cases: list[ExpectationCase], axes: "Axes") -> None:
 def _draw_residuals(cases: list[ExpectationCase], axes: "Axes") -> None:
     ordered = sorted(cases, key=lambda case: case.expected)
     axes.axhspan(-1, 1, color=marks.PALE, linewidth=0)
-    axes.axhline(0, **marks.LIMIT)
-    for verdict, style in marks.POINTS.items():
+    axes.axhline(0, **marks.LIMIT_LINE)
+    for verdict, style in marks.POINT_STYLES.items():
         if chosen := [(i, _residual(case)) for i, case in enumerate(ordered, 1) if case.verdict == verdict]:
             axes.plot(*zip(*chosen, strict=True), linestyle="", **style)
     axes.locator_params(axis="x", integer=True)
@@ -96,8 +96,8 @@ def _draw_residuals(cases: list[ExpectationCase], axes: "Axes") -> None:
 def _residual(case: ExpectationCase) -> float:
     """±1 where the closed form is at an end of the interval, which need not be symmetric."""
     low, high = case.interval
-    reach = case.estimate - low if case.expected < case.estimate else high - case.estimate
-    return (case.estimate - case.expected) / (reach or high - low)
+    half_width = case.estimate - low if case.expected < case.estimate else high - case.estimate
+    return (case.estimate - case.expected) / (half_width or high - low)
 
 
 def _draw_ranks(ranks: tuple[tuple[int, ...], ...], axes: "Axes") -> None:
@@ -106,7 +106,7 @@ def _draw_ranks(ranks: tuple[tuple[int, ...], ...], axes: "Axes") -> None:
     for chain, colour in zip(range(len(ranks)), cycle(_CHAIN_COLOURS)):
         axes.stairs(chain + heights[chain], edges, baseline=chain, fill=True, color=colour, alpha=0.7)
         # The average is flat unless draws are tied, as under the 0-1 loss.
-        axes.stairs(chain + heights.mean(axis=0), edges, baseline=None, **marks.LIMIT)
+        axes.stairs(chain + heights.mean(axis=0), edges, baseline=None, **marks.LIMIT_LINE)
     axes.set_yticks(np.arange(len(ranks)) + 0.4, [str(chain + 1) for chain in range(len(ranks))])
     axes.tick_params(axis="y", length=0)
     axes.set(xlim=(0, 1), ylim=(0, len(ranks)), xlabel="rank among all chains' draws", ylabel="chain")

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pbverify.report.document import Figure, printable
-from pbverify.report.notation import number, typeset
 from pbverify.results.base import Verdict
+from pbverify.results.notation import number, typeset
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,23 +17,23 @@ BLUE, VERMILION, ORANGE, GREEN, PURPLE, SKY = "#0072b2", "#d55e00", "#e69f00", "
 INK, GREY, PALE = "#1c2128", "#59626d", "#eef5fa"
 
 #: A verdict is shown by shape as well as by colour.
-POINTS: dict[Verdict, dict[str, Any]] = {
+POINT_STYLES: dict[Verdict, dict[str, Any]] = {
     "holds": {"color": BLUE, "marker": "o", "markersize": 3.5},
     "inconclusive": {"color": ORANGE, "marker": "D", "markersize": 3.5},
     "refuted": {"color": VERMILION, "marker": "X", "markersize": 6},
 }
-#: The line that a claim must not cross.
-LIMIT: dict[str, Any] = {"color": INK, "linewidth": 0.9, "linestyle": "--"}
+#: The style of the line that a claim must not cross.
+LIMIT_LINE: dict[str, Any] = {"color": INK, "linewidth": 0.9, "linestyle": "--"}
 
 #: Larger values overflow when Matplotlib scales them to the page.
-LARGEST = 1e100
+LARGEST_DRAWABLE = 1e100
 #: In inches, at the size of a row's name: the width of a letter, and the height of a row.
-_LETTER, _ROW = 0.058, 0.19
+_LETTER_WIDTH, _ROW_HEIGHT = 0.058, 0.19
 _LONGEST_NAME = 28
 
 
 def drawable(*values: float | None) -> bool:
-    return all(value is not None and abs(value) < LARGEST for value in values)
+    return all(value is not None and abs(value) < LARGEST_DRAWABLE for value in values)
 
 
 def with_rows(
@@ -48,8 +48,10 @@ def with_rows(
         axes.set_ylim(len(labels) - 0.4, -0.6)
         axes.tick_params(axis="y", length=0)
 
-    height = max(least_height, 0.75 + _ROW * len(labels))
-    return Figure(name, caption, draw_and_label, height=height, left=0.35 + _LETTER * max(map(len, labels)))
+    height = max(least_height, 0.75 + _ROW_HEIGHT * len(labels))
+    return Figure(
+        name, caption, draw_and_label, height=height, left=0.35 + _LETTER_WIDTH * max(map(len, labels))
+    )
 
 
 def _shortened(name: str) -> str:
@@ -61,8 +63,13 @@ def _shortened(name: str) -> str:
 def round_ticks(axis: "Axis", low: float, high: float) -> None:
     """Label a logarithmic axis with at most seven round numbers."""
     decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    for leads in ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
-        ticks = [tick for decade in decades for lead in leads if low <= (tick := lead * 10.0**decade) <= high]
+    for mantissas in ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
+        ticks = [
+            tick
+            for decade in decades
+            for mantissa in mantissas
+            if low <= (tick := mantissa * 10.0**decade) <= high
+        ]
         if len(ticks) <= 7:
             break
     ticks = ticks[:: math.ceil(len(ticks) / 7) or 1]

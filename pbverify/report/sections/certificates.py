@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
-from pbverify.report import figures, risk_tables
+from pbverify.report import figures, tables
 from pbverify.report.document import (
-    Beside,
     Block,
     Code,
     Facts,
     Paragraph,
     Section,
+    SideBySide,
     Text,
     joined,
 )
-from pbverify.report.notation import arguments, count, number
 from pbverify.results.certificate import Certificate, percent_up
+from pbverify.results.notation import arguments, count, number
 from pbverify.results.run import Run
 
 
@@ -29,8 +29,15 @@ def headline(certificates: Sequence[Certificate]) -> str:
 def summary(certificates: Sequence[Certificate]) -> list[Block]:
     """The bounds themselves: two lines for one certificate, and a comparison for several."""
     if len(certificates) > 1:
-        return [risk_tables.comparison(certificates), Paragraph(_caveat(certificates), "note")]
-    return [block for only in certificates for block in (Paragraph(_promise(only)), risk_tables.bounds(only))]
+        return [
+            tables.certificates.comparison(certificates),
+            Paragraph(_selection_caveat(certificates), "note"),
+        ]
+    return [
+        block
+        for only in certificates
+        for block in (Paragraph(_guarantee(only)), tables.certificates.bounds(only))
+    ]
 
 
 def printed(certificates: Sequence[Certificate]) -> list[Block]:
@@ -39,12 +46,12 @@ def printed(certificates: Sequence[Certificate]) -> list[Block]:
         return []
     details: list[Block]
     if len(certificates) == 1:
-        details = [Section("Method", [_method(certificates[0])]), *_accounts(certificates[0])]
+        details = [Section("Method", [_method(certificates[0])]), *_ledger_and_kl(certificates[0])]
     else:
         notes = dict.fromkeys(note for c in certificates for note in _own_notes(c, certificates))
         details = [
-            Section("KL terms, in nats", [risk_tables.kl_terms(certificates)]),
-            Section("δ ledger", [risk_tables.ledger(certificates)]),
+            Section("KL terms, in nats", [tables.certificates.kl_terms(certificates)]),
+            Section("δ ledger", [tables.certificates.ledger(certificates)]),
             *(
                 Paragraph((joined(c.method for c in certificates if note in c.notes), ": ", note))
                 for note in notes
@@ -59,10 +66,13 @@ def sections(run: Run) -> list[Section]:
         return []
     blocks: list[Block] = []
     if len(certificates) > 1:
-        blocks += [Beside(figures.of_certificates(certificates)), risk_tables.kl_terms(certificates)]
+        blocks += [
+            SideBySide(figures.of_certificates(certificates)),
+            tables.certificates.kl_terms(certificates),
+        ]
     for i, certificate in enumerate(certificates, 1):
         notes = [Paragraph(note, "note") for note in _own_notes(certificate, certificates)]
-        body: list[Block] = [_method(certificate), *notes, Beside(_accounts(certificate))]
+        body: list[Block] = [_method(certificate), *notes, SideBySide(_ledger_and_kl(certificate))]
         blocks.append(Section(Code(certificate.method), body, anchor=f"certificate-{i}", role="certificate"))
     title = "Methods" if len(certificates) > 1 else "Method"
     return [_data(certificates), Section(title, blocks, anchor="part-methods")]
@@ -85,13 +95,13 @@ def _own_notes(certificate: Certificate, certificates: Sequence[Certificate]) ->
     return [note for note in certificate.notes if any(note not in other.notes for other in certificates)]
 
 
-def _promise(certificate: Certificate) -> Text:
+def _guarantee(certificate: Certificate) -> Text:
     confidence = (100 - 100 * Decimal(repr(certificate.delta))).normalize()
     opening = f"With probability at least {confidence:f}% (δ = "
     return (opening, number(certificate.delta), ") over i.i.d. rows, both bounds hold together.")
 
 
-def _caveat(certificates: Sequence[Certificate]) -> Text:
+def _selection_caveat(certificates: Sequence[Certificate]) -> Text:
     levels = joined(map(number, sorted({certificate.delta for certificate in certificates})), " or ")
     return (
         ("Each line holds by itself at δ = ", levels, ". "),
@@ -118,9 +128,11 @@ def _method(certificate: Certificate) -> Facts:
     )
 
 
-def _accounts(certificate: Certificate) -> list[Block]:
+def _ledger_and_kl(certificate: Certificate) -> list[Block]:
     terms = [*certificate.kl_terms.items(), ("total", certificate.kl)]
     return [
-        Section("δ ledger", [risk_tables.ledger([certificate]).without("Method")]),
-        Section("KL terms, in nats", [Facts([(term, risk_tables.nats(value)) for term, value in terms])]),
+        Section("δ ledger", [tables.certificates.ledger([certificate]).without("Method")]),
+        Section(
+            "KL terms, in nats", [Facts([(term, tables.certificates.nats(value)) for term, value in terms])]
+        ),
     ]

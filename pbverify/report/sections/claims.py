@@ -3,7 +3,6 @@
 from pbverify.report import figures, findings, prose, tables, wording
 from pbverify.report.document import (
     Badge,
-    Beside,
     Block,
     Code,
     Command,
@@ -12,17 +11,18 @@ from pbverify.report.document import (
     Link,
     Paragraph,
     Section,
+    SideBySide,
     Strong,
     Text,
     joined,
     link_to,
     slug,
 )
-from pbverify.report.notation import count, factor, number
 from pbverify.report.sections import errata
 from pbverify.results.cases import BoundCase
+from pbverify.results.notation import count, factor, number
 from pbverify.results.run import Run
-from pbverify.results.verdicts import Result
+from pbverify.results.verdicts import CONTROLS, Result
 
 _ABOUT_CONTROLS = (
     "These errors were planted on purpose, and are nobody's published mistake. "
@@ -32,11 +32,11 @@ _ASYMPTOTIC = "asymptotic: the 10⁻⁶ chance of refuting a true claim is appro
 
 
 def sections(run: Run, max_cases: int) -> list[Section]:
-    faults = enumerate(findings.faults(run), 1)
-    in_errata = {fault.ids: Link(f"E{i}", errata.anchor(fault)) for i, fault in faults}
+    entries = enumerate(findings.errata(run), 1)
+    in_errata = {entry.ids: Link(f"E{i}", errata.anchor(entry)) for i, entry in entries}
     parts = []
     for i, (title, results) in enumerate(findings.by_section(run).items(), 1):
-        blocks: list[Block] = [Paragraph(_ABOUT_CONTROLS)] if title == findings.CONTROLS else []
+        blocks: list[Block] = [Paragraph(_ABOUT_CONTROLS)] if title == CONTROLS else []
         blocks += [_claim(result, run, in_errata.get((result.id,), ""), max_cases) for result in results]
         parts.append(Section(title or "Claims", blocks, anchor=f"part-{i}"))
     return parts
@@ -55,7 +55,7 @@ def _claim(result: Result, run: Run, erratum: Text, max_cases: int) -> Section:
         surprise = f" The claim was declared with the verdict “{result.expect}”."
         blocks.append(Paragraph((Strong("Unexpected."), surprise), "alert"))
     blocks += [*reason(result), _facts(result, run, erratum)]
-    blocks.append(Beside([*_witness(result), *figures.of_result(result)]))
+    blocks.append(SideBySide([*_witness(result), *figures.of_result(result)]))
     if result.steps:
         blocks.append(_proof(result))
     blocks += _cases(result, max_cases)
@@ -115,7 +115,7 @@ def _proof(result: Result) -> Section:
         blocks.append(
             Section(
                 (f"{i}. ", Code(step.id), " ", Badge(step.verdict)),
-                [*body, Beside(figures.of_chains(step, result.id))],
+                [*body, SideBySide(figures.of_chains(step, result.id))],
                 anchor=slug(result.id, step.id),
                 role=f"step {step.verdict}",
                 subtitle=joined([step.cite or "", evidence], " · "),
@@ -128,15 +128,17 @@ def _cases(result: Result, max_cases: int) -> list[Block]:
     blocks: list[Block] = []
     if result.worst:
         blocks.append(Folded("The worst case", [wording.case_facts(result.worst)]))
-    sources = tables.sources(result)
+    sources = tables.claims.sources(result)
     if 1 < len(sources.items) < len(result.cases) and len(sources.items) <= max_cases:
         blocks.append(Folded(count(len(sources.items), "source"), [sources]))
     for cases, noun in ((result.cases, "case"), (result.undecided, "undecided case")):
         if len(cases) > max_cases:
             summary = f"The tightest {max_cases} of {count(len(cases), noun)} (results.json has them all)"
             blocks.append(
-                Folded(summary, [tables.cases(result, sorted(cases, key=tables.tightness)[:max_cases])])
+                Folded(
+                    summary, [tables.claims.cases(result, sorted(cases, key=findings.tightness)[:max_cases])]
+                )
             )
         elif cases:
-            blocks.append(Folded(count(len(cases), noun), [tables.cases(result, cases)]))
+            blocks.append(Folded(count(len(cases), noun), [tables.claims.cases(result, cases)]))
     return blocks

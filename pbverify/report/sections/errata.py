@@ -1,21 +1,21 @@
-"""The errata: where, what is printed, what kind of fault it is, the witness, and the correction."""
+"""The errata: where, what is printed, what kind of error it is, the witness, and the correction."""
 
 from pbverify.report import findings, prose, wording
 from pbverify.report.document import (
     Badge,
-    Beside,
     Block,
     Facts,
     Link,
     Paragraph,
     Section,
+    SideBySide,
     Strong,
     joined,
     link_to,
     slug,
 )
-from pbverify.report.findings import Fault
-from pbverify.report.notation import count
+from pbverify.report.findings import ErrataEntry
+from pbverify.results.notation import count
 from pbverify.results.run import Run
 from pbverify.results.verdicts import Result
 
@@ -30,49 +30,53 @@ _TRANSCRIBED = (
 
 
 def section(run: Run) -> Section:
-    faults = findings.faults(run)
-    blocks: list[Block] = [_entry(fault, i) for i, fault in enumerate(faults, 1)]
-    if faults:
-        caveat = _TRANSCRIBED if any(fault.is_transcribed for fault in faults) else ""
-        blocks[:0] = [Paragraph(joined([_PURPOSE, caveat], " ")), *_what_survives(faults), *_index(faults)]
+    entries = findings.errata(run)
+    blocks: list[Block] = [_entry_section(entry, i) for i, entry in enumerate(entries, 1)]
+    if entries:
+        caveat = _TRANSCRIBED if any(entry.is_transcribed for entry in entries) else ""
+        blocks[:0] = [
+            Paragraph(joined([_PURPOSE, caveat], " ")),
+            *_what_still_holds(entries),
+            *_index(entries),
+        ]
     return Section("Errata", blocks, anchor="part-errata")
 
 
-def anchor(fault: Fault) -> str:
-    return f"erratum-{slug(*fault.ids)}"
+def anchor(entry: ErrataEntry) -> str:
+    return f"erratum-{slug(*entry.ids)}"
 
 
-def _what_survives(faults: list[Fault]) -> list[Block]:
-    refuted = [fault for fault in faults if fault.parent is None]
-    mended = sum(bool(findings.having("holds", fault.corrections)) for fault in refuted)
-    harmless = sum(fault.parent is not None and fault.parent.verdict == "holds" for fault in faults)
+def _what_still_holds(entries: list[ErrataEntry]) -> list[Block]:
+    refuted = [entry for entry in entries if entry.parent is None]
+    corrected = sum(bool(findings.having("holds", entry.corrections)) for entry in refuted)
+    harmless = sum(entry.parent is not None and entry.parent.verdict == "holds" for entry in entries)
     sentences = [
-        f"A correction that holds stands beside {mended} of {count(len(refuted), 'refuted statement')}."
-        * bool(mended),
+        f"A correction that holds stands beside {corrected} of {count(len(refuted), 'refuted statement')}."
+        * bool(corrected),
         f"For {count(harmless, 'broken step')}, the result being proved holds all the same." * bool(harmless),
     ]
     return [Paragraph(text)] if (text := joined(sentences, " ")) else []
 
 
-def _index(faults: list[Fault]) -> list[Block]:
+def _index(entries: list[ErrataEntry]) -> list[Block]:
     kinds: dict[str, list[Link]] = {}
-    for i, fault in enumerate(faults, 1):
-        kinds.setdefault(fault.kind, []).append(Link(f"E{i}", anchor(fault)))
+    for i, entry in enumerate(entries, 1):
+        kinds.setdefault(entry.kind, []).append(Link(f"E{i}", anchor(entry)))
     rows = [(f"{kind} ({count(len(links))})", joined(links)) for kind, links in kinds.items()]
-    return [Facts(rows)] if len(faults) > 1 else []
+    return [Facts(rows)] if len(entries) > 1 else []
 
 
-def _entry(fault: Fault, position: int) -> Section:
-    result, parent = fault.result, fault.parent
-    printed = wording.AS_PRINTED.capitalize() if fault.is_transcribed else "As stated"
-    note = prose.paragraphs(fault.note)
+def _entry_section(entry: ErrataEntry, position: int) -> Section:
+    result, parent = entry.result, entry.parent
+    printed = wording.AS_PRINTED.capitalize() if entry.is_transcribed else "As stated"
+    note = prose.paragraphs(entry.note)
     panels: list[Block] = [Section(printed, prose.paragraphs(result.statement)[:1], role="panel refuted")]
-    if fault.corrections:
-        repairs = [block for correction in fault.corrections for block in _repair(correction)]
+    if entry.corrections:
+        repairs = [block for correction in entry.corrections for block in _repair(correction)]
         panels.append(Section("Correction", repairs, role="panel holds"))
     elif note:
         panels.append(Section("Correction" if parent else "Note", note, role="panel"))
-    blocks: list[Block] = [Beside(panels), *(note if fault.corrections else [])]
+    blocks: list[Block] = [SideBySide(panels), *(note if entry.corrections else [])]
     if result.witness:
         blocks.append(Paragraph((Strong("Witness."), " ", result.witness.summary)))
     if parent and parent.verdict == "holds":
@@ -81,11 +85,11 @@ def _entry(fault: Fault, position: int) -> Section:
         )
     place = (" in the proof of ", link_to(parent.id)) if parent else ""
     return Section(
-        f"E{position}. {fault.where or result.id}",
+        f"E{position}. {entry.where or result.id}",
         blocks,
-        anchor=anchor(fault),
+        anchor=anchor(entry),
         role="erratum",
-        subtitle=(Strong(fault.kind.capitalize()), " · ", link_to(*fault.ids), place),
+        subtitle=(Strong(entry.kind.capitalize()), " · ", link_to(*entry.ids), place),
     )
 
 

@@ -5,21 +5,21 @@ from collections.abc import Iterable
 
 from pbverify.report import figures, findings, tables, wording
 from pbverify.report.document import (
-    Beside,
     Block,
     Code,
     Link,
     Paragraph,
     Section,
+    SideBySide,
     Strong,
     Text,
     joined,
     link_to,
 )
 from pbverify.report.findings import having
-from pbverify.report.notation import count
 from pbverify.report.sections import certificates
 from pbverify.results.base import Verdict
+from pbverify.results.notation import count
 from pbverify.results.run import Run
 from pbverify.results.verdicts import Result
 
@@ -46,7 +46,7 @@ def headline(run: Run) -> str:
         )
     if run.certificates:
         return certificates.headline(run.certificates)
-    return _caught(run) or "No verdict yet"
+    return _controls_caught(run) or "No verdict yet"
 
 
 def alerts(run: Run) -> list[Block]:
@@ -63,20 +63,20 @@ def alerts(run: Run) -> list[Block]:
     return blocks
 
 
-def standing(run: Run) -> Text:
+def run_status(run: Run) -> Text:
     """Whether the run went as expected, and caught its controls."""
     as_expected = "Every verdict is as expected." if run.results and not run.exit_status else ""
-    caught = _caught(run) if findings.statements(run) else ""
+    caught = _controls_caught(run) if findings.statements(run) else ""
     return joined([as_expected, caught and f"{caught}."], " ")
 
 
 def first_screen(run: Run) -> list[Block]:
     blocks = alerts(run)
-    if lead := standing(run):
+    if lead := run_status(run):
         blocks.append(Paragraph(lead, "lead"))
     # A witness that no longer fails does not show that its claim holds.
     if findings.statements(run) and run.command != "replay":
-        blocks += [_false(run), _true(run), _assurance(run)]
+        blocks += [_what_is_false(run), _what_holds(run), _how_sure(run)]
     return blocks + certificates.summary(run.certificates)
 
 
@@ -84,31 +84,31 @@ def verdicts(run: Run) -> Section:
     blocks: list[Block] = []
     if len(run) > 1:
         legend = Paragraph(f"{wording.SLACK} {wording.RESOLUTION}", "note")
-        blocks = [tables.verdicts(run), legend, Beside(figures.of_run(run))]
+        blocks = [tables.claims.verdicts(run), legend, SideBySide(figures.of_run(run))]
     return Section("Verdicts", blocks, anchor="part-verdicts")
 
 
-def _false(run: Run) -> Section:
+def _what_is_false(run: Run) -> Section:
     results = findings.statements(run)
     refuted = having("refuted", results)
     blocks = _listed("Each has a witness that can be replayed:", refuted) or [
         Paragraph("Nothing was refuted.")
     ]
-    broken = filter(findings.outlives_its_proof, results)
+    broken = filter(findings.holds_with_broken_proof, results)
     blocks += _listed("The statement holds, but a step of its proof does not:", broken)
-    if faults := findings.faults(run):
-        entries = count(len(faults), "entry", "entries")
-        blocks.append(Paragraph((Link("The errata", "part-errata"), f" have {entries}.")))
+    if entries := findings.errata(run):
+        size = count(len(entries), "entry", "entries")
+        blocks.append(Paragraph((Link("The errata", "part-errata"), f" have {size}.")))
     return Section("What is false", blocks, role="finding refuted")
 
 
-def _true(run: Run) -> Section:
+def _what_holds(run: Run) -> Section:
     results = findings.statements(run)
     blocks = _listed("Not refuted, and borne out on every case listed:", having("holds", results))
     return Section("What holds", blocks or [Paragraph("Nothing was found to hold.")], role="finding holds")
 
 
-def _assurance(run: Run) -> Section:
+def _how_sure(run: Run) -> Section:
     results = findings.statements(run)
     guarantees = Counter(result.guarantee for result in results)
     n = guarantees["asymptotic"]
@@ -133,7 +133,7 @@ def _listed(sentence: str, results: Iterable[Result]) -> list[Block]:
     return [Paragraph((sentence, " ", links), "ids")] if links else []
 
 
-def _caught(run: Run) -> str:
+def _controls_caught(run: Run) -> str:
     planted = findings.controls(run)
     caught = len(having("refuted", planted))
     return f"The suite caught {caught} of {count(len(planted), 'planted error')}" if planted else ""

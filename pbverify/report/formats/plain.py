@@ -4,9 +4,9 @@ import re
 import unicodedata
 from xml.etree.ElementTree import Element
 
-from pbverify.report import mathml
 from pbverify.report.document import Badge, Link, Math, Text
-from pbverify.report.notation import SUPERSCRIPTS
+from pbverify.report.formats import mathml
+from pbverify.results.notation import SUPERSCRIPTS
 
 _ACCENTS = {"^": "\N{COMBINING CIRCUMFLEX ACCENT}", "¯": "\N{COMBINING MACRON}", "~": "\N{COMBINING TILDE}"}
 #: What needs no brackets as a numerator, a root or a script: one symbol, one number, or one bracket.

@@ -4,8 +4,8 @@ import pytest
 
 from pbverify.report import prose
 from pbverify.report.document import Code, Math, spans
-from pbverify.report.mathml import to_mathml
-from pbverify.report.plain import plain
+from pbverify.report.formats.mathml import to_mathml
+from pbverify.report.formats.plain import plain
 
 
 def test_a_statement_is_split_into_text_mathematics_and_code():

@@ -7,8 +7,6 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decima
 
 from pydantic import JsonValue
 
-from pbverify.report.document import Numeral
-
 #: A longer vector, or a taller matrix, is described by its shape; results.json has the entries.
 MAX_ENTRIES = 8
 #: Enough to check a witness by hand.
@@ -17,6 +15,10 @@ ARGUMENT_DIGITS = 6
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 #: Captures the mantissa, unless it is 1, and the exponent.
 SCIENTIFIC = re.compile(r"(?:(?<![\d.])1|(\d[\d.]*))e(-?\d+)")
+
+
+class Numeral(str):
+    """Numbers in ASCII, such as ``-1.5e-9``, which a format may typeset as ``−1.5×10⁻⁹``."""
 
 
 def number(x: float | None, digits: int = 3, *, rounding: str = ROUND_HALF_EVEN) -> Numeral:

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from pbverify.report.html import render_html
+from pbverify.report.formats.html import render_html
 
 sync_api = pytest.importorskip("playwright.sync_api")
 CHROMIUM = shutil.which("chromium")

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from pbverify.report import mathml, sections
+from pbverify.report import sections
 from pbverify.report.document import (
     Badge,
-    Beside,
     Block,
     Code,
     Command,
@@ -16,16 +15,17 @@ from pbverify.report.document import (
     Folded,
     Link,
     Math,
-    Numeral,
     Paragraph,
     Section,
+    SideBySide,
     Strong,
     Table,
     Text,
     printable,
 )
-from pbverify.report.notation import typeset
+from pbverify.report.formats import mathml
 from pbverify.report.sections import overview
+from pbverify.results.notation import Numeral, typeset
 from pbverify.results.run import Run
 
 #: Markdown cannot fold a long table away; the CSV export has every case.
@@ -74,19 +74,19 @@ def _blocks(blocks: Iterable[Block], level: int) -> Iterator[str]:
             case Folded():
                 yield _inline(Strong(block.summary))
                 yield from _blocks(block.blocks, level)
-            case Beside():
+            case SideBySide():
                 yield from _blocks(block.blocks, level)
 
 
 def _table(table: Table[Any]) -> str:
-    grid = table.grid()
+    cells = table.cells()
     lines = [
-        [_inline(column.title) for column in grid.columns],
-        ["--:" if column.style == "number" else "---" for column in grid.columns],
+        [_inline(column.title) for column in cells.columns],
+        ["--:" if column.style == "number" else "---" for column in cells.columns],
     ]
-    for heading, rows in grid.groups:
+    for heading, rows in cells.groups:
         if heading:
-            lines.append([f"**{_inline(heading)}**", *[""] * (len(grid.columns) - 1)])
+            lines.append([f"**{_inline(heading)}**", *[""] * (len(cells.columns) - 1)])
         lines += [[re.sub(r"(?<!\\)\|", r"\\|", _inline(cell)) for cell in row] for row in rows]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 

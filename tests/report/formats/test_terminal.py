@@ -3,7 +3,7 @@ import io
 import pytest
 from rich.console import Console
 
-from pbverify.report.terminal import print_run
+from pbverify.report.formats.terminal import print_run
 from pbverify.results.run import Run
 from pbverify.results.verdicts import Result
 

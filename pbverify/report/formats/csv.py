@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import Any
 
 from pbverify.report.document import Table, printable
-from pbverify.report.plain import plain
+from pbverify.report.formats.plain import plain
 
 #: A spreadsheet runs a cell that starts with one of these as a formula.
 _FORMULA_SIGNS = ("=", "+", "-", "@")
@@ -22,8 +22,8 @@ def render_csv(tables: Iterable[tuple[str, Table[Any]]]) -> str:
         for item in table.items
     ]
     writer = csv.DictWriter(stream := StringIO(), list({name: None for record in records for name in record}))
-    writer.writerow({name: _inert(name) for name in writer.fieldnames})
-    writer.writerows({name: _inert(value) for name, value in record.items()} for record in records)
+    writer.writerow({name: _never_a_formula(name) for name in writer.fieldnames})
+    writer.writerows({name: _never_a_formula(value) for name, value in record.items()} for record in records)
     return stream.getvalue()
 
 
@@ -44,7 +44,7 @@ def _record(table: Table[Any], item: object) -> Iterator[tuple[str, object]]:
                     yield name, value
 
 
-def _inert(value: object) -> object:
+def _never_a_formula(value: object) -> object:
     if not isinstance(value, str):
         return value
     return "'" * value.lstrip().startswith(_FORMULA_SIGNS) + printable(value)

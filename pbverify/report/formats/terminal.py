@@ -1,7 +1,7 @@
-"""A document's blocks on a terminal. Text is assembled from spans, so rich reads none of it as markup."""
+"""The report on a terminal. Text is assembled from spans, so rich reads none of it as markup."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -14,8 +14,8 @@ from rich.padding import Padding
 from pbverify.report.document import (
     Badge,
     Block,
+    Cells,
     Facts,
-    Grid,
     Paragraph,
     Section,
     Strong,
@@ -24,10 +24,12 @@ from pbverify.report.document import (
     printable,
     spans,
 )
-from pbverify.report.plain import plain
+from pbverify.report.formats.plain import plain
+from pbverify.report.sections import commands
+from pbverify.results.run import Run
 
 _COLOURS = {"holds": "blue", "refuted": "bold red", "inconclusive": "bold yellow", "error": "bold magenta"}
-_ROLES = {"alert": "yellow", "lead": "bold"}
+_ROLE_STYLES = {"alert": "yellow", "lead": "bold"}
 #: Prose wrapped to fewer columns than this is no longer legible.
 _NARROWEST_PROSE = 14
 #: For a stream that is not UTF-8, such as a pipe on Windows.
@@ -42,20 +44,20 @@ _ASCII = dict(zip("✓✗−–×‖′…“”", ["+", "x", "-", "-", "x", "||
 }
 
 
-def print_blocks(blocks: Iterable[Block], console: Console) -> None:
-    """Print blocks with a blank line between them, and no spaces at the ends of lines."""
-    page = _Page(console.width, console.encoding)
-    for i, block in enumerate(blocks):
+def print_run(run: Run, console: Console) -> None:
+    """Print what `run.command` found, with a blank line between blocks and no spaces at the ends of lines."""
+    layout = _Layout(console.width, console.encoding)
+    for i, block in enumerate(commands.printed(run)):
         if i:
             console.line()
-        for segments in console.render_lines(Group(*page.render(block)), pad=False):
+        for segments in console.render_lines(Group(*layout.render(block)), pad=False):
             line = rich.text.Text.assemble(*((segment.text, segment.style or "") for segment in segments))
             line.rstrip()
             console.print(line, soft_wrap=True)
 
 
 @dataclass(frozen=True)
-class _Page:
+class _Layout:
     width: int
     encoding: str
     #: Spaces between columns, and in an indent.
@@ -64,13 +66,13 @@ class _Page:
     def render(self, block: Block) -> Iterator[RenderableType]:
         match block:
             case Paragraph():
-                yield self._styled(block.text, _ROLES.get(block.role, ""))
+                yield self._styled(block.text, _ROLE_STYLES.get(block.role, ""))
             case Facts():
                 columns = (rich.table.Column(overflow="fold") for _ in range(2))
-                grid = rich.table.Table.grid(*columns, padding=(0, self.gap))
+                facts = rich.table.Table.grid(*columns, padding=(0, self.gap))
                 for label, value in block.items:
-                    grid.add_row(self._styled(label, "dim"), self._styled(value))
-                yield grid
+                    facts.add_row(self._styled(label, "dim"), self._styled(value))
+                yield facts
             case Section():
                 yield self._styled(block.title, "bold")
                 indented = replace(self, width=self.width - self.gap)
@@ -81,40 +83,40 @@ class _Page:
 
     def _table(self, table: Table[Any]) -> Iterator[RenderableType]:
         """The first layout that cuts no id or number: as it is, under headings, or a record at a time."""
-        grids = table.grid(), replace(table, grouped=True).grid()
-        for grid, page in product(grids, (self, replace(self, gap=1))):
-            indent = page.gap * any(heading for heading, _ in grid.groups)
-            if widths := page._fit(grid, self.width - indent):
-                yield page._rows(grid, widths, indent, [[column.title for column in grid.columns]], "dim")
-                for heading, rows in grid.groups:
+        arrangements = table.cells(), replace(table, grouped=True).cells()
+        for cells, layout in product(arrangements, (self, replace(self, gap=1))):
+            indent = layout.gap * any(heading for heading, _ in cells.groups)
+            if widths := layout._fit(cells, self.width - indent):
+                yield layout._rows(cells, widths, indent, [[column.title for column in cells.columns]], "dim")
+                for heading, rows in cells.groups:
                     if heading:
                         yield self._styled(heading, "bold")
-                    yield page._rows(grid, widths, indent, rows)
+                    yield layout._rows(cells, widths, indent, rows)
                 return
-        titles = [column.title for column in grid.columns]
-        for heading, rows in grid.groups:
+        titles = [column.title for column in cells.columns]
+        for heading, rows in cells.groups:
             for row in rows:
                 yield from self.render(Section(heading, [Facts(list(zip(titles, row, strict=True)))]))
 
-    def _fit(self, grid: Grid, room: int) -> list[int] | None:
-        """Column widths within `room`, narrowing only prose; None if there are none."""
-        widths = grid.widths(self._length)
-        if sum(widths) + self.gap * (len(widths) - 1) > room:
+    def _fit(self, cells: Cells, available: int) -> list[int] | None:
+        """TableColumn widths within `available`, narrowing only prose; None if there are none."""
+        widths = cells.widths(self._length)
+        if sum(widths) + self.gap * (len(widths) - 1) > available:
             # Titles may wrap, so only their longest word counts.
-            words = [replace(column, title=max(column.title.split(" "), key=len)) for column in grid.columns]
-            widths = replace(grid, columns=words).widths(self._length)
-        excess = sum(widths) + self.gap * (len(widths) - 1) - room
-        for i, column in enumerate(grid.columns):
+            words = [replace(column, title=max(column.title.split(" "), key=len)) for column in cells.columns]
+            widths = replace(cells, columns=words).widths(self._length)
+        excess = sum(widths) + self.gap * (len(widths) - 1) - available
+        for i, column in enumerate(cells.columns):
             if column.style == "prose":
                 cut = max(0, min(excess, widths[i] - _NARROWEST_PROSE))
                 widths[i], excess = widths[i] - cut, excess - cut
         return widths if excess <= 0 else None
 
     def _rows(
-        self, grid: Grid, widths: list[int], indent: int, rows: list[list[Text]], style: str = ""
+        self, cells: Cells, widths: list[int], indent: int, rows: list[list[Text]], style: str = ""
     ) -> Padding:
         table = rich.table.Table.grid(padding=(0, self.gap, 0, 0))
-        for column, width in zip(grid.columns, widths, strict=True):
+        for column, width in zip(cells.columns, widths, strict=True):
             table.add_column(
                 width=width, overflow="fold", justify="right" if column.style == "number" else "left"
             )

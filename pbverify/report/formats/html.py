@@ -9,15 +9,15 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from pbverify.report import sections
-from pbverify.report.document import Badge, Code, Figure, Link, Math, Numeral, Strong, Text, printable
-from pbverify.report.mathml import to_mathml
-from pbverify.report.notation import typeset
+from pbverify.report.document import Badge, Code, Figure, Link, Math, Strong, Text, printable
+from pbverify.report.formats.mathml import to_mathml
 from pbverify.report.sections import overview
+from pbverify.results.notation import Numeral, typeset
 from pbverify.results.run import Run
 
 #: Rows of cases that a page shares among its claims. At about 350 bytes each they stay under 2 MB.
 CASE_BUDGET = 5000
-#: What a claim may always list, and all that it lists on a page written in haste.
+#: What a claim may always list, and all that it lists in the report of an interrupted run.
 MIN_CASES = 12
 
 #: Punctuation joins the formula before it, or it could be left alone at the start of a line.
@@ -77,7 +77,7 @@ def _svg(figure: Figure) -> Markup:
 @cache
 def _template() -> Template:
     environment = Environment(
-        loader=PackageLoader("pbverify.report"),
+        loader=PackageLoader("pbverify.report.formats"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -5,7 +5,7 @@ from html import escape, unescape
 
 import pytest
 
-from pbverify.report.html import CASE_BUDGET, render_html
+from pbverify.report.formats.html import CASE_BUDGET, render_html
 from pbverify.results.run import Run
 from pbverify.results.verdicts import Result
 
@@ -112,7 +112,8 @@ def test_a_huge_run_lists_its_tightest_cases_and_stays_small(make):
 def test_without_figures_nothing_heavy_is_imported(run, tmp_path):
     (tmp_path / "results.json").write_text(run.to_json(), encoding="utf-8")
     script = (
-        "import sys; from pbverify.report import html, terminal; from pbverify.results.run import read_run;"
+        "import sys; from pbverify.report.formats import html, terminal;"
+        "from pbverify.results.run import read_run;"
         "assert '<svg' not in html.render_html(read_run('results.json'), figures=False);"
         "print(*{'jax', 'matplotlib', 'pandas', 'scipy'} & set(sys.modules))"
     )

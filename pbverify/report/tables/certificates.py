@@ -1,12 +1,12 @@
-"""Every table about certificates, described once for all formats."""
+"""The tables about certificates."""
 
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pbverify.report.document import Code, Column, Numeral, Strong, Table
-from pbverify.report.notation import count, number
+from pbverify.report.document import Code, Strong, Table, TableColumn
 from pbverify.results.certificate import Certificate, Charge, percent_up
+from pbverify.results.notation import Numeral, count, number
 
 
 class Bound(NamedTuple):
@@ -21,10 +21,10 @@ class LedgerLine(NamedTuple):
 
 
 def bounds(certificate: Certificate) -> Table[Bound]:
-    columns: list[Column[Bound]] = [
-        Column("Classifier", lambda row: row.classifier),
-        Column("Risk at most", lambda row: Strong(percent_up(row.bound)), "bound", "number"),
-        Column("Observed", lambda row: _percent(row.observed), "observed", "number"),
+    columns: list[TableColumn[Bound]] = [
+        TableColumn("Classifier", lambda row: row.classifier),
+        TableColumn("Risk at most", lambda row: Strong(percent_up(row.bound)), "bound", "number"),
+        TableColumn("Observed", lambda row: _percent(row.observed), "observed", "number"),
     ]
     rows = [
         Bound("deterministic", certificate.classifier_bound, certificate.empirical_classifier_risk),
@@ -34,13 +34,15 @@ def bounds(certificate: Certificate) -> Table[Bound]:
 
 
 def comparison(certificates: Sequence[Certificate]) -> Table[Certificate]:
-    columns: list[Column[Certificate]] = [
-        Column("Method", lambda c: Code(c.method), "method features family delta rows"),
-        Column("m", lambda c: count(c.bound_rows), "bound_rows", "number"),
-        Column("KL", lambda c: nats(c.kl), "kl", "number"),
-        Column("Gibbs risk", lambda c: _percent(c.empirical_gibbs_risk), "empirical_gibbs_risk", "number"),
-        Column("Gibbs bound", lambda c: Strong(percent_up(c.gibbs_bound)), "gibbs_bound", "number"),
-        Column(
+    columns: list[TableColumn[Certificate]] = [
+        TableColumn("Method", lambda c: Code(c.method), "method features family delta rows"),
+        TableColumn("m", lambda c: count(c.bound_rows), "bound_rows", "number"),
+        TableColumn("KL", lambda c: nats(c.kl), "kl", "number"),
+        TableColumn(
+            "Gibbs risk", lambda c: _percent(c.empirical_gibbs_risk), "empirical_gibbs_risk", "number"
+        ),
+        TableColumn("Gibbs bound", lambda c: Strong(percent_up(c.gibbs_bound)), "gibbs_bound", "number"),
+        TableColumn(
             "Classifier bound", lambda c: Strong(percent_up(c.classifier_bound)), "classifier_bound", "number"
         ),
     ]
@@ -49,11 +51,11 @@ def comparison(certificates: Sequence[Certificate]) -> Table[Certificate]:
 
 
 def ledger(certificates: Sequence[Certificate]) -> Table[LedgerLine]:
-    columns: list[Column[LedgerLine]] = [
-        Column("Method", lambda line: Code(line.method)),
-        Column("Pays for", lambda line: line.charge.purpose, "charge.purpose", "prose"),
-        Column("δ", lambda line: number(line.charge.delta), "charge.delta", "number"),
-        Column("Statements", lambda line: count(line.charge.statements), "charge.statements", "number"),
+    columns: list[TableColumn[LedgerLine]] = [
+        TableColumn("Method", lambda line: Code(line.method)),
+        TableColumn("Pays for", lambda line: line.charge.purpose, "charge.purpose", "prose"),
+        TableColumn("δ", lambda line: number(line.charge.delta), "charge.delta", "number"),
+        TableColumn("Statements", lambda line: count(line.charge.statements), "charge.statements", "number"),
     ]
     lines = [LedgerLine(c.method, charge) for c in certificates for charge in c.ledger]
     caption = "How δ is spent. Each charge is shared equally among its statements."
@@ -61,11 +63,14 @@ def ledger(certificates: Sequence[Certificate]) -> Table[LedgerLine]:
 
 
 def kl_terms(certificates: Sequence[Certificate]) -> Table[Certificate]:
-    def column(term: str) -> Column[Certificate]:
-        return Column(term.capitalize(), lambda c: nats(c.kl_terms.get(term, 0)), "kl_terms", "number")
+    def column(term: str) -> TableColumn[Certificate]:
+        return TableColumn(term.capitalize(), lambda c: nats(c.kl_terms.get(term, 0)), "kl_terms", "number")
 
     terms = dict.fromkeys(term for certificate in certificates for term in certificate.kl_terms)
-    columns: list[Column[Certificate]] = [Column("Method", lambda c: Code(c.method)), *map(column, terms)]
+    columns: list[TableColumn[Certificate]] = [
+        TableColumn("Method", lambda c: Code(c.method)),
+        *map(column, terms),
+    ]
     return Table("kl-terms", "The parts of the KL, or of its upper bound, in nats.", columns, certificates)
 
 

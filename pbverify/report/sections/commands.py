@@ -2,30 +2,29 @@
 
 from collections.abc import Callable, Iterator
 
-from rich.console import Console
-
 from pbverify.report import findings, prose, tables, wording
-from pbverify.report.console import print_blocks
 from pbverify.report.document import Badge, Block, Code, Facts, Paragraph, Section, Text, joined
 from pbverify.report.sections import certificates, claims, overview
 from pbverify.results.run import Run
-from pbverify.results.verdicts import Result
+from pbverify.results.verdicts import CONTROLS, Result
 
 
-def print_run(run: Run, console: Console) -> None:
-    """Print what `run.command` found."""
-    blocks = [*_VIEWS.get(run.command, _check)(run), *certificates.printed(run.certificates)]
+def printed(run: Run) -> list[Block]:
+    """What `run.command` found."""
+    blocks = [*_BY_COMMAND.get(run.command, _check)(run), *certificates.printed(run.certificates)]
     if len(run) > 1 or not blocks:
-        blocks.append(Paragraph(joined([f"{overview.headline(run)}.", overview.standing(run)], " "), "lead"))
-    print_blocks([*blocks, *overview.alerts(run)], console)
+        blocks.append(
+            Paragraph(joined([f"{overview.headline(run)}.", overview.run_status(run)], " "), "lead")
+        )
+    return [*blocks, *overview.alerts(run)]
 
 
 def _check(run: Run) -> Iterator[Block]:
     if run.results:
-        yield tables.verdicts(run).without("Where")
-    # A control that was caught is no news, unless it is all that was asked for.
-    news = [r for r in run if r.section != findings.CONTROLS or not r.as_expected] or list(run)
-    for result in sorted(news, key=lambda result: not result.as_expected):
+        yield tables.claims.verdicts(run).without("Where")
+    # A control that was caught needs no explanation, unless it is all that was asked for.
+    shown = [r for r in run if r.section != CONTROLS or not r.as_expected] or list(run)
+    for result in sorted(shown, key=lambda result: not result.as_expected):
         if result.verdict != "holds":
             yield Section(_title(result), [*_why(result), *_correction(result, run)])
 
@@ -34,7 +33,7 @@ def _coverage(run: Run) -> Iterator[Block]:
     for result in run:
         yield Paragraph((_title(result), "  ", wording.evidence(result) if result.cases else ""), "lead")
         if cases := result.cases + result.undecided:
-            yield tables.cases(result, cases)
+            yield tables.claims.cases(result, cases)
         if result.verdict != "holds":
             yield from _why(result)
 
@@ -46,7 +45,7 @@ def _proof(run: Run) -> Iterator[Block]:
         verdicts = Facts([("Statement", statement), ("Proof", (proof, wording.proof_summary(result)))])
         yield Section(joined([Code(result.id), result.cite or ""], "  "), [verdicts])
         if result.steps:
-            yield tables.steps(result).without("Remark")
+            yield tables.claims.steps(result).without("Remark")
         yield from _notable_steps(result)
         if result.verdict != "holds":
             yield Section(("The statement: ", _title(result)), [*_why(result), *_correction(result, run)])
@@ -76,8 +75,8 @@ def _search(run: Run) -> Iterator[Block]:
         blocks = _why(result)
         if result.verdict == "holds" and (worst := result.worst):
             blocks.append(Section("Worst case found", [wording.case_facts(worst)]))
-        if room := wording.room(result):
-            blocks.append(Paragraph(room, "lead"))
+        if tightening := wording.possible_tightening(result):
+            blocks.append(Paragraph(tightening, "lead"))
         blocks.append(Facts([("Set aside", wording.set_aside(result))]))
         yield Section(_title(result), blocks)
 
@@ -99,7 +98,7 @@ def _correction(result: Result, run: Run) -> list[Block]:
     return [Paragraph(("Corrected by ", names, "."), "note")] if names else []
 
 
-_VIEWS: dict[str, Callable[[Run], Iterator[Block]]] = {
+_BY_COMMAND: dict[str, Callable[[Run], Iterator[Block]]] = {
     "coverage": _coverage,
     "proof": _proof,
     "search": _search,

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pbverify.report import notation
+from pbverify.results import notation
 
 
 @pytest.mark.parametrize(

@@ -8,17 +8,17 @@ from typing import Any
 from pylatexenc.latexencode import RULE_DICT, RULE_REGEX, UnicodeToLatexEncoder, get_builtin_uni2latex_dict
 from pylatexenc.latexencode import UnicodeToLatexConversionRule as Rule
 
-from pbverify.report import mathml
-from pbverify.report.document import Badge, Code, Grid, Link, Math, Numeral, Strong, Table, Text
-from pbverify.report.notation import SCIENTIFIC
-from pbverify.report.plain import plain
+from pbverify.report.document import Badge, Cells, Code, Link, Math, Strong, Table, Text
+from pbverify.report.formats import mathml
+from pbverify.report.formats.plain import plain
+from pbverify.results.notation import SCIENTIFIC, Numeral
 
 #: A longer table would run off its page, so it becomes a `longtable`.
-ROWS_A_PAGE = 30
+MAX_ROWS_ON_A_PAGE = 30
 #: Prose is wrapped only in a column wider than this many letters.
 _LONGEST_UNWRAPPED = 24
 #: In ems, the width of a letter and the gap between columns.
-_LETTER, _GAP = 0.53, 1.35
+_LETTER_WIDTH, _COLUMN_GAP = 0.53, 1.35
 
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[a4paper, landscape, margin=15mm]{geometry}
@@ -29,18 +29,18 @@ _PREAMBLE = r"""\documentclass{article}
 
 def render_table(table: Table[Any]) -> str:
     r"""A table to ``\input``."""
-    grid = table.grid()
+    cells = table.cells()
     caption = rf"\caption{{{_inline(table.caption)}}}"
-    head = [r"\toprule", _row(column.title for column in grid.columns), r"\midrule"]
+    head = [r"\toprule", _row(column.title for column in cells.columns), r"\midrule"]
     body = []
-    for heading, rows in grid.groups:
+    for heading, rows in cells.groups:
         if heading:
             body.append(
-                rf"\addlinespace\multicolumn{{{len(grid.columns)}}}{{l}}{{\itshape {_inline(heading)}}} \\*"
+                rf"\addlinespace\multicolumn{{{len(cells.columns)}}}{{l}}{{\itshape {_inline(heading)}}} \\*"
             )
         body += map(_row, rows)
-    columns = _columns(grid)
-    if len(body) > ROWS_A_PAGE or "p{" in columns:
+    columns = _columns(cells)
+    if len(body) > MAX_ROWS_ON_A_PAGE or "p{" in columns:
         lines = [
             r"{\small",
             rf"\begin{{longtable}}{{{columns}}}",
@@ -68,25 +68,27 @@ def render_document(paths: Iterable[str]) -> str:
     return f"{_PREAMBLE}\\begin{{document}}\n{inputs}\\end{{document}}\n"
 
 
-def _columns(grid: Grid) -> str:
+def _columns(cells: Cells) -> str:
     """Columns of prose share what the others leave of the line, the longer getting more."""
-    lengths = grid.widths(lambda cell: len(plain(cell)))
-    pairs = list(zip(grid.columns, lengths, strict=True))
+    lengths = cells.widths(lambda cell: len(plain(cell)))
+    pairs = list(zip(cells.columns, lengths, strict=True))
     shares = [
         n**0.5 if column.style in ("name", "prose") and n > _LONGEST_UNWRAPPED else 0 for column, n in pairs
     ]
-    taken = sum(_GAP + (0 if share else _LETTER * n) for share, n in zip(shares, lengths, strict=True))
+    taken = sum(
+        _COLUMN_GAP + (0 if share else _LETTER_WIDTH * n) for share, n in zip(shares, lengths, strict=True)
+    )
     return "".join(
         rf">{{\raggedright\arraybackslash}}p{{{share / sum(shares):.2f}\dimexpr\linewidth-{taken:.0f}em}}"
         if share
         else "lr"[column.style == "number"]
-        for share, column in zip(shares, grid.columns, strict=True)
+        for share, column in zip(shares, cells.columns, strict=True)
     )
 
 
-def _row(cells: Iterable[Text]) -> str:
+def _row(row: Iterable[Text]) -> str:
     # The braces keep a leading [ or * from being read as an argument of the line break before it.
-    return re.sub(r"^[\[*]", r"{\g<0>}", " & ".join(map(_inline, cells))) + r" \\"
+    return re.sub(r"^[\[*]", r"{\g<0>}", " & ".join(map(_inline, row))) + r" \\"
 
 
 def _inline(text: Text) -> str:

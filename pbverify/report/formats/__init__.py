@@ -1,0 +1,1 @@
+"""The parts of `document`, written in one format a module. Each does all of its own escaping."""
