@@ -18,9 +18,9 @@ from pbverify.engine.search.hunt import Finding, hunt
 from pbverify.engine.statistics.tally import Tally
 from pbverify.engine.streams import stream
 from pbverify.engine.verdicts import conclude
-from pbverify.engine.wording import describe_point
 from pbverify.results.cases import BoundCase
 from pbverify.results.verdicts import Result
+from pbverify.results.wording import describe_point
 
 Tallied = Iterable[tuple[Setting, Tally | str, bool]]
 

@@ -9,9 +9,9 @@ from pbverify.engine.judges.bounds.judge import BoundJudge
 from pbverify.engine.search.hunt import JUDGES, Finding
 from pbverify.engine.streams import stream
 from pbverify.engine.verdicts import conclude
-from pbverify.engine.wording import describe_point
 from pbverify.errors import InputError
 from pbverify.results.verdicts import Result, Witness
+from pbverify.results.wording import describe_point
 from pbverify.spaces.space import Point
 
 #: A witness that was only just confirmed gets this many times the draws, so that chance does not overturn it.

@@ -8,11 +8,13 @@ from typing import Any
 
 from pbverify.claims.claim import Claim
 from pbverify.claims.loader import BrokenFile
+from pbverify.engine.budget import FALSE_ALARM
 from pbverify.engine.search.hunt import Finding
-from pbverify.engine.wording import describe_doubt, describe_failure, describe_support
 from pbverify.results.base import Verdict
 from pbverify.results.cases import BoundCase, Case, ExpectationCase
 from pbverify.results.verdicts import Proof, Result, Witness
+from pbverify.results.wording import describe_doubt, describe_failure, describe_support
+from pbverify.sampling.diagnostics import MAX_RHAT, MIN_ESS
 
 GUARANTEES = ("deterministic", "finite-sample", "asymptotic")
 NO_POINT = (
@@ -40,7 +42,8 @@ def _weigh(findings: Sequence[Finding], cases: list[Case]) -> dict[str, Any]:
     if errors := [finding.error for finding in findings if finding.error]:
         return {"verdict": "error", "reason": f"{errors[0]}."}
     if blocking := [case for case in open_cases if case.origin == "named" or not held]:
-        return {"verdict": "inconclusive", "reason": describe_doubt(blocking[0])}
+        reason = describe_doubt(blocking[0], false_alarm=FALSE_ALARM, max_rhat=MAX_RHAT, min_ess=MIN_ESS)
+        return {"verdict": "inconclusive", "reason": reason}
     if not held:
         return {"verdict": "inconclusive", "reason": NO_POINT}
     worst = min(held, key=_slack)

@@ -1,11 +1,10 @@
-"""What is said about one result, in the same words in every format."""
-
-import math
+"""What a report says about a whole result. The words for a single case are in `results.wording`."""
 
 from pbverify.report.document import Badge, Code, Facts, Text, joined, link_to
-from pbverify.results.cases import BoundCase, Case, ExpectationCase, PointCase
-from pbverify.results.notation import apart, argument, count, factor, interval, logarithm, number, probability
+from pbverify.results.cases import BoundCase, Case, PointCase
+from pbverify.results.notation import argument, count, factor, number
 from pbverify.results.verdicts import Result
+from pbverify.results.wording import describe_delta, describe_outcome, summarise_outcome
 
 SLACK = "Slack is how many times too large the right side is: at 1 the statement is tight."
 RESOLUTION = "Resolution is the smallest error in a closed form that the draws would have caught."
@@ -16,36 +15,8 @@ def badge(result: Result) -> Badge:
     return Badge(result.verdict, unexpected=not result.as_expected)
 
 
-def log_failure(case: BoundCase) -> float:
-    """The logarithm of the failure probability, as summed or as observed."""
-    if case.log_failure is not None:
-        return case.log_failure
-    return math.log(case.failures / case.trials) if case.failures else -math.inf
-
-
-def level(case: BoundCase) -> Text:
-    return number(case.delta) if case.delta else probability(case.log_delta)
-
-
 def setting(case: BoundCase) -> Text:
-    return (Code(case.source), f" at m = {case.m:,}, δ = ", level(case))
-
-
-def outcome(case: Case) -> Text:
-    """What was seen at one point, in a few words."""
-    match case:
-        case PointCase():
-            lhs, rhs = apart(case.lhs, case.rhs)
-            return ("left side ", lhs, ", right side ", rhs)
-        case ExpectationCase():
-            expected, estimate = apart(case.expected, case.estimate)
-            return ("closed form ", expected, ", draws ", estimate)
-        case BoundCase(delta=0):
-            return ("ln P = ", logarithm(log_failure(case)), ", ln δ = ", number(case.log_delta, 6))
-        case BoundCase(method="sampled"):
-            return (f"fails {case.failures:,} of {case.trials:,}, δ = ", level(case))
-    failure, delta = apart(math.exp(log_failure(case)), case.delta)
-    return ("P(fail) = ", failure, ", δ = ", delta)
+    return (Code(case.source), f" at m = {case.m:,}, δ = ", describe_delta(case))
 
 
 def _amount_tried(result: Result) -> str:
@@ -57,7 +28,7 @@ def _amount_tried(result: Result) -> str:
 def evidence(result: Result) -> Text:
     """One line behind the verdict. A claim that holds always comes with its slack or its resolution."""
     if result.witness:
-        return outcome(result.witness.case)
+        return summarise_outcome(result.witness.case)
     if result.verdict != "holds":
         return result.reason.strip().partition("\n")[0]
     slack = () if result.slack is None else ("slack ", factor(result.slack))
@@ -66,22 +37,11 @@ def evidence(result: Result) -> Text:
     return joined([slack, resolution, asymptotic or _amount_tried(result)]) or result.reason
 
 
-def _support(case: Case) -> Text:
-    """Why the outcome at this point is more than chance or rounding."""
-    match case:
-        case PointCase():
-            return ("rounding could explain a gap of ", number(case.tolerance, 2))
-        case ExpectationCase():
-            return (f"{count(case.draws, 'draw')} put the mean in ", interval(case.interval, 4))
-        case BoundCase(method="exact"):
-            return f"summed exactly over {count(case.terms, 'term')}"
-    return ("the failure probability lies in ", interval(case.failure_interval, 3))
-
-
 def case_facts(case: Case) -> Facts:
     """A case in full, to be checked by hand."""
     point = [(name, argument(value)) for name, value in case.point.items()]
-    return Facts([*point, ("Outcome", (outcome(case), "; ", _support(case)))])
+    tolerance = number(case.tolerance, 2) if isinstance(case, PointCase) else ""
+    return Facts([*point, ("Outcome", describe_outcome(case)), ("Rounding tolerance", tolerance)])
 
 
 def possible_tightening(result: Result) -> Text:

@@ -1,5 +1,6 @@
 """The evidence at one point of a claim's spaces."""
 
+import math
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -47,6 +48,13 @@ class BoundCase(Evidence):
     #: How many times too large the bound is: 1 over the lower 1 − δ quantile of lhs/rhs.
     slack: Number | None = None
     ratio_quantiles: tuple[Number, ...] = ()
+
+    @property
+    def log_failure_estimate(self) -> float:
+        """The logarithm of the failure probability, as summed or as observed."""
+        if self.log_failure is not None:
+            return self.log_failure
+        return math.log(self.failures / self.trials) if self.failures else -math.inf
 
 
 class ExpectationCase(Evidence):

@@ -4,13 +4,22 @@ import math
 import re
 from collections.abc import Mapping
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+from functools import partial
+from typing import NamedTuple
 
 from pydantic import JsonValue
 
-#: A longer vector, or a taller matrix, is described by its shape; results.json has the entries.
-MAX_ENTRIES = 8
-#: Enough to check a witness by hand.
-ARGUMENT_DIGITS = 6
+
+class Detail(NamedTuple):
+    """How much of an argument is written. A larger array is described by its shape."""
+
+    digits: int
+    max_length: int
+    max_entries: int
+
+
+#: Enough to check a witness by hand, and enough only to recognise a point.
+FULL, BRIEF = Detail(12, 12, 64), Detail(3, 3, 3)
 
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 #: Captures the mantissa, unless it is 1, and the exponent.
@@ -46,10 +55,11 @@ def interval(ends: tuple[float, float], digits: int = 2) -> Numeral:
     return Numeral(f"[{lower(ends[0], digits)}, {upper(ends[1], digits)}]")
 
 
-def apart(x: float, y: float, digits: int = 3) -> tuple[Numeral, Numeral]:
-    """Two numbers, with as many digits as it takes to tell them apart."""
-    enough = next((d for d in range(digits, 18) if number(x, d) != number(y, d)), digits)
-    return number(x, enough), number(y, enough)
+def apart(x: float, y: float, digits: int = 3, *, rounding: str = ROUND_HALF_EVEN) -> tuple[Numeral, Numeral]:
+    """Two numbers, with as many more digits as it takes to tell them apart."""
+    written = partial(number, rounding=rounding)
+    enough = next((d for d in range(digits, 18) if written(x, d) != written(y, d)), digits)
+    return written(x, enough), written(y, enough)
 
 
 def factor(slack: float | None) -> Numeral:
@@ -87,28 +97,28 @@ def typeset(numeral: str) -> str:
     return powers.replace("-", "−").replace("inf", "∞")
 
 
-def argument(value: JsonValue, *, brief: bool = False) -> str:
-    """A scalar, an array, a source or a posterior: to be checked by hand or, if `brief`, only recognised."""
-    digits, most = (3, 3) if brief else (ARGUMENT_DIGITS, MAX_ENTRIES)
+def argument(value: JsonValue, detail: Detail = FULL) -> str:
+    """A scalar, an array, a source or a posterior."""
     match value:
         case float():
-            return number(value, digits)
-        case [list() as row, *_] if max(len(value), len(row)) > most or (
-            brief and len(value) * len(row) > most
+            return number(value, detail.digits)
+        case [list() as row, *_] if (
+            max(len(value), len(row)) > detail.max_length or len(value) * len(row) > detail.max_entries
         ):
             return f"({len(value)} × {len(row)} matrix)"
-        case list() if len(value) > most:
+        case list() if len(value) > detail.max_length:
             return f"({len(value)} entries)"
         case list():
-            return f"[{', '.join(argument(entry, brief=brief) for entry in value)}]"
-        case dict() if name := value.get("name") or value.get("family"):
-            details = arguments({key: part for key, part in value.items() if part is not name}, brief=brief)
-            return f"{name} ({details})" if details else str(name)
+            return f"[{', '.join(argument(entry, detail) for entry in value)}]"
+        case {"name": str(name)} if name.startswith("P("):  # The name already lists the atoms and weights.
+            return f"{{{name}}}"
+        case dict() if title := value.get("name") or value.get("family"):
+            parts = {key: part for key, part in value.items() if part is not title and part is not None}
+            return f"{title} ({arguments(parts, detail)})" if parts else str(title)
         case dict():
-            return f"({arguments(value, brief=brief)})"
+            return f"({arguments(value, detail)})"
     return str(value)
 
 
-def arguments(point: Mapping[str, JsonValue], *, brief: bool = False) -> str:
-    given = {name: value for name, value in point.items() if value is not None}
-    return ", ".join(f"{name} = {argument(value, brief=brief)}" for name, value in given.items())
+def arguments(point: Mapping[str, JsonValue], detail: Detail = FULL) -> str:
+    return ", ".join(f"{name} = {argument(value, detail)}" for name, value in point.items())

@@ -57,8 +57,25 @@ def test_typeset(numeral, text):
 
 def test_small_arguments_are_written_out_and_large_ones_described():
     source = {"name": "found", "atoms": [[1.0], [-1.0]], "weights": [0.25, 0.75]}
-    point = {"source": source, "x": [0.5] * 30, "scatter": [[1.0] * 9] * 9, "shape": None}
+    point = {"source": source, "x": [0.5] * 30, "scatter": [[1.0] * 9] * 9}
     assert notation.arguments(point) == (
         "source = found (atoms = [[1], [-1]], weights = [0.25, 0.75]), "
         "x = (30 entries), scatter = (9 × 9 matrix)"
     )
+
+
+@pytest.mark.parametrize(
+    ("value", "full", "brief"),
+    [
+        (1 / 3, "0.333333333333", "0.333"),
+        ([[1.0, 0.0], [0.0, 1.0]], "[[1, 0], [0, 1]]", "(2 × 2 matrix)"),
+        (
+            {"family": "gaussian", "shape": None, "loc": [0.12345]},
+            "gaussian (loc = [0.12345])",
+            "gaussian (loc = [0.123])",
+        ),
+        ({"name": "P(1) = 1", "atoms": [[1.0]], "weights": [1.0]}, "{P(1) = 1}", "{P(1) = 1}"),
+    ],
+)
+def test_an_argument_in_full_and_in_brief(value, full, brief):
+    assert (notation.argument(value), notation.argument(value, notation.BRIEF)) == (full, brief)

@@ -16,9 +16,9 @@ from pbverify.engine.judges.points import PointJudge
 from pbverify.engine.search.rounds import Refuted, Search, Visit
 from pbverify.engine.search.shrink import shrink
 from pbverify.engine.streams import stream
-from pbverify.engine.wording import describe_point
 from pbverify.errors import InputError
 from pbverify.results.cases import Case
+from pbverify.results.wording import describe_point
 from pbverify.spaces.source_spaces import SourceSpace
 from pbverify.spaces.space import Point
 

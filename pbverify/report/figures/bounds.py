@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pbverify.report import findings, wording
+from pbverify.report import findings
 from pbverify.report.document import MARKS, Figure
 from pbverify.report.figures import marks
 from pbverify.results.cases import SPREAD_LEVELS, BoundCase
@@ -82,7 +82,7 @@ def spread(cases: Sequence[BoundCase]) -> Figure | None:
 
 def _failure_range(case: BoundCase) -> tuple[float, float, float]:
     """The logarithms of the failure probability's lower limit, estimate and upper limit."""
-    estimate = wording.log_failure(case)
+    estimate = case.log_failure_estimate
     if case.method == "exact":
         return estimate, estimate, estimate
     low, high = (math.log(end) if end > 0 else -math.inf for end in case.failure_interval)

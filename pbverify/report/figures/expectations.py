@@ -11,7 +11,7 @@ import numpy as np
 from pbverify.report.document import Figure
 from pbverify.report.figures import marks
 from pbverify.results.cases import ExpectationCase
-from pbverify.results.notation import arguments, count, rounded_count
+from pbverify.results.notation import BRIEF, arguments, count, rounded_count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -63,7 +63,7 @@ def _rank_caption(case: ExpectationCase) -> str:
     sentences = (
         "Rank plot: chains that have mixed all follow their average, which is dashed",
         ", ".join(filter(None, diagnostics)),
-        case.point and f"At {arguments(case.point, brief=True)}",
+        case.point and f"At {arguments(case.point, BRIEF)}",
     )
     return " ".join(f"{sentence}." for sentence in sentences if sentence)
 

@@ -15,7 +15,7 @@ from pbverify.report.document import (
     joined,
 )
 from pbverify.results.certificate import Certificate, percent_up
-from pbverify.results.notation import arguments, count, number
+from pbverify.results.notation import count, number
 from pbverify.results.run import Run
 
 
@@ -122,7 +122,10 @@ def _method(certificate: Certificate) -> Facts:
             ("Posterior", joined([certificate.family, shape])),
             ("Classifier bound", certificate.classifier_inequality),
             ("Gibbs bound", certificate.gibbs_inequality),
-            ("Chosen", arguments(certificate.choices)),
+            (
+                "Chosen",
+                joined((f"{name} = ", number(value, 6)) for name, value in certificate.choices.items()),
+            ),
             ("Seed", str(certificate.seed)),
         ]
     )

@@ -8,6 +8,7 @@ from pbverify.report.document import Badge, Code, Strong, Table, TableColumn, Te
 from pbverify.report.findings import ErrataEntry
 from pbverify.results.cases import BoundCase, Case, ExpectationCase, PointCase
 from pbverify.results.notation import (
+    BRIEF,
     Numeral,
     apart,
     arguments,
@@ -22,6 +23,7 @@ from pbverify.results.notation import (
 )
 from pbverify.results.run import Run
 from pbverify.results.verdicts import Result
+from pbverify.results.wording import describe_delta
 
 
 def verdicts(run: Run) -> Table[Result]:
@@ -93,9 +95,7 @@ def sources(result: Result) -> Table[BoundCase]:
 
 def _other_arguments(case: BoundCase) -> str:
     has_column = ("source", "n", "m", "delta", "log_delta")
-    return arguments(
-        {name: value for name, value in case.point.items() if name not in has_column}, brief=True
-    )
+    return arguments({name: value for name, value in case.point.items() if name not in has_column}, BRIEF)
 
 
 def _failures(case: BoundCase) -> str:
@@ -105,20 +105,18 @@ def _failures(case: BoundCase) -> str:
 
 def _failure_interval(case: BoundCase) -> Text:
     if case.method == "exact":
-        return probability(wording.log_failure(case))
+        return probability(case.log_failure_estimate)
     return interval(case.failure_interval)
 
 
 _VERDICT: TableColumn[Any] = TableColumn("Verdict", lambda case: Badge(case.verdict), "verdict origin")
 _SLACK: TableColumn[Any] = TableColumn("Slack", lambda case: factor(case.slack), "slack", "number")
-_POINT: TableColumn[Any] = TableColumn(
-    "Point", lambda case: arguments(case.point, brief=True), "point", "prose"
-)
+_POINT: TableColumn[Any] = TableColumn("Point", lambda case: arguments(case.point, BRIEF), "point", "prose")
 
 _BOUND_COLUMNS: list[TableColumn[BoundCase]] = [
     TableColumn("Source", lambda case: Code(case.source), "source n", "name"),
     TableColumn("m", lambda case: count(case.m), "m", "number"),
-    TableColumn("δ", wording.level, "delta log_delta", "number"),
+    TableColumn("δ", describe_delta, "delta log_delta", "number"),
     TableColumn("Method", lambda case: case.method, "method"),
     TableColumn("Failures", _failures, "failures trials", "number"),
     TableColumn("P(fail)", _failure_interval, "failure_interval", "number"),

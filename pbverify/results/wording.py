@@ -1,0 +1,138 @@
+"""What a case shows, in words: for a result's `reason`, and for every report."""
+
+import math
+from collections.abc import Mapping, Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR
+from typing import TypeAlias
+
+from pydantic import JsonValue
+
+from pbverify.results.cases import BoundCase, Case, ExpectationCase, PointCase
+from pbverify.results.notation import (
+    Numeral,
+    apart,
+    arguments,
+    count,
+    interval,
+    logarithm,
+    number,
+    probability,
+)
+
+#: Words and `Numeral`s, which a report typesets and a `reason` joins.
+Phrase: TypeAlias = tuple[str, ...]
+
+#: The least digits of two numbers that a sentence compares. A table's cell has one fewer.
+SENTENCE_DIGITS = 4
+#: A smaller δ is about to underflow, so it is compared by its logarithm.
+SMALLEST_DELTA = 1e-300
+#: Such a logarithm is in the thousands, and needs two decimals to give a probability to 1%.
+LOG_DIGITS = 6
+#: A claim's false-alarm level is shared among its cases, of which there are seldom more than this.
+USUAL_MAX_CASES = 100
+#: More trials than this are not worth suggesting.
+MAX_SUGGESTED_TRIALS = 10**9
+
+
+def describe_point(point: Mapping[str, JsonValue]) -> str:
+    return arguments(point) or "its only point"
+
+
+def describe_delta(case: BoundCase) -> Numeral:
+    return number(case.delta) if case.delta else probability(case.log_delta)
+
+
+def summarise_outcome(case: Case) -> Phrase:
+    """The two numbers that a case compares, short enough for a table's cell."""
+    match case:
+        case PointCase():
+            lhs, rhs = apart(case.lhs, case.rhs)
+            return ("left side ", lhs, ", right side ", rhs)
+        case ExpectationCase():
+            expected, estimate = apart(case.expected, case.estimate)
+            return ("closed form ", expected, ", draws ", estimate)
+        case BoundCase() if case.delta < SMALLEST_DELTA:
+            log_delta = number(case.log_delta, LOG_DIGITS)
+            return ("ln P = ", logarithm(case.log_failure_estimate), ", ln δ = ", log_delta)
+        case BoundCase(method="sampled"):
+            return (f"fails {case.failures:,} of {case.trials:,}, δ = ", describe_delta(case))
+    failure, delta = apart(math.exp(case.log_failure_estimate), case.delta)
+    return ("P(fail) = ", failure, ", δ = ", delta)
+
+
+def describe_outcome(case: Case) -> Phrase:
+    """What was seen at one point, and on what evidence."""
+    is_refuted = case.verdict == "refuted"
+    # Draws that refute played no part in finding the point.
+    fresh = "fresh " if is_refuted else ""
+    match case:
+        case PointCase():
+            lhs, rhs = apart(case.lhs, case.rhs, SENTENCE_DIGITS)
+            return ("the left side is ", lhs, " and the right side is ", rhs)
+        case ExpectationCase():
+            estimate, expected = apart(case.estimate, case.expected, SENTENCE_DIGITS)
+            half_width = number((case.interval[1] - case.interval[0]) / 2, 2)
+            draws = (f"{case.draws:,} {fresh}draws give ", estimate, " ± ", half_width)
+            return (*draws, f", {'but' if is_refuted else 'and'} the closed form gives ", expected)
+    against = ", above" if is_refuted else ", and"
+    if case.method == "exact" and case.delta < SMALLEST_DELTA:
+        failure, delta = apart(case.log_failure_estimate, case.log_delta, LOG_DIGITS)
+        return ("it fails with log probability ", failure, f"{against} ln δ = ", delta, " (exact sum)")
+    if case.method == "exact":
+        failure, delta = apart(math.exp(case.log_failure_estimate), case.delta, SENTENCE_DIGITS)
+        return ("it fails with probability ", failure, f"{against} δ = ", delta, " (exact sum)")
+    low, high = case.failure_interval
+    side, end, rounding = ("least", low, ROUND_FLOOR) if is_refuted else ("most", high, ROUND_CEILING)
+    limit, delta = apart(end, case.delta, SENTENCE_DIGITS, rounding=rounding)
+    tally = f"{case.failures:,} of {case.trials:,} {fresh}samples"
+    return (
+        *(f"it fails with probability at {side} ", limit),
+        *(f"{against} δ = ", delta if case.delta else describe_delta(case)),
+        f" ({tally if case.method == 'sampled' else 'by splitting'})",
+    )
+
+
+def describe_failure(case: Case) -> str:
+    return f"At {describe_point(case.point)}: {''.join(describe_outcome(case))}."
+
+
+def describe_doubt(case: Case, *, false_alarm: float, max_rhat: float, min_ess: float) -> str:
+    """Why a case is inconclusive under the engine's thresholds, and what would settle it."""
+    match case:
+        case PointCase():
+            doubt = "the formula overflows or loses all its digits. A numerically stable one would settle it"
+        case ExpectationCase(rhat=float(rhat), ess=float(ess)) if (
+            case.divergences or not rhat <= max_rhat or ess < min_ess
+        ):
+            doubt = (
+                f"the chains have not converged (R-hat {rhat:.3f}, ESS {ess:.0f}, {case.divergences} divergences). "
+                f"Longer chains may settle it. They need R-hat at most {max_rhat}, ESS {min_ess} and no divergence"
+            )
+        case ExpectationCase() if not math.isfinite(case.resolution):
+            doubt = "the mean is infinite, or rests on too few draws. A bounded lhs with a `range` would settle it"
+        case ExpectationCase():
+            doubt = (
+                "the closed form lies near the end of the draws' interval. A higher --effort would settle it"
+            )
+        case BoundCase():
+            # With no failure in so many trials, the upper limit falls to δ.
+            needed = math.ceil(math.log(USUAL_MAX_CASES / false_alarm) / max(case.delta, SMALLEST_DELTA))
+            would_help = case.trials < needed < MAX_SUGGESTED_TRIALS
+            remedy = f"about {needed:,} trials" if would_help else "more trials, or an exact sum"
+            limits, delta = interval(case.failure_interval, 3), describe_delta(case)
+            doubt = f"the failure probability lies in {limits}, and δ = {delta}. It needs {remedy}"
+    return f"At {describe_point(case.point)}: {doubt}."
+
+
+def describe_support(
+    cases: Sequence[Case], evaluations: int, slack: float | None, resolution: float | None
+) -> str:
+    """Why a claim holds."""
+    searched = f"Nothing refuted it at {count(evaluations, 'point')}."
+    listed = "the case listed" if len(cases) == 1 else f"each of the {len(cases)} cases listed"
+    if resolution is not None:
+        return f"{searched} Draws agree on {listed}; an error of {number(resolution, 2)} would have shown on half."
+    least_slack = "" if slack is None else f" Its least slack is {number(slack)}."
+    if isinstance(cases[0], BoundCase):
+        return f"{searched} It fails with probability at most δ on {listed}.{least_slack}"
+    return searched + least_slack
