@@ -31,11 +31,12 @@ from pbverify.results.run import Run
 #: Markdown cannot fold a long table away; the CSV export has every case.
 MAX_CASES = 20
 
+#: mdformat's escaping cannot replace these: it knows no dollar signs, and leaves the tag in ``<<script>`` live.
 _SPECIAL = re.compile(r"[\\`*_\[\]|$#~]")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\n": " "})
 _LIST_MARKER = re.compile(r"^\s*(\d+(?=[.)])|(?=[-+=]))")
 #: Equivalent LaTeX that cannot be taken for a tag, a link or a cell's edge where mathematics is not rendered.
-_INERT_LATEX = {"\\|": "\\Vert ", "|": "\\vert ", "<": "\\lt ", ">": "\\gt ", "](": "] (", "`": "'"}
+_SAFE_LATEX = {"\\|": "\\Vert ", "|": "\\vert ", "<": "\\lt ", ">": "\\gt ", "](": "] (", "`": "'"}
 
 
 def render_markdown(run: Run) -> str:
@@ -112,10 +113,8 @@ def _inline(text: Text) -> str:
         case Link():
             return f"[{_inline(text.label)}](#{text.anchor})"
         case Math() if mathml.parse(text) is not None:
-            pattern = "|".join(map(re.escape, _INERT_LATEX))
-            return Math(
-                re.sub(pattern, lambda m: _INERT_LATEX[m[0]], text.latex).strip(), text.display
-            ).source
+            pattern = "|".join(map(re.escape, _SAFE_LATEX))
+            return Math(re.sub(pattern, lambda m: _SAFE_LATEX[m[0]], text.latex).strip(), text.display).source
         case Math():
             return _inline(Code(text.source))
     return "".join(map(_inline, text))
