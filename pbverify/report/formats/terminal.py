@@ -99,7 +99,7 @@ class _Layout:
                 yield from self.render(Section(heading, [Facts(list(zip(titles, row, strict=True)))]))
 
     def _fit(self, cells: Cells, available: int) -> list[int] | None:
-        """TableColumn widths within `available`, narrowing only prose; None if there are none."""
+        """Column widths within `available`, narrowing only prose; None if there are none."""
         widths = cells.widths(self._length)
         if sum(widths) + self.gap * (len(widths) - 1) > available:
             # Titles may wrap, so only their longest word counts.
