@@ -8,9 +8,9 @@ from pbverify.engine.evaluation import ClaimError, admits
 from pbverify.engine.judges import judge_for
 from pbverify.engine.streams import stream
 from pbverify.engine.verdicts import Finding, conclude
-from pbverify.engine.wording import describe_point
 from pbverify.errors import InputError
 from pbverify.results.verdicts import Result, Witness
+from pbverify.results.wording import describe_point
 from pbverify.spaces.space import Point
 
 #: A witness that was only just confirmed gets this many times the draws, so that chance does not overturn it.

@@ -14,9 +14,9 @@ from pbverify.engine.search.rounds import Refuted, Search, Visit
 from pbverify.engine.search.shrink import shrink
 from pbverify.engine.streams import stream
 from pbverify.engine.verdicts import Finding
-from pbverify.engine.wording import describe_point
 from pbverify.errors import InputError
 from pbverify.results.cases import Case
+from pbverify.results.wording import describe_point
 from pbverify.spaces.space import Point
 
 #: Errors on more than this share of the ordinary points, and on more than one, are not isolated.

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from pbverify.report import mathml, sections
+from pbverify.report import sections
 from pbverify.report.document import (
     Badge,
-    Beside,
     Block,
     Code,
     Command,
@@ -16,26 +15,28 @@ from pbverify.report.document import (
     Folded,
     Link,
     Math,
-    Numeral,
     Paragraph,
     Section,
+    SideBySide,
     Strong,
     Table,
     Text,
     printable,
 )
-from pbverify.report.notation import typeset
+from pbverify.report.formats import mathml
 from pbverify.report.sections import overview
+from pbverify.results.notation import Numeral, typeset
 from pbverify.results.run import Run
 
 #: Markdown cannot fold a long table away; the CSV export has every case.
 MAX_CASES = 20
 
+#: mdformat's escaping cannot replace these: it knows no dollar signs, and leaves the tag in ``<<script>`` live.
 _SPECIAL = re.compile(r"[\\`*_\[\]|$#~]")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\n": " "})
 _LIST_MARKER = re.compile(r"^\s*(\d+(?=[.)])|(?=[-+=]))")
 #: Equivalent LaTeX that cannot be taken for a tag, a link or a cell's edge where mathematics is not rendered.
-_INERT_LATEX = {"\\|": "\\Vert ", "|": "\\vert ", "<": "\\lt ", ">": "\\gt ", "](": "] (", "`": "'"}
+_SAFE_LATEX = {"\\|": "\\Vert ", "|": "\\vert ", "<": "\\lt ", ">": "\\gt ", "](": "] (", "`": "'"}
 
 
 def render_markdown(run: Run) -> str:
@@ -74,19 +75,19 @@ def _blocks(blocks: Iterable[Block], level: int) -> Iterator[str]:
             case Folded():
                 yield _inline(Strong(block.summary))
                 yield from _blocks(block.blocks, level)
-            case Beside():
+            case SideBySide():
                 yield from _blocks(block.blocks, level)
 
 
 def _table(table: Table[Any]) -> str:
-    grid = table.grid()
+    cells = table.cells()
     lines = [
-        [_inline(column.title) for column in grid.columns],
-        ["--:" if column.style == "number" else "---" for column in grid.columns],
+        [_inline(column.title) for column in cells.columns],
+        ["--:" if column.style == "number" else "---" for column in cells.columns],
     ]
-    for heading, rows in grid.groups:
+    for heading, rows in cells.groups:
         if heading:
-            lines.append([f"**{_inline(heading)}**", *[""] * (len(grid.columns) - 1)])
+            lines.append([f"**{_inline(heading)}**", *[""] * (len(cells.columns) - 1)])
         lines += [[re.sub(r"(?<!\\)\|", r"\\|", _inline(cell)) for cell in row] for row in rows]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
@@ -112,10 +113,8 @@ def _inline(text: Text) -> str:
         case Link():
             return f"[{_inline(text.label)}](#{text.anchor})"
         case Math() if mathml.parse(text) is not None:
-            pattern = "|".join(map(re.escape, _INERT_LATEX))
-            return Math(
-                re.sub(pattern, lambda m: _INERT_LATEX[m[0]], text.latex).strip(), text.display
-            ).source
+            pattern = "|".join(map(re.escape, _SAFE_LATEX))
+            return Math(re.sub(pattern, lambda m: _SAFE_LATEX[m[0]], text.latex).strip(), text.display).source
         case Math():
             return _inline(Code(text.source))
     return "".join(map(_inline, text))
