@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
@@ -43,9 +44,13 @@ class Callback:
                 yield f"the argument `{name}` has no space. Give it one in the decorator."
 
     def __call__(self, available: Mapping[str, Any]) -> Any:
+        return self.call(self.function, available)
+
+    def call(self, function: Callable[..., Any], available: Mapping[str, Any]) -> Any:
+        """Call another form of the function with the same arguments."""
         if self.takes_all:
-            return self.function(**available)
-        return self.function(**{name: available[name] for name in self.parameters if name in available})
+            return function(**available)
+        return function(**{name: available[name] for name in self.parameters if name in available})
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,6 +73,8 @@ class Claim:
     steps: tuple["Claim | str", ...] = ()
     given: Callback | None = None
     cases: tuple[Mapping[str, Any], ...] = ()
+    #: The accuracy of the solvers that it calls, as its author vouches for it.
+    tolerance: float | None = None
     #: How many times slower than a typical claim this one is; see `costly`.
     cost: float = 1.0
     #: The loader fills in these two. A claim of the catalogue has no file.
@@ -91,7 +98,11 @@ class Claim:
         spaces = {name: each if isinstance(each, Space) else choices(each) for name, each in keywords.items()}
 
         def decorate(function: Callable[..., Any]) -> Claim:
-            claim = cls(function.__name__, Callback(function), Domain(spaces), **options, **fields)
+            sides, own = Callback(function), dict(spaces)
+            # A function may have an argument of this name, whose space the keyword then is.
+            vouched = "tolerance" in own and "tolerance" not in sides.parameters
+            tolerance = keywords["tolerance"] if vouched and own.pop("tolerance") else None
+            claim = cls(function.__name__, sides, Domain(own), tolerance=tolerance, **options, **fields)
             for mistake in claim.mistakes():
                 raise InputError(f"{claim.id}: {mistake}")
             return claim
@@ -103,6 +114,8 @@ class Claim:
         spaces = self.domain.spaces
         if self.expect not in VERDICTS:
             yield f"`expect` must be one of {', '.join(VERDICTS)}, not {self.expect!r}."
+        if self.tolerance is not None and not (isinstance(self.tolerance, Real) and 0 < self.tolerance < 1):
+            yield f"`tolerance` must be a number between 0 and 1, such as 1e-8, not {self.tolerance!r}."
         for name in sorted(spaces.keys() & {"sample", "w", "rng"}):
             yield f"the name `{name}` is reserved. Rename the argument."
         if spaces.keys() & {"range", "sampler"}:

@@ -33,6 +33,9 @@ def inequality(**spaces: Any) -> Decorator:
         A precondition, of any of the arguments. Points that do not meet it are skipped.
     cases : list of dict
         Points that are always tried. Arguments that a case leaves out get ordinary values.
+    tolerance : float
+        For a claim that calls a solver, such as `quad` or `brentq`: the accuracy that you vouch for.
+        A gap refutes only above ``tolerance * max(1, abs(lhs), abs(rhs))``.
     """
     return Inequality.decorator(spaces)
 

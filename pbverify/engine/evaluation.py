@@ -1,6 +1,7 @@
 """Calling a user's code, and turning whatever goes wrong in it into a `ClaimError`."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from pathlib import Path
 from threading import Event
@@ -16,16 +17,28 @@ T = TypeVar("T")
 
 #: How many draws may go into finding one point that meets the precondition.
 ATTEMPTS = 50
+NAN = "it returned NaN"
 #: Set when the run that this thread works for has been abandoned.
 ABANDONED: ContextVar[Event] = ContextVar("abandoned")
+#: Whether this thread's task began before JAX was imported.
+WITHOUT_JAX = ContextVar("without_jax", default=False)
 
 
 class Abandoned(BaseException):
     """Unwinds a worker thread whose result is no longer wanted."""
 
 
+class JaxArrived(BaseException):
+    """A claim has imported JAX, which starts in single precision. Its task must begin again."""
+
+
 class ClaimError(Exception):
     """The claim raised, or returned NaN or the wrong shape. Never evidence about the mathematics."""
+
+    @property
+    def may_be_rounding(self) -> bool:
+        """Whether overflow, underflow or cancellation could be all that is wrong."""
+        return str(self).endswith(NAN) or isinstance(self.__cause__, ArithmeticError | ValueError)
 
 
 def claim_error(claim: Claim, message: str) -> ClaimError:
@@ -41,9 +54,13 @@ def guarded(claim: Claim, function: Callable[..., T], *args: Any) -> T:
     if abandoned and abandoned.is_set():
         raise Abandoned
     try:
-        return function(*args)
+        returned = function(*args)
     except (Exception, SystemExit) as error:
         raise ClaimError(describe_error(error, claim.sides.function.__code__.co_filename)) from error
+    finally:
+        if WITHOUT_JAX.get() and "jax" in sys.modules:
+            raise JaxArrived
+    return returned
 
 
 def admits(claim: Claim, point: Point) -> bool:
@@ -58,23 +75,30 @@ def admitted_point(rng: np.random.Generator, claim: Claim, fixed: Point | None =
 
 def evaluate(claim: Claim, point: Point, **supplied: Any) -> tuple[np.ndarray, np.ndarray]:
     """Both sides as float64 arrays."""
+    return as_doubles(claim, returned_sides(claim, point, **supplied))
+
+
+def returned_sides(claim: Claim, point: Point, **supplied: Any) -> Sequence[Any]:
     returned = guarded(claim, claim.sides, claim.arguments(point) | supplied)
     if not isinstance(returned, tuple | list) or len(returned) != 2:
         raise claim_error(
             claim, f"it returned {type(returned).__name__}, where a claim returns two sides: lhs, rhs"
         )
+    return returned
+
+
+def as_doubles(claim: Claim, sides: Sequence[Any]) -> tuple[np.ndarray, np.ndarray]:
     try:
-        lhs, rhs = (
-            np.asarray(side).astype(float, casting="same_kind", copy=False) for side in _plain(returned)
-        )
+        return _doubles(sides[0]), _doubles(sides[1])
     except (TypeError, ValueError) as error:
-        raise claim_error(claim, f"its sides must be real numbers or arrays of them ({error})") from error
-    return lhs, rhs
+        raise claim_error(claim, f"its sides must be real numbers or arrays of them ({error})") from None
 
 
-def _plain(sides: tuple[Any, ...] | list[Any]) -> list[Any]:
-    """Python's integers and fractions can outgrow NumPy's."""
-    return [side if hasattr(side, "__len__") or hasattr(side, "dtype") else _float(side) for side in sides]
+def _doubles(side: Any) -> np.ndarray:
+    array = np.asarray(side)
+    if array.dtype == object:  # Python's integers and fractions can outgrow NumPy's.
+        return np.vectorize(_float, otypes=[float])(array)
+    return array.astype(float, casting="same_kind", copy=False)
 
 
 def _float(number: Any) -> float:

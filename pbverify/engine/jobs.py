@@ -1,7 +1,8 @@
 """Whole jobs: planning their tasks, and turning what comes back into results."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial, reduce
 from itertools import chain, islice
 
@@ -9,20 +10,21 @@ from pbverify.claims.claim import Claim
 from pbverify.claims.loader import with_steps
 from pbverify.engine.budget import FALSE_ALARM, Budget
 from pbverify.engine.evaluation import ClaimError
+from pbverify.engine.judges.arbiter import Arbiter
 from pbverify.engine.judges.bounds import splitting
 from pbverify.engine.judges.bounds.cells import Cell, Tallies, gather, merge
+from pbverify.engine.judges.bounds.confirmation import is_at_stake
 from pbverify.engine.judges.bounds.grids import Planned, standing_grid
 from pbverify.engine.judges.bounds.trials import Setting
 from pbverify.engine.runtime.scheduler import Scheduler
 from pbverify.engine.search.hunt import hunt
-from pbverify.engine.statistics.tally import Tally
 from pbverify.engine.streams import stream
 from pbverify.engine.verdicts import Finding, conclude
 from pbverify.results.cases import BoundCase
 from pbverify.results.verdicts import Result
 from pbverify.results.wording import describe_point
 
-Tallied = Iterable[tuple[Setting, Tally | str, bool]]
+Outcome = BoundCase | str
 
 
 def _run_cells(scheduler: Scheduler, cells: Sequence[Cell], seed: int) -> Iterator[Tallies]:
@@ -30,25 +32,44 @@ def _run_cells(scheduler: Scheduler, cells: Sequence[Cell], seed: int) -> Iterat
     return scheduler.map(tasks, total=sum(len(cell.chunks) for cell in cells))
 
 
-def _tallied(cells: Sequence[Cell], returned: Iterator[Tallies]) -> Tallied:
-    """Each setting, its tally or error, and whether that is an exact sum."""
+def _cases(
+    scheduler: Scheduler,
+    cells: Sequence[Cell],
+    returned: Iterator[Tallies],
+    level: Callable[[Setting, int | None], float],
+    seed: int,
+) -> list[tuple[Setting, Outcome]]:
+    """Each setting's case or error. Those that rest on a comparison in doubt go on to the balls."""
+    outcomes: list[tuple[Setting, Outcome]] = []
+    reviews = {}
     for cell in cells:
         tallies = reduce(merge, islice(returned, len(cell.chunks)))
-        yield from (
-            (setting, tally, cell.trials is None)
-            for setting, tally in zip(cell.settings, tallies, strict=True)
-        )
+        for setting, tally in zip(cell.settings, tallies, strict=True):
+            case_of = partial(cell.case, setting, alpha=(alpha := level(setting, cell.trials)))
+            case = tally if isinstance(tally, str) else case_of(tally)
+            if not isinstance(case, str) and not isinstance(tally, str) and is_at_stake(case, tally, case_of):
+                reviews[len(outcomes)] = partial(
+                    replace(cell, settings=[setting]).review, setting, tally, alpha, seed
+                )
+            outcomes.append((setting, case))
+    return _replaced(scheduler, outcomes, reviews)
 
 
-def _case(setting: Setting, tally: Tally | str, exact: bool, alpha: float) -> BoundCase | str:
-    if isinstance(tally, str):
-        return f"{tally}, at {describe_point(setting.claim.domain.dump(setting.point))}"
-    return setting.exact_case(tally) if exact else setting.sampled_case(tally, alpha)
+def _replaced(
+    scheduler: Scheduler, outcomes: list[tuple[Setting, Outcome]], tasks: Mapping[int, Callable[[], Outcome]]
+) -> list[tuple[Setting, Outcome]]:
+    results = dict(zip(tasks, scheduler.map(tasks.values(), total=len(tasks)), strict=True))
+    return [(setting, results.get(index, case)) for index, (setting, case) in enumerate(outcomes)]
 
 
-def _grid_finding(outcomes: Sequence[BoundCase | str], origin: str) -> Finding:
-    cases = [case.model_copy(update={"origin": origin}) for case in outcomes if not isinstance(case, str)]
-    errors = [each for each in outcomes if isinstance(each, str)]
+def _grid_finding(outcomes: Sequence[tuple[Setting, Outcome]], claim: Claim, origin: str) -> Finding:
+    own = [(setting, case) for setting, case in outcomes if setting.claim is claim]
+    cases = [case.model_copy(update={"origin": origin}) for _, case in own if not isinstance(case, str)]
+    errors = [
+        f"{case}, at {describe_point(claim.domain.dump(setting.point))}"
+        for setting, case in own
+        if isinstance(case, str)
+    ]
     isolated = origin == "grid" and len(errors) < len(cases)
     return Finding(
         cases=[*cases],
@@ -74,17 +95,16 @@ def judge_claims(
         for index in range(budgets[claim].hunts)
     ]
     found, returned = scheduler.map(hunts, total=len(hunts)), _run_cells(scheduler, cells, seed)
-    grids: defaultdict[Claim, list[BoundCase | str]] = defaultdict(list)
+    grids: list[tuple[Setting, Outcome]] = []
 
     def result(claim: Claim) -> Result:
         findings = list(islice(found, budgets[claim].hunts))
         steps = [result(step) for step in claim.proof if step in budgets]
         if claim in sizes and not grids:
-            for setting, tally, exact in _tallied(cells, returned):
-                grids[setting.claim].append(
-                    _case(setting, tally, exact, FALSE_ALARM / 2 / sizes[setting.claim])
-                )
-        return conclude(claim, [*findings, _grid_finding(grids.get(claim, ()), "grid")], steps)
+            grids.extend(
+                _cases(scheduler, cells, returned, lambda each, _: FALSE_ALARM / 2 / sizes[each.claim], seed)
+            )
+        return conclude(claim, [*findings, _grid_finding(grids, claim, "grid")], steps)
 
     return map(result, order)
 
@@ -92,7 +112,13 @@ def judge_claims(
 def _split(setting: Setting, plain: BoundCase, alpha: float, values: float, seed: int) -> BoundCase | str:
     try:
         return splitting.split(
-            stream(seed, "split", setting.m), setting, plain, alpha=alpha, values=values, estimate=True
+            stream(seed, "split", setting.m),
+            Arbiter(setting.claim),
+            setting,
+            plain,
+            alpha=alpha,
+            values=values,
+            estimate=True,
         )
     except ClaimError as error:
         return str(error)
@@ -108,17 +134,19 @@ def cover(
 ) -> Iterator[Result]:
     """Coverage on a named grid. Cases whose δ is too small for their trials go on to splitting."""
     cells, sizes = gather(planned), Counter(setting.claim for setting, _ in planned)
-    returned = _run_cells(scheduler, cells, seed)
-    outcomes: list[tuple[Claim, BoundCase | str]] = []
-    rare = {}
-    for setting, tally, exact in _tallied(cells, returned):
-        two_looks = not exact and not isinstance(tally, str) and splitting.is_rare(setting, tally.trials)
-        alpha = FALSE_ALARM / sizes[setting.claim] / (2 if two_looks else 1)
-        case = _case(setting, tally, exact, alpha)
-        if two_looks and not isinstance(case, str) and case.verdict == "inconclusive":
-            rare[len(outcomes)] = partial(_split, setting, case, alpha, rare_values, seed)
-        outcomes.append((setting.claim, case))
-    for index, case in zip(rare, scheduler.map(rare.values(), total=len(rare)), strict=True):
-        outcomes[index] = (outcomes[index][0], case)
+
+    def level(setting: Setting, trials: int | None) -> float:
+        return (
+            FALSE_ALARM / sizes[setting.claim] / (2 if trials and splitting.is_rare(setting, trials) else 1)
+        )
+
+    outcomes = _cases(scheduler, cells, _run_cells(scheduler, cells, seed), level, seed)
+    rare = {
+        index: partial(_split, setting, case, level(setting, case.trials), rare_values, seed)
+        for index, (setting, case) in enumerate(outcomes)
+        if not isinstance(case, str) and case.verdict == "inconclusive" and not case.doubt
+        if case.trials and splitting.is_rare(setting, case.trials)
+    }
+    outcomes = _replaced(scheduler, outcomes, rare)
     for claim in claims:
-        yield conclude(claim, [_grid_finding([case for owner, case in outcomes if owner is claim], "named")])
+        yield conclude(claim, [_grid_finding(outcomes, claim, "named")])

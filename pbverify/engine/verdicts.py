@@ -14,10 +14,12 @@ from pbverify.engine.judges.judge import Guarantee
 from pbverify.results.base import Verdict
 from pbverify.results.cases import BoundCase, Case, ExpectationCase
 from pbverify.results.verdicts import Proof, Result, Witness
-from pbverify.results.wording import describe_doubt, describe_failure, describe_support
+from pbverify.results.wording import describe_doubt, describe_failure, describe_region, describe_support
 from pbverify.sampling.diagnostics import MAX_RHAT, MIN_ESS
 
 GUARANTEES = ("deterministic", "finite-sample", "asymptotic")
+#: The search picks the hardest cases that it can find, so some are always left open. More than this share may not be.
+UNDECIDED_SHARE = 0.75
 NO_POINT = (
     "No point met the precondition. Narrow the spaces to where `given` is true, or name a point in `cases`."
 )
@@ -34,6 +36,7 @@ class Finding:
     evaluations: int = 0
     nans: int = 0
     rounding_gaps: int = 0
+    admitted: float | None = None
 
 
 def _slack(case: Case) -> float:
@@ -46,6 +49,18 @@ def _witness_rank(case: Case) -> tuple[bool, bool, float]:
     return case.origin != "named", case.origin != "search", -excess
 
 
+def _blocking(held: list[Case], undecided: list[Case]) -> list[Case]:
+    """The cases, all of one kind, that keep a claim from holding."""
+    below_one = [
+        case.model_copy(update={"doubt": "its slack is below 1"}) for case in held if _slack(case) < 1
+    ]
+    if doubted := [case for case in undecided if case.doubt] + below_one:
+        return [case for case in doubted if case.doubt == doubted[0].doubt]
+    if named := [case for case in undecided if case.origin == "named"]:
+        return named
+    return undecided if len(undecided) > UNDECIDED_SHARE * (len(held) + len(undecided)) else []
+
+
 def _verdict_fields(findings: Sequence[Finding], cases: list[Case]) -> dict[str, Any]:
     held = [case for case in cases if case.verdict == "holds"]
     open_cases = [case for case in cases if case.verdict == "inconclusive"]
@@ -55,9 +70,9 @@ def _verdict_fields(findings: Sequence[Finding], cases: list[Case]) -> dict[str,
         return {"verdict": "refuted", "reason": witness.summary, "witness": witness}
     if errors := [finding.error for finding in findings if finding.error]:
         return {"verdict": "error", "reason": f"{errors[0]}."}
-    if blocking := [case for case in open_cases if case.origin == "named" or not held]:
+    if blocking := _blocking(held, open_cases):
         reason = describe_doubt(blocking[0], false_alarm=FALSE_ALARM, max_rhat=MAX_RHAT, min_ess=MIN_ESS)
-        return {"verdict": "inconclusive", "reason": reason}
+        return {"verdict": "inconclusive", "reason": reason + describe_region(blocking, len(cases))}
     if not held:
         return {"verdict": "inconclusive", "reason": NO_POINT}
     worst = min(held, key=_slack)
@@ -114,6 +129,7 @@ def conclude(claim: Claim, findings: Sequence[Finding], steps: Sequence[Result] 
         evaluations=sum(finding.evaluations for finding in findings),
         nans=sum(finding.nans for finding in findings),
         rounding_gaps=sum(finding.rounding_gaps for finding in findings),
+        admitted=next((finding.admitted for finding in findings if finding.admitted is not None), None),
         steps=tuple(steps),
         proof=_proof(steps) if steps else None,
         **_verdict_fields(findings, cases),

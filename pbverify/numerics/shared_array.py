@@ -12,13 +12,13 @@ class shared_array:
     It also takes no lock: on Python 3.11 `cached_property` lets one thread in at a time, across instances.
     """
 
-    def __init__(self, compute: Callable[[Any], np.ndarray]) -> None:
-        self.compute = compute
-        self.__doc__ = compute.__doc__
+    def __init__(self, func: Callable[[Any], np.ndarray]) -> None:
+        self.func = func
+        self.__doc__ = func.__doc__
 
     def __get__(self, instance: Any, owner: type | None = None) -> np.ndarray:
         if instance is None:
             return self  # type: ignore[return-value]
-        array = instance.__dict__[self.compute.__name__] = self.compute(instance)
+        array = instance.__dict__[self.func.__name__] = self.func(instance)
         array.flags.writeable = False
         return array

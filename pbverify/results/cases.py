@@ -16,6 +16,10 @@ class Evidence(Record):
     verdict: Verdict
     #: "named" by the claim's `cases` or on the command line; the engine chose the others.
     origin: Literal["named", "grid", "search"] = "search"
+    #: Whether ball arithmetic confirmed the comparisons that the verdict rests on.
+    confirmed: bool = False
+    #: What could not be judged here. A claim with such a case does not hold.
+    doubt: str | None = None
 
 
 class PointCase(Evidence):
@@ -26,6 +30,8 @@ class PointCase(Evidence):
     rhs: Number
     tolerance: Number
     slack: Number | None = None
+    #: lhs, rhs and lhs − rhs in decimal, where doubles cannot hold the sides or tell them apart.
+    decimals: tuple[str, str, str] | None = None
 
 
 class BoundCase(Evidence):
@@ -67,6 +73,10 @@ class ExpectationCase(Evidence):
     interval: tuple[Number, Number]
     #: A closed form off by more than this, either way, would have been refuted here.
     resolution: Number
+    #: Whether the interval assumes that no value too rare to have been drawn carries the mean.
+    assumes_tails: bool = False
+    #: Whether the resolution is far coarser than the closed form and the draws, so that agreement shows nothing.
+    is_coarse: bool = False
     ess: Number | None = None
     mcse: Number | None = None
     #: These three describe Markov chains. `ranks` has one histogram of pooled ranks for each chain.

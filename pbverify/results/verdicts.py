@@ -56,7 +56,7 @@ class Result(Record):
     guarantee: Literal["deterministic", "finite-sample", "asymptotic"] = "deterministic"
     witness: Witness | None = None
     cases: tuple[Case, ...] = ()
-    #: Cases that the engine chose and could not decide. They do not change the verdict.
+    #: Cases that the engine chose and could not decide. A few do not change the verdict.
     undecided: tuple[Case, ...] = ()
     #: For a claim that holds, the case with the least slack.
     worst: Case | None = None
@@ -65,9 +65,11 @@ class Result(Record):
     #: The median of the cases' resolutions.
     resolution: Number | None = None
     evaluations: int = 0
-    #: Points at which the claim gave NaN or raised, and gaps that were put down to rounding.
+    #: Points at which the claim gave NaN or raised, and gaps in doubles that ball arithmetic showed to be rounding.
     nans: int = 0
     rounding_gaps: int = 0
+    #: The share of ordinary points that meet the precondition, if there is one.
+    admitted: float | None = None
     steps: tuple["Result", ...] = ()
     proof: Proof | None = None
     #: The shell command that reproduces this result.

@@ -15,8 +15,10 @@ from pbverify.results.notation import (
     count,
     interval,
     logarithm,
+    lower,
     number,
     probability,
+    upper,
 )
 
 #: Words and `Numeral`s, which a report typesets and a `reason` joins.
@@ -32,6 +34,8 @@ LOG_DIGITS = 6
 USUAL_MAX_CASES = 100
 #: More trials than this are not worth suggesting.
 MAX_SUGGESTED_TRIALS = 10**9
+METHODS = {"exact": "exact sum", "splitting": "by splitting"}
+TAIL_ASSUMPTION = "With no `range`, this assumes that no value too rare to have been drawn carries the mean."
 
 
 def describe_point(point: Mapping[str, JsonValue]) -> str:
@@ -45,6 +49,8 @@ def describe_delta(case: BoundCase) -> Numeral:
 def summarise_outcome(case: Case) -> Phrase:
     """The two numbers that a case compares, short enough for a table's cell."""
     match case:
+        case PointCase(decimals=(lhs, rhs, _)):
+            return ("left side ", Numeral(lhs), ", right side ", Numeral(rhs))
         case PointCase():
             lhs, rhs = apart(case.lhs, case.rhs)
             return ("left side ", lhs, ", right side ", rhs)
@@ -66,19 +72,28 @@ def describe_outcome(case: Case) -> Phrase:
     # Draws that refute played no part in finding the point.
     fresh = "fresh " if is_refuted else ""
     match case:
+        case PointCase(decimals=(lhs, rhs, gap)):
+            sides = ("the left side is ", Numeral(lhs), " and the right side is ", Numeral(rhs))
+            return (*sides, ", which differ by ", Numeral(gap.lstrip("-"))) if lhs == rhs else sides
         case PointCase():
             lhs, rhs = apart(case.lhs, case.rhs, SENTENCE_DIGITS)
             return ("the left side is ", lhs, " and the right side is ", rhs)
         case ExpectationCase():
             estimate, expected = apart(case.estimate, case.expected, SENTENCE_DIGITS)
-            half_width = number((case.interval[1] - case.interval[0]) / 2, 2)
-            draws = (f"{case.draws:,} {fresh}draws give ", estimate, " ± ", half_width)
+            low, high = case.interval
+            draws: Phrase = (f"{case.draws:,} {fresh}draws give ", estimate, " ± ", number((high - low) / 2, 2))
+            if math.isfinite(low) != math.isfinite(high):
+                end = ("at least ", lower(low)) if math.isfinite(low) else ("at most ", upper(high))
+                draws = (f"{case.draws:,} {fresh}draws give a mean of ", *end)
             return (*draws, f", {'but' if is_refuted else 'and'} the closed form gives ", expected)
     against = ", above" if is_refuted else ", and"
     if case.method == "exact" and case.delta < SMALLEST_DELTA:
         failure, delta = apart(case.log_failure_estimate, case.log_delta, LOG_DIGITS)
         return ("it fails with log probability ", failure, f"{against} ln δ = ", delta, " (exact sum)")
-    if case.method == "exact":
+    if (
+        case.method == "exact"
+        and case.failure_interval[1] <= 1.001 * case.failure_interval[0] + 1e-9 * case.delta
+    ):
         failure, delta = apart(math.exp(case.log_failure_estimate), case.delta, SENTENCE_DIGITS)
         return ("it fails with probability ", failure, f"{against} δ = ", delta, " (exact sum)")
     low, high = case.failure_interval
@@ -88,19 +103,37 @@ def describe_outcome(case: Case) -> Phrase:
     return (
         *(f"it fails with probability at {side} ", limit),
         *(f"{against} δ = ", delta if case.delta else describe_delta(case)),
-        f" ({tally if case.method == 'sampled' else 'by splitting'})",
+        f" ({tally if case.method == 'sampled' else METHODS[case.method]})",
     )
 
 
 def describe_failure(case: Case) -> str:
-    return f"At {describe_point(case.point)}: {''.join(describe_outcome(case))}."
+    assumed = isinstance(case, ExpectationCase) and case.assumes_tails
+    return f"At {describe_point(case.point)}: {''.join(describe_outcome(case))}.{f' {TAIL_ASSUMPTION}' * assumed}"
+
+
+def describe_region(cases: Sequence[Case], total: int) -> str:
+    """Where several cases of one kind lie."""
+    if len(cases) < 2:
+        return ""
+    values = {name: [case.point.get(name) for case in cases] for name in cases[0].point}
+    spans = [
+        f"{name} = {number(low)}"
+        if (low := min(row)) == max(row)
+        else f"{name} from {number(low)} to {number(max(row))}"
+        for name, row in values.items()
+        if all(isinstance(value, int | float) for value in row)
+    ]
+    return f" So it is in {len(cases)} of {total} cases{', with ' * bool(spans)}{', '.join(spans)}."
 
 
 def describe_doubt(case: Case, *, false_alarm: float, max_rhat: float, min_ess: float) -> str:
     """Why a case is inconclusive under the engine's thresholds, and what would settle it."""
     match case:
         case PointCase():
-            doubt = "the formula overflows or loses all its digits. A numerically stable one would settle it"
+            doubt = f"{''.join(describe_outcome(case))}, but {case.doubt}"
+        case _ if case.doubt:
+            doubt = f"{''.join(summarise_outcome(case))}, but {case.doubt}"
         case ExpectationCase(rhat=float(rhat), ess=float(ess)) if (
             case.divergences or not rhat <= max_rhat or ess < min_ess
         ):
@@ -110,6 +143,11 @@ def describe_doubt(case: Case, *, false_alarm: float, max_rhat: float, min_ess: 
             )
         case ExpectationCase() if not math.isfinite(case.resolution):
             doubt = "the mean is infinite, or rests on too few draws. A bounded lhs with a `range` would settle it"
+        case ExpectationCase() if case.is_coarse:
+            expected, resolution = number(case.expected), number(case.resolution, 2)
+            doubt = (
+                f"the closed form is {expected}, and the draws could show only an error above {resolution}"
+            )
         case ExpectationCase():
             doubt = (
                 "the closed form lies near the end of the draws' interval. A higher --effort would settle it"

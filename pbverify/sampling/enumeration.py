@@ -1,18 +1,22 @@
-"""The terms of an exact sum over all samples from a finite source: counts, and their log probabilities."""
+"""The terms of an exact sum over all samples from a finite source: counts or paths, and their log probabilities."""
 
 import math
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import gammaln, xlogy
 
 from pbverify.sampling.finite import CountSample, FiniteSource
+from pbverify.sampling.paths import InOrder, PathSample
+from pbverify.sampling.samples import Sample
 from pbverify.sampling.sources import Source
 
 #: Sums with this few counts recur throughout a search, and are kept.
 KEPT_COUNTS = 20_000
+#: From here on, three terms of Stirling's series give ln k! to the last bit.
+STIRLING = 100
 
-Terms = tuple[CountSample, np.ndarray]
+Terms = tuple[Sample, np.ndarray]
 
 
 def multiset_count(m: int, kinds: int) -> float:
@@ -22,6 +26,8 @@ def multiset_count(m: int, kinds: int) -> float:
 
 def term_count(source: Source, m: int) -> float:
     """How many distinct samples of m rows there are."""
+    if isinstance(source, InOrder):
+        return len(source.source.atoms) ** m if m < 63 else math.inf
     return multiset_count(m, len(source.atoms)) if isinstance(source, FiniteSource) else math.inf
 
 
@@ -42,8 +48,16 @@ def _compositions(m: int, k: int, start: int, stop: int) -> np.ndarray:
     return np.diff(totals, axis=1)
 
 
+def _stirling_excess(k: np.ndarray) -> np.ndarray:
+    """ln k! − k ln k + k, which stays small where its terms would cancel."""
+    large = np.maximum(k, float(STIRLING))
+    series = np.log(2 * np.pi * large) / 2 + (1 / 12 - (1 / 360 - 1 / (1260 * large**2)) / large**2) / large
+    return np.where(k < STIRLING, gammaln(k + 1) - xlogy(k, k) + k, series)
+
+
 def _with_coefficients(m: int, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return counts, gammaln(m + 1) - gammaln(counts + 1).sum(axis=1)
+    """The counts, and the log probability of each under the law that has just those shares."""
+    return counts, _stirling_excess(np.array(m)) - _stirling_excess(counts).sum(axis=1)
 
 
 @lru_cache(maxsize=512)
@@ -52,11 +66,19 @@ def _kept(m: int, k: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _terms(source: FiniteSource, m: int, counts: np.ndarray, log_coefficients: np.ndarray) -> Terms:
-    return CountSample(source, m, counts), log_coefficients + counts @ np.log(source.weights)
+    """By Loader's (2000) saddle-point form, whose error grows like √m, where that of ln m! grows like m ln m."""
+    expected, drawn = m * source.weights, np.maximum(counts, 1)
+    gap, ratio = expected - counts, expected / drawn
+    deviance = gap - counts * np.where(ratio > 0.5, np.log1p(np.maximum(gap / drawn, -0.5)), np.log(ratio))
+    return CountSample(source, m, counts), log_coefficients - deviance @ np.ones(len(expected))
 
 
-def terms(source: FiniteSource, m: int, start: int, stop: int) -> Terms:
+def terms(source: FiniteSource | InOrder, m: int, start: int, stop: int) -> Terms:
     """The terms with ranks from `start` up to `stop`."""
+    if isinstance(source, InOrder):
+        k = len(source.source.atoms)
+        paths = np.arange(start, stop)[:, None] // k ** np.arange(m) % k
+        return PathSample(source.source, m, paths), np.log(source.source.weights)[paths].sum(axis=1)
     k = len(source.atoms)
     if start == 0 and stop * k <= KEPT_COUNTS:
         return _terms(source, m, *_kept(m, k, stop))
@@ -70,8 +92,11 @@ def likely_counts(source: FiniteSource, m: int, log_mass: float) -> range:
     return range(max(0, math.floor(m * p - reach)), min(m, math.ceil(m * p + reach)) + 1)
 
 
-def all_terms(source: FiniteSource, m: int) -> Terms:
-    return terms(source, m, 0, math.comb(m + len(source.atoms) - 1, m))
+def all_terms(source: FiniteSource | InOrder, m: int) -> Terms:
+    ordered = isinstance(source, InOrder)
+    return terms(
+        source, m, 0, int(term_count(source, m)) if ordered else math.comb(m + len(source.atoms) - 1, m)
+    )
 
 
 def strided_terms(source: FiniteSource, m: int, counts: range, most: int) -> Terms:

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from pbverify.errors import InputError
+from pbverify.numerics.definitions import defined_as
 from pbverify.numerics.shared_array import shared_array
 from pbverify.sampling.samples import Sample, gibbs_losses, weighted_covariance
 from pbverify.sampling.sources import MAX_BATCH, Source
@@ -39,6 +41,14 @@ class FiniteSource(Source):
     @property
     def n(self) -> int:
         return self.atoms.shape[1]
+
+    def undo_rounding(self) -> None:
+        """Run in ball arithmetic, on a copy: make the weights sum to 1 exactly."""
+        if np.ptp(self.weights) < 1e-14 / len(self.weights):
+            self.weights[:] = 1 / len(self.weights)
+        else:
+            heaviest = self.weights.argmax()
+            self.weights[heaviest] = 1 - np.delete(self.weights, heaviest).sum()
 
     @shared_array
     def hull(self) -> np.ndarray:
@@ -89,9 +99,12 @@ class FiniteSource(Source):
     def _draws_counts(self, m: int) -> bool:
         return len(self.atoms) <= max(32, m // ROWS_PER_COUNT)
 
+    def choose(self, rng: np.random.Generator, trials: int, m: int) -> np.ndarray:
+        """Which atom each row is."""
+        return rng.choice(len(self.atoms), size=(trials, m), p=None if self._uniform else self.weights)
+
     def rows(self, rng: np.random.Generator, trials: int, m: int) -> np.ndarray:
-        chosen = rng.choice(len(self.atoms), size=(trials, m), p=None if self._uniform else self.weights)
-        return self.atoms.take(chosen, axis=0)
+        return self.atoms.take(self.choose(rng, trials, m), axis=0)
 
     def draw(self, rng: np.random.Generator, trials: int, m: int) -> Sample:
         if self._draws_counts(m):
@@ -133,8 +146,12 @@ class CountSample(Sample):
         lowest, highest = self.source.hull
         return np.minimum(np.maximum(self.weights @ self.source.atoms, lowest), highest)
 
-    @shared_array
-    def covariance(self) -> np.ndarray:
+    @property
+    def rows(self) -> np.ndarray:
+        raise InputError("These samples keep only how often each row was drawn, and not the order.")
+
+    @defined_as(Sample.plain_covariance)
+    def _covariance(self) -> np.ndarray:
         source = self.source
         if not source.tabulates_products:
             return weighted_covariance(source.atoms, self.weights, self.centre)
@@ -145,6 +162,7 @@ class CountSample(Sample):
     def _rows_of(self, trials: np.ndarray) -> np.ndarray:
         return self.source.atoms
 
+    @defined_as(Sample._covariance_gap)
     def _covariance_gap(self) -> np.ndarray:
         if 1 < len(self.source.atoms) <= self.source.n:
             return CountSample(self.source.in_own_span(), self.m, self.data).covariance_gap

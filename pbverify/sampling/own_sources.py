@@ -1,5 +1,6 @@
 """Sources that users bring: a table of atoms, a sampler, or a NumPyro model."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -39,6 +40,8 @@ def finite_source(
     if shares.shape != (len(rows),) or not (shares >= 0).all() or abs(shares.sum() - 1) > ROUNDING:
         raise InputError(f"The weights of a source must be {len(rows)} numbers ≥ 0 that sum to 1.")
     rows, shares = rows[shares > 0], shares[shares > 0]
+    if abs(math.fsum(shares) - 1) > np.finfo(float).eps:  # Weights such as 0.1, 0.2 and 0.7 stay as written.
+        shares /= math.fsum(shares)
     largest = float(np.linalg.norm(rows, axis=1).max())
     if radius is None:
         radius = 1.0 if largest <= 1 + ROUNDING else largest

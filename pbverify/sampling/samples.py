@@ -1,12 +1,13 @@
 """Batches of samples. Every array has a leading trial axis."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from pbverify import theory
+from pbverify.numerics.definitions import defined_as
 from pbverify.numerics.shared_array import shared_array
 
 #: Subtracting a squared shift this many times the variance that remains would cost two digits.
@@ -18,6 +19,12 @@ def gibbs_losses(posterior: Any, rows: np.ndarray) -> np.ndarray:
     return theory.risks.gibbs_losses(posterior, rows)
 
 
+def _plain_covariance(atoms: np.ndarray, weights: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    centred = atoms - centre[..., None, :]
+    return (centred * weights[..., None]).mT @ centred
+
+
+@defined_as(_plain_covariance)
 def weighted_covariance(atoms: np.ndarray, weights: np.ndarray, centre: np.ndarray) -> np.ndarray:
     """Σ_i w_i (a_i − c)(a_i − c)′, for atoms (..., k, n), weights (..., k) and centre (..., n)."""
     scaled = (atoms - centre[..., None, :]) * np.sqrt(weights)[..., None]
@@ -32,6 +39,7 @@ class Sample(ABC):
     ----------
     centre : (trials, n)
     covariance : (trials, n, n), with divisor m
+    rows : (trials, m, n), in the order drawn
     atoms, weights : (trials, k, n) and (trials, k)
         The rows, and the share of the sample that each stands for. A sample mean of f is
         ``(sample.weights * f(sample.atoms)).sum(axis=1)``. Every atom occurs in its sample.
@@ -44,7 +52,7 @@ class Sample(ABC):
 
     if TYPE_CHECKING:
         centre: Any = None
-        covariance: Any = None
+        rows: Any = None
         atoms: Any = None
         weights: Any = None
 
@@ -78,6 +86,19 @@ class Sample(ABC):
         """The empirical Gibbs risk of a posterior over linear classifiers, (trials,)."""
         return (self.weights * gibbs_losses(posterior, self.atoms)).sum(axis=1)
 
+    @shared_array
+    def covariance(self) -> np.ndarray:
+        return self._covariance()
+
+    @abstractmethod
+    def _covariance(self) -> np.ndarray: ...
+
+    def plain_covariance(self) -> np.ndarray:
+        return weighted_covariance(self.atoms, self.weights, self.centre)
+
+    def selected(self, trials: np.ndarray) -> Self:
+        return replace(self, data=self.data[trials])
+
     def _recentred(self, moments: np.ndarray, shift: np.ndarray) -> np.ndarray:
         """Covariances, from second moments about a point that is `shift` away from each centre.
 
@@ -104,8 +125,12 @@ class RowSample(Sample):
     """`data` holds the rows themselves, (trials, m, n)."""
 
     @shared_array
-    def atoms(self) -> np.ndarray:
+    def rows(self) -> np.ndarray:
         return self.data.view()
+
+    @shared_array
+    def atoms(self) -> np.ndarray:
+        return self.rows
 
     @shared_array
     def weights(self) -> np.ndarray:
@@ -113,14 +138,14 @@ class RowSample(Sample):
 
     @shared_array
     def centre(self) -> np.ndarray:
-        return np.ones(self.m) @ self.data / self.m
+        return np.ones(self.m) @ self.rows / self.m
 
-    @shared_array
-    def covariance(self) -> np.ndarray:
-        return self._recentred(self.data.mT @ self.data / self.m, self.centre)
+    @defined_as(Sample.plain_covariance)
+    def _covariance(self) -> np.ndarray:
+        return self._recentred(self.rows.mT @ self.rows / self.m, self.centre)
 
     def _rows_of(self, trials: np.ndarray) -> np.ndarray:
-        return self.data[trials]
+        return self.rows[trials]
 
     def refreshed(self, rng: np.random.Generator, share: float) -> np.ndarray:
         chosen = rng.choice(self.m, size=max(1, round(share * self.m)), replace=False)

@@ -37,9 +37,6 @@ class Choices(Space):
     def simpler(self, value: Any) -> Iterator[Any]:
         return iter(self.values[: self._index(value) or 0])
 
-    def condition_number(self, value: Any) -> float:
-        return super().condition_number(getattr(value, "scatter", value))
-
     def strategy(self, point: Point) -> Any:
         return hypothesis_strategies().sampled_from(self.values)
 

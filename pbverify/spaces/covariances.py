@@ -18,8 +18,8 @@ from pbverify.spaces.space import (
 )
 
 EIGENVALUES = Interval(1e-3, 1e3, log=True)
-#: Rotating a spectrum moves its eigenvalues by up to n·ε·10³, so it is kept this far inside the limits.
-ROTATED_EIGENVALUES = Interval(1e-3 * (1 + 1e-7), 1e3 * (1 - 1e-12), log=True)
+#: Rounding a rotated matrix to 12 digits moves its eigenvalues by about 10⁻⁸, so it is kept this far inside the limits.
+ROTATED_EIGENVALUES = Interval(1e-3 * (1 + 3e-5), 1e3 * (1 - 1e-10), log=True)
 ORDINARY_EIGENVALUES = Interval(0.1, 10, log=True)
 #: Above this dimension an optimiser varies the spectrum alone: n(n − 1)/2 angles would be too many for it.
 MAX_ROTATED = 8

@@ -11,7 +11,6 @@ import numpy as np
 
 from pbverify.errors import InputError
 from pbverify.spaces.choices import Choices, choices
-from pbverify.spaces.integers import Integers
 from pbverify.spaces.space import Point, SizedSpace, Space, hypothesis_strategies
 
 #: How often an extreme argument is put at or beside an earlier one: many claims are tight where two agree.
@@ -135,13 +134,11 @@ class Domain:
 
         return numbers, rebuild
 
-    def whole_numbers(self, point: Point) -> np.ndarray:
-        """Which of the point's numbers are integers by their space."""
-        masks = {
-            name: np.full(len(space.numbers(point[name])), isinstance(space, Integers))
-            for name, space in self.free.items()
-        }
-        return _joined(masks)[0].astype(bool)
+    def rounded(self, point: Point, digits: int) -> Point:
+        numbers, rebuild = self.numbers(point)
+        # Integers keep all their digits, even those that a double would lose.
+        whole = {name: value for name, value in point.items() if isinstance(value, int)}
+        return {**rebuild(np.array([float(f"{number:.{digits}g}") for number in numbers])), **whole}
 
     def reductions(self, point: Point) -> Iterator[Point]:
         """The point in fewer dimensions."""

@@ -79,9 +79,6 @@ class Posteriors(SizedSpace):
     def restrict(self, value: Any, kept: np.ndarray) -> Any:
         return _moved(value, value.loc[kept], self.scatters.restrict(value.scatter, kept))
 
-    def condition_number(self, value: Any) -> float:
-        return super().condition_number(value.scatter)
-
     def strategy(self, point: Point) -> Any:
         st = hypothesis_strategies()
         families = st.sampled_from(self.families_at(point))

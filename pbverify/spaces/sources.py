@@ -46,8 +46,16 @@ class Sources(SourceSpace):
             rotated[:, : triangle.shape[1]] = -triangle
             yield self.build(rotated, value.weights)
 
+    def constrains(self, value: Any) -> bool:
+        return isinstance(value, FiniteSource)
+
+    def exactly(self, value: Any) -> Any:
+        # In place, since a sample refers to its source.
+        value.atoms[:] = self._project(value.atoms)
+        return value
+
     def _project(self, atoms: np.ndarray) -> np.ndarray:
-        return atoms / np.maximum(np.sqrt((atoms * atoms).sum(axis=1, keepdims=True)), 1.0)
+        return atoms / np.sqrt(np.maximum((atoms * atoms).sum(axis=1, keepdims=True), 1.0))
 
     def _extreme_atoms(self, rng: np.random.Generator, count: int, n: int) -> np.ndarray:
         style = rng.random()

@@ -64,10 +64,14 @@ class Space(ABC):
         reach = np.maximum(np.abs(numbers), 1)
         return np.full(len(numbers), 0.5), lambda unit: self.rebuild(numbers + (2 * unit - 1) * reach, value)
 
-    def condition_number(self, value: Any) -> float:
-        """That of the square matrix in the value, or 0 if there is none."""
-        square = isinstance(value, np.ndarray) and value.ndim == 2 and len(value) == value.shape[1] > 1
-        return float(np.linalg.cond(value)) if square else 0.0
+    def constrains(self, value: Any) -> bool:
+        """Whether rounding may have moved this member out of the space, so that balls need `exactly`."""
+        nearest = self.nearest(value) if isinstance(value, np.ndarray) else None
+        return nearest is not None and np.allclose(nearest, value, rtol=1e-9, atol=0)
+
+    def exactly(self, value: Any) -> Any:
+        """Run in ball arithmetic: the member that a rounded value stands for."""
+        return self.nearest(value)
 
     def dump(self, value: Any) -> Any:
         """The value as JSON."""

@@ -37,6 +37,9 @@ class Vectors(SizedSpace):
         )
         return vector
 
+    def constrains(self, value: np.ndarray) -> bool:
+        return False
+
     def numbers(self, value: np.ndarray) -> np.ndarray:
         return value
 

@@ -9,10 +9,13 @@ import numpy as np
 from scipy.special import stdtrit
 
 from pbverify.claims.expectations import Expectation
-from pbverify.engine.evaluation import ClaimError, claim_error, evaluate, guarded
-from pbverify.engine.judges import rounding
-from pbverify.engine.judges.judge import Judge, Reading
+from pbverify.engine.budget import FALSE_ALARM
+from pbverify.engine.evaluation import NAN, ClaimError, admits, claim_error, evaluate, guarded
+from pbverify.engine.judges.arbiter import MOST_OPERATIONS, ROUTINE_OPERATIONS
+from pbverify.engine.judges.closed_forms import ClosedForm, closed_form
+from pbverify.engine.judges.judge import TIE, Judge, Reading
 from pbverify.engine.statistics.independence import require_independence
+from pbverify.engine.statistics.jackpots import jackpots
 from pbverify.engine.statistics.means import TAIL_DRAWS, RunningMean
 from pbverify.engine.streams import stream
 from pbverify.results.base import Verdict
@@ -29,6 +32,28 @@ DOUBT, EXTENSION = 0.45, 8
 #: Stretched this much, a batch of Gaussian draws reaches ten standard deviations.
 INFLATION = 2.5
 DRAWS_PER_EVALUATION = 2000
+#: A resolution this many times the closed form and the draws tests nothing.
+COARSE = 10
+TINY = float(np.finfo(float).tiny)
+#: Jackpots are sought at this many other points of the domain.
+JACKPOT_POINTS = 48
+MISSED_JACKPOT = "other points show rare large values of lhs, which these draws may have missed"
+
+
+def _needed_jackpots(lhs: np.ndarray, rhs: np.ndarray) -> set[int]:
+    """The directions of jackpots without which the other draws, on their own, would refute the closed form."""
+    sides = set()
+    for values, marks, expected in zip(lhs.T, jackpots(lhs).T, rhs, strict=True):
+        if marks.any():
+            low, high = RunningMean(values[marks == 0, None], None, may_truncate=False).interval(FALSE_ALARM)[
+                :, 0
+            ]
+            sides |= {
+                side
+                for side, needed in ((1, expected > high), (-1, expected < low))
+                if needed and side in marks
+            }
+    return sides
 
 
 class ExpectationJudge(Judge):
@@ -59,10 +84,10 @@ class ExpectationJudge(Judge):
             )
         self.spent += 3 + lhs.size / DRAWS_PER_EVALUATION
         lowest, highest = lhs.min(), lhs.max()
-        if not math.isfinite(highest - lowest) or np.isnan(rhs).any():
-            raise claim_error(self.claim, "it returned NaN, or an infinite lhs")
+        if not math.isfinite(highest - lowest):
+            raise claim_error(self.claim, "its lhs is NaN or infinite")
         low, high = self.claim.range or (lowest, highest)
-        if max(low - lowest, highest - high) > rounding.tolerance(high - low):
+        if max(low - lowest, highest - high) > TIE * (high - low):
             raise claim_error(self.claim, f"lhs ran from {lowest:.4g} to {highest:.4g}, outside its `range`")
         lhs = lhs.reshape(rows, -1)
         return lhs, np.broadcast_to(rhs.ravel(), lhs.shape[1:])
@@ -71,12 +96,15 @@ class ExpectationJudge(Judge):
         lhs, rhs = self._sides(
             point, guarded(self.claim, lambda: self._draw(point, self.zoom * SCREEN_DRAWS, screening=True))
         )
+        if np.isnan(rhs).any():
+            raise claim_error(self.claim, NAN)
         count, mean = len(lhs), np.ones(len(lhs)) @ lhs / len(lhs)
         sizes = np.abs(np.subtract(lhs.T, mean[:, None], order="C"))
         squares = np.einsum("ed,ed->e", sizes, sizes)
         reach = np.ptp(self.claim.range) if self.claim.range else sizes.max(axis=1)
-        errors = np.abs(mean - rhs) / (
-            (np.sqrt(squares) + 3 * reach) / count + rounding.tolerance(np.abs(mean))
+        vouched = (self.claim.tolerance or 0) * np.maximum(np.abs(mean), 1)
+        errors = (np.abs(mean - rhs) - vouched).clip(0) / (
+            (np.sqrt(squares) + 3 * reach) / count + TIE * np.abs(mean) + TINY
         )
         if not self.claim.range:
             errors = np.where((sizes.sum(axis=1) ** 2 > TAIL_DRAWS * squares) & np.isfinite(rhs), errors, 0)
@@ -91,6 +119,20 @@ class ExpectationJudge(Judge):
         if own and not self._drew_chains:
             require_independence(self.claim, batch)
 
+    def _closed_form(
+        self, point: Point, drawn: Any, lhs: np.ndarray, rhs: np.ndarray, limit: float
+    ) -> ClosedForm:
+        """In balls, along with the draws that give the first, the least and the greatest lhs."""
+        w = drawn.pooled if isinstance(drawn, Chains) else drawn
+        rows = [0, *(int(pick(lhs.sum(axis=1))) for pick in (np.argmin, np.argmax))]
+        supplied = {} if w is None else {"w": np.array(w, float)[rows]}
+        form = closed_form(
+            self.arbiter, point, rhs, np.abs(lhs).mean(axis=0), limit, rng=self.rng, **supplied
+        )
+        if np.isnan(form.values).any():
+            raise claim_error(self.claim, NAN)
+        return form
+
     def decide(self, point: Point, *, thorough: bool = True) -> ExpectationCase:
         alpha = self.next_alpha() / LOOKS
         batch = min(BATCH, self.budget.draws)
@@ -102,19 +144,38 @@ class ExpectationJudge(Judge):
         )
         if isinstance(drawn, Chains):
             self._drew_chains = True
-            return self._decide_chains(point, drawn, lhs, rhs, alpha)
+            return self._decide_chains(
+                point, drawn, lhs, self._closed_form(point, drawn, lhs, rhs, MOST_OPERATIONS), alpha
+            )
 
-        running = RunningMean(lhs, self.claim.range)
+        running, is_final = RunningMean(lhs, self.claim.range), np.isnan(rhs).any()
+        form = ClosedForm(rhs, (self.claim.tolerance or 0) * np.maximum(np.abs(running.mean), 1))
+        if thorough or is_final:
+            form = self._closed_form(
+                point, drawn, lhs, rhs, MOST_OPERATIONS if is_final else ROUTINE_OPERATIONS / 10
+            )
+        doubt = None
         for look in range(LOOKS):
             while running.count < len(lhs) * 2**look:
                 running.add(self._sides(point, guarded(self.claim, self._draw, point, batch))[0])
             interval = running.interval(alpha)
-            entry, discrepancy = self._most_discrepant(point, running.mean, interval, rhs)
+            entry, discrepancy = self._most_discrepant(running.mean, interval, form)
+            if discrepancy > DOUBT and not (is_final or form.confirmed):
+                form, is_final = self._closed_form(point, drawn, lhs, rhs, MOST_OPERATIONS), True
+                entry, discrepancy = self._most_discrepant(running.mean, interval, form)
             if discrepancy > DOUBT and not self.claim.range:
                 interval = running.interval(alpha, self._far_values(point, drawn))
-                entry, discrepancy = self._most_discrepant(point, running.mean, interval, rhs)
+                entry, discrepancy = self._most_discrepant(running.mean, interval, form)
+            if discrepancy > 1:
+                side = int(np.sign(form.values[entry] - running.mean[entry]))
+                missed = (
+                    not self.claim.range
+                    and side in self._jackpot_sides
+                    and side not in jackpots(lhs)[:, entry]
+                )
+                doubt = form.obstacle or (MISSED_JACKPOT if missed else None)
             # Without a range, only many draws give rare large values their chance to turn up.
-            caught = discrepancy > 1 and (self.claim.range or running.count >= self.budget.draws / 2)
+            caught = discrepancy > 1 and (doubt or self.claim.range or running.count >= self.budget.draws / 2)
             wanted = (
                 EXTENSION * self.budget.draws if discrepancy > DOUBT else self.budget.draws if thorough else 0
             )
@@ -122,15 +183,35 @@ class ExpectationJudge(Judge):
                 break
         # ArviZ looks at the first batch. Independent draws carry its figures over to the whole.
         found, growth = diagnose(lhs[None, :, entry]), running.count / len(lhs)
-        known = np.isfinite([*interval, rhs]).all() and discrepancy <= (1 + DOUBT) / 2
+        sizes = np.maximum(np.abs(form.values), np.abs(lhs).mean(axis=0))
+        is_coarse = bool(((interval[1] - interval[0] > 2 * COARSE * sizes) & (sizes > 0)).all())
+        known = (
+            np.isfinite([*interval, form.values]).all() and discrepancy <= (1 + DOUBT) / 2 and not is_coarse
+        )
         return self._case(
             point,
-            "refuted" if discrepancy > 1 else "holds" if known else "inconclusive",
-            (running.mean[entry], interval[:, entry], rhs[entry]),
+            "refuted" if discrepancy > 1 and not doubt else "holds" if known else "inconclusive",
+            (running.mean[entry], interval[:, entry], form.values[entry]),
             draws=running.count,
             ess=found.ess * growth,
             mcse=found.mcse / math.sqrt(growth),
+            confirmed=form.confirmed and not doubt,
+            doubt=doubt,
+            is_coarse=is_coarse,
         )
+
+    @cached_property
+    def _jackpot_sides(self) -> set[int]:
+        """The directions in which, somewhere in the domain, the closed form needs jackpots to be right."""
+        sides, domain = set(), self.claim.domain
+        count = min(self.budget.draws, EXTENSION * self.budget.draws // JACKPOT_POINTS)
+        for index in range(JACKPOT_POINTS):
+            point = (domain.extreme if index % 3 else domain.ordinary)(self.rng)
+            with contextlib.suppress(ClaimError):
+                if admits(self.claim, point):
+                    lhs, rhs = self._sides(point, guarded(self.claim, self._draw, point, count))
+                    sides |= _needed_jackpots(lhs, rhs)
+        return sides
 
     def _far_values(self, point: Point, w: Any) -> np.ndarray | None:
         """lhs far out in the posterior's tails, where it may do what it never does on the draws."""
@@ -141,7 +222,7 @@ class ExpectationJudge(Judge):
         return None
 
     def _decide_chains(
-        self, point: Point, chains: Chains, lhs: np.ndarray, rhs: np.ndarray, alpha: float
+        self, point: Point, chains: Chains, lhs: np.ndarray, form: ClosedForm, alpha: float
     ) -> ExpectationCase:
         found = [diagnose(column.reshape(chains.draws.shape[:2])) for column in lhs.T]
         mean, running = lhs.mean(axis=0), RunningMean(lhs, self.claim.range)
@@ -151,17 +232,20 @@ class ExpectationJudge(Judge):
         interval = np.array(
             [np.minimum(mean - reach, independent[0]), np.maximum(mean + reach, independent[1])]
         )
-        entry, discrepancy = self._most_discrepant(point, mean, interval, rhs)
+        entry, discrepancy = self._most_discrepant(mean, interval, form)
         watched = [*found, *(diagnose(column.reshape(chains.draws.shape[:2])) for column in chains.columns)]
         worst = max(watched, key=lambda each: np.nan_to_num(each.rhat))
         converged = chains.divergences == 0 and all(each.converged for each in watched)
+        doubt = form.obstacle if discrepancy > 1 and converged else None
         verdict: Verdict = (
             "refuted" if discrepancy > 1 else "holds" if np.isfinite(interval).all() else "inconclusive"
         )
         return self._case(
             point,
-            verdict if converged and not math.isnan(watched[-1].rhat) else "inconclusive",
-            (mean[entry], interval[:, entry], rhs[entry]),
+            verdict if converged and not doubt and not math.isnan(watched[-1].rhat) else "inconclusive",
+            (mean[entry], interval[:, entry], form.values[entry]),
+            confirmed=form.confirmed,
+            doubt=doubt,
             draws=len(lhs),
             ess=min(each.ess for each in watched),
             mcse=found[entry].mcse,
@@ -180,19 +264,19 @@ class ExpectationJudge(Judge):
             expected=expected,
             estimate=mean,
             interval=(low, high),
-            resolution=max(high - expected, expected - low) + rounding.tolerance(abs(mean))
+            assumes_tails=not self.claim.range,
+            resolution=max(high - expected, expected - low) + TIE * abs(mean)
             if math.isfinite(expected)
             else math.inf,
             **evidence,
         )
 
-    def _most_discrepant(
-        self, point: Point, mean: np.ndarray, interval: np.ndarray, rhs: np.ndarray
-    ) -> tuple[int, float]:
+    def _most_discrepant(self, mean: np.ndarray, interval: np.ndarray, form: ClosedForm) -> tuple[int, float]:
         """The entry whose closed form is furthest from the mean, and that distance as a share of the way to the
         interval's end: above 1, the closed form lies outside."""
+        rhs = form.values
         room = np.where(rhs > mean, interval[1] - mean, mean - interval[0])
-        room += rounding.tolerance(np.abs(mean), rounding.condition_number(self.claim.domain, point))
+        room += TIE * np.abs(mean) + form.error
         # Unless lhs is bounded, no finite set of draws contradicts an infinite mean.
         testable = np.isfinite(room) & (np.isfinite(rhs) | bool(self.claim.range))
         discrepancy = np.where(testable, np.abs(rhs - mean) / room, 0)

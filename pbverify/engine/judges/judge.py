@@ -1,16 +1,38 @@
 """What the search needs from the judge of each kind of claim."""
 
+import contextlib
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from enum import IntEnum
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from pbverify.claims.claim import Claim
 from pbverify.engine.budget import Budget
+from pbverify.engine.evaluation import ClaimError
+from pbverify.engine.judges.arbiter import Arbiter
 from pbverify.results.cases import Case
 from pbverify.spaces.space import Point
 
 Guarantee = Literal["deterministic", "finite-sample", "asymptotic"]
+
+
+#: A relative gap below this may be the rounding of a well-behaved formula, so the search passes over it.
+#: It decides nothing: smaller gaps go to the balls too, only less often.
+TIE = 1e-9
+#: A closer look takes this many times the draws.
+ZOOM = 16
+
+
+class Concern(IntEnum):
+    """Why a point deserves a run in balls, the most pressing first."""
+
+    GAP = 0
+    #: Overflow, underflow, an infinity or NaN.
+    ACCIDENT = 1
+    TIE = 2
+    NONE = 3
 
 
 class Reading(NamedTuple):
@@ -26,6 +48,10 @@ class Reading(NamedTuple):
     #: Whether the sides are simply equal, which leaves an optimiser nothing to climb.
     tied: bool = False
     slack: float | None = None
+    #: For an exact reading: what balls might change, and the sizes of the sides and of their gap.
+    concern: Concern | None = None
+    scale: float = 1.0
+    gap: float = 0.0
 
 
 class Judge(ABC):
@@ -33,9 +59,12 @@ class Judge(ABC):
     ordinary_points: int
     #: Whether the claim may give different values at one point.
     is_random = True
+    #: Whether a gap either way is a failure.
+    two_sided = False
 
     def __init__(self, claim: Claim, budget: Budget, rng: np.random.Generator, alpha: float) -> None:
         self.claim, self.budget, self.rng = claim, budget, rng
+        self.arbiter = Arbiter(claim, two_sided=self.two_sided)
         self.spent = 0.0
         #: How many times the usual number of draws a quick look takes.
         self.zoom = 1
@@ -46,6 +75,24 @@ class Judge(ABC):
     def needs_draws(self) -> bool:
         """Whether every point must be sampled, so that a quick look can miss a slight failure."""
         return self.is_random
+
+    @property
+    def work(self) -> float:
+        """What has been spent, in doubles and in balls."""
+        return self.spent + self.arbiter.cost
+
+    def failure_test(self, witness: Point) -> Callable[[Point], bool]:
+        """A quick test that a point fails as this witness does, for shrinking it."""
+        with contextlib.suppress(ClaimError):
+            while not (reading := self.screen(witness)).clear and self.zoom < ZOOM**2 and self.needs_draws:
+                self.zoom *= 4
+            if reading.clear or not reading.exact:
+                return lambda point: self.screen(point).clear
+        return self.is_refuted_at
+
+    def is_refuted_at(self, point: Point) -> bool:
+        """The slow test, for a failure that doubles do not show."""
+        return self.decide(point, thorough=False).verdict == "refuted"
 
     def next_alpha(self) -> float:
         """The level of one more statistical test. However many there are, they sum to less than `alpha`."""

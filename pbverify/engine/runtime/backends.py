@@ -6,14 +6,14 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from threading import Event
 from typing import Any
 
 import numpy as np
 
-from pbverify.engine.evaluation import ABANDONED
+from pbverify.engine.evaluation import ABANDONED, WITHOUT_JAX, JaxArrived
 from pbverify.numerics.blas import one_blas_thread
 
 
@@ -51,8 +51,12 @@ def import_jax() -> None:
 
 def run_task(task: Callable[[], Any], abandoned: Event) -> Any:
     ABANDONED.set(abandoned)
-    with numerics():
+    WITHOUT_JAX.set("jax" not in sys.modules)
+    if not WITHOUT_JAX.get():
+        importlib.import_module("jax")  # Another thread may be half way through it.
+    with suppress(JaxArrived), numerics():
         return task()
+    return run_task(task, abandoned)
 
 
 def available_cores() -> int:

@@ -7,15 +7,16 @@ Whatever looks like a failure goes to the judge at once; the first that it confi
 import contextlib
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
+from pbverify.balls.arithmetic import DIGITS
 from pbverify.engine.evaluation import ClaimError, admits
-from pbverify.engine.judges.judge import Judge, Reading
+from pbverify.engine.judges.judge import Concern, Judge, Reading
 from pbverify.engine.search.optimisers import choose_optimiser
+from pbverify.engine.search.suspects import Suspects, Visit, regions
 from pbverify.results.cases import Case
 from pbverify.spaces.domain import Domain
 from pbverify.spaces.space import Point
@@ -34,11 +35,10 @@ STEPS_PER_COORDINATE = 50
 REJECTION_COST = 0.3
 #: What an optimiser sees where there is no reading. It is below any score.
 NO_SCORE = -1e3
-
-
-class Visit(NamedTuple):
-    point: Point
-    reading: Reading
+#: What stands for the reading at a point where doubles raised or gave NaN.
+FAILED = Reading((NO_SCORE, NO_SCORE), concern=Concern.ACCIDENT, scale=math.inf)
+#: Enough cases of doubt to show the region that they lie in.
+MAX_DOUBTS = 24
 
 
 class Refuted(Exception):
@@ -54,7 +54,12 @@ class Search:
     def __init__(self, judge: Judge, domain: Domain) -> None:
         self.judge, self.domain, self.rng = judge, domain, judge.rng
         self.counts = Counter[str]()
-        self.tightest: Visit | None = None
+        self._met_gap = False
+        self.suspects = Suspects(judge)
+        #: Cases that could be neither refuted nor cleared.
+        self.doubts: list[Case] = []
+        #: The least slack in each region, since the least of all may be rounding noise.
+        self._tightest: dict[Hashable, Visit] = {}
         #: The best visits by each score. Sampled readings are ranked apart, since their noise would put them on top.
         self.leaders: defaultdict[tuple[int, bool], list[Visit]] = defaultdict(list)
 
@@ -66,34 +71,67 @@ class Search:
         self.counts["evaluations"] += 1
         return self.judge.screen(point)
 
+    @property
+    def tightest(self) -> list[Visit]:
+        distinct = {id(visit): visit for visit in self._tightest.values()}
+        return sorted(distinct.values(), key=lambda visit: visit.reading.slack or math.inf)
+
     def follow_up(self, visit: Visit) -> bool:
-        """Put a suspicious visit to the judge. Returns whether the visit is worth building on."""
-        point, reading = visit
-        if reading.suspicious:
-            case = self.judge.decide(point, thorough=False)
-            if case.verdict == "refuted":
-                raise Refuted(point, case)
-            if reading.exact:
-                self.counts["rounding_gaps"] += case.kind == "point" or case.verdict == "inconclusive"
-                return False
-        if reading.slack and (
-            self.tightest is None or reading.slack < (self.tightest.reading.slack or math.inf)
-        ):
-            self.tightest = visit
+        """Put a visit to the judge, now or when its turn comes. Returns whether it is worth building on."""
+        reading, places = visit.reading, regions(visit)
+        if reading.concern is not None:
+            self.suspects.file(visit, reading.concern, places)
+        elif reading.suspicious:
+            self._decide(visit)
+        self.examine_suspects()
+        if reading.suspicious and reading.exact:
+            return False
+        for place in places if reading.slack else ():
+            if place not in self._tightest or reading.slack < self._tightest[place].reading.slack:
+                self._tightest[place] = visit
         return True
 
+    def examine_suspects(self) -> None:
+        for visit in self.suspects.due():
+            with self.counting_errors(already_counted=visit.reading is FAILED):
+                self._decide(visit)
+                self.counts["nans"] -= visit.reading is FAILED
+
+    def rounded(self, point: Point) -> Point:
+        """The point in short decimals, which are exact in ball arithmetic; itself if those miss the precondition."""
+        short = self.domain.rounded(point, DIGITS)
+        return short if admits(self.judge.claim, short) else point
+
+    def _decide(self, visit: Visit) -> None:
+        point = self.rounded(visit.point)
+        case = self.judge.decide(point, thorough=False)
+        if case.verdict == "refuted":
+            raise Refuted(point, case)
+        if case.doubt and len(self.doubts) < MAX_DOUBTS:
+            self.doubts.append(case)
+        self.counts["rounding_gaps"] += visit.reading.suspicious and visit.reading.exact and not case.doubt
+
     @contextlib.contextmanager
-    def counting_errors(self) -> Iterator[None]:
+    def counting_errors(self, *, already_counted: bool = False) -> Iterator[None]:
         try:
             yield
         except ClaimError:
-            self.counts["nans"] += 1
+            self.counts["nans"] += not already_counted
             self.judge.spent += 1
 
     def visit(self, point: Point) -> Visit | None:
+        try:
+            reading = self.look(point)
+        except ClaimError as error:
+            self.counts["nans"] += 1
+            self.judge.spent += 1
+            if error.may_be_rounding:
+                self.follow_up(Visit(point, FAILED))
+            return None
         with self.counting_errors():
-            if (reading := self.look(point)) and self.follow_up(Visit(point, reading)):
+            if reading and self.follow_up(Visit(point, reading)):
                 return Visit(point, reading)
+            self._met_gap = bool(reading)
         return None
 
     def promote(self, visits: list[Visit]) -> None:
@@ -125,8 +163,8 @@ class Search:
                     self._climb(
                         self._in_fewer_dimensions(start, score), score, min(self.judge.spent + cost / 6, end)
                     )
-        if self.tightest:
-            self._climb(self._in_fewer_dimensions(self.tightest, 1), 1, end + cost / 10, coarse=True)
+        for visit in self.tightest[:1]:
+            self._climb(self._in_fewer_dimensions(visit, 1), 1, end + cost / 10, coarse=True)
 
     def zoom_in(self, zoom: int) -> None:
         """Go on with more draws at each point, to tell the best points from sampling noise."""
@@ -191,12 +229,12 @@ class Search:
 
         def objective(unit: np.ndarray) -> float:
             nonlocal best, steps
-            steps, dismissed = steps - 1, self.counts["rounding_gaps"]
+            steps, self._met_gap = steps - 1, False
             if steps < 0 or self.judge.spent >= end or not np.isfinite(unit).all():
                 raise _Stop
             visit = self.visit(decode(unit))
             # From here on the optimiser would be maximising rounding error or sampling noise.
-            if self.counts["rounding_gaps"] > dismissed or (visit and visit.reading.suspicious):
+            if self._met_gap or (visit and visit.reading.suspicious):
                 raise _Stop
             if visit and visit.reading.scores[score] > best.reading.scores[score]:
                 best = visit

@@ -15,23 +15,35 @@ UNSEEN = 40
 #: Stretching the draws raises a polynomial of low degree by less than this factor. More is a jump that they missed.
 HIDDEN_JUMP = 20
 ORIGIN_DRAWS = 1025
+TRUNCATED_SHARE = 0.01
 
 
 class RunningMean:
     """Sums over draws of shape (draws, entries), about the median of the first few."""
 
-    def __init__(self, values: np.ndarray, limits: tuple[float, float] | None) -> None:
+    def __init__(
+        self, values: np.ndarray, limits: tuple[float, float] | None, *, may_truncate: bool = True
+    ) -> None:
         self.limits = limits
         self.origin = np.median(values[:ORIGIN_DRAWS], axis=0)
         self.count = 0
         self.sums = np.zeros((3, values.shape[1]))
         self.largest = np.zeros((values.shape[1], TAIL_DRAWS + 1))
+        #: Where a tail is too heavy for an interval: the draws cut off above, and below. The mean of the first is
+        #: at most the true mean, and that of the second at least, so each still gives one limit.
+        self.truncated: list[tuple[np.ndarray, np.ndarray, RunningMean]] = []
         self.add(values)
+        if may_truncate and limits is None and not np.isfinite(self.interval(0.5)).all():
+            low, high = np.quantile(values, [TRUNCATED_SHARE, 1 - TRUNCATED_SHARE], axis=0)
+            for ends in ((low - np.inf, high), (low, high + np.inf)):
+                self.truncated.append((*ends, RunningMean(np.clip(values, *ends), None, may_truncate=False)))
 
     def add(self, values: np.ndarray) -> None:
         deviations = np.subtract(values.T, self.origin[:, None], order="C")
         sizes = np.abs(deviations)
         self.count += len(values)
+        for low, high, running in self.truncated:
+            running.add(np.clip(values, low, high))
         self.sums += deviations.sum(axis=1), sizes.sum(axis=1), np.einsum("ed,ed->e", sizes, sizes)
         if self.limits is None:
             sizes.partition(max(len(values) - TAIL_DRAWS - 1, 0), axis=1)
@@ -48,11 +60,13 @@ class RunningMean:
 
     def interval(self, alpha: float, far: np.ndarray | None = None) -> np.ndarray:
         """For the true mean of each entry, (2, entries). `far` holds values from beyond the draws' reach."""
-        return (
-            self._bounded_interval(*self.limits, alpha)
-            if self.limits
-            else self._unbounded_interval(alpha, far)
-        )
+        if self.limits:
+            return self._bounded_interval(*self.limits, alpha)
+        interval = self._unbounded_interval(alpha, far)
+        for end, (low, high, running) in enumerate(self.truncated):
+            limit = running.interval(alpha, None if far is None else np.clip(far, low, high))[end]
+            interval[end] = np.where(np.isfinite(interval[end]), interval[end], limit)
+        return interval
 
     def _bounded_interval(self, low: float, high: float, alpha: float) -> np.ndarray:
         """Valid at any count, for draws in [low, high]."""

@@ -1,7 +1,7 @@
 """What is kept of a bound's trials: the failures, and a histogram of lhs/rhs. Its size does not grow with them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,26 +35,50 @@ def _binned(values: np.ndarray, log_masses: np.ndarray | None) -> tuple[np.ndarr
     return values[ends - 1], masses
 
 
+def _mass(chosen: np.ndarray, log_weights: np.ndarray | None) -> tuple[int, float]:
+    count = int(np.count_nonzero(chosen))
+    if log_weights is None or not count:
+        return count, math.log(count) if count else -math.inf
+    terms = log_weights[chosen]
+    return count, float((peak := terms.max()) + np.log(np.exp(terms - peak).sum()))
+
+
 @dataclass(frozen=True)
 class Tally:
     trials: int
     failures: int
     #: Masses are probabilities in an exact sum, and counts in a simulation.
     log_failure_mass: float
+    #: The failures, together with the outcomes that doubles leave in doubt.
+    suspects: int
+    log_suspect_mass: float
     tops: np.ndarray
     log_masses: np.ndarray
 
     @classmethod
-    def of(cls, ratio: np.ndarray, failed: np.ndarray, log_weights: np.ndarray | None = None) -> "Tally":
-        failures = int(np.count_nonzero(failed))
-        mass = np.log(failures) if log_weights is None else np.logaddexp.reduce(log_weights[failed])
-        return cls(len(ratio), failures, float(mass), *_binned(ratio, log_weights))
+    def of(
+        cls, ratio: np.ndarray, failed: np.ndarray, suspect: np.ndarray, log_weights: np.ndarray | None
+    ) -> "Tally":
+        return cls(
+            len(ratio),
+            *_mass(failed, log_weights),
+            *_mass(suspect, log_weights),
+            *_binned(ratio, log_weights),
+        )
+
+    def with_failures(self, log_mass: float) -> "Tally":
+        """The same trials, if this much of them had failed."""
+        return replace(
+            self, failures=min(round(math.exp(log_mass)), self.trials), log_failure_mass=float(log_mass)
+        )
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(
             self.trials + other.trials,
             self.failures + other.failures,
             float(np.logaddexp(self.log_failure_mass, other.log_failure_mass)),
+            self.suspects + other.suspects,
+            float(np.logaddexp(self.log_suspect_mass, other.log_suspect_mass)),
             *_binned(np.append(self.tops, other.tops), np.append(self.log_masses, other.log_masses)),
         )
 

@@ -1,19 +1,22 @@
 """One source at one m. Every claim and every δ there is tested on the same samples."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from pbverify.engine.evaluation import ClaimError, guarded
+from pbverify.engine.judges.arbiter import Arbiter
+from pbverify.engine.judges.bounds.confirmation import KEPT_SAMPLES, ReadsOrder, confirmed, tally_and_keep
 from pbverify.engine.judges.bounds.trials import Outcomes, Setting
 from pbverify.engine.statistics.tally import Tally
 from pbverify.engine.streams import stream
+from pbverify.results.cases import BoundCase
 from pbverify.sampling import enumeration
-from pbverify.sampling.finite import FiniteSource
 from pbverify.sampling.samples import Sample
-from pbverify.sampling.sources import Source
 
 #: A task takes a fraction of a second: short enough to share out and to interrupt, long enough to be worth sending.
 BATCHES_PER_TASK, MAX_TASK_TRIALS = 8, 2**15
@@ -24,7 +27,8 @@ Tallies = list[Tally | str]
 
 @dataclass
 class Cell:
-    source: Source
+    #: The settings' common `law`.
+    source: Any
     m: int
     #: None for an exact sum.
     trials: int | None
@@ -44,7 +48,7 @@ class Cell:
         stop = min(start + self.chunks.step, self.chunks.stop)
         for first in range(start, stop, batch):
             size = min(batch, stop - first)
-            if self.trials is None and isinstance(self.source, FiniteSource):
+            if self.trials is None:
                 yield enumeration.terms(self.source, self.m, first, first + size)
             else:
                 yield guarded(self.settings[0].claim, self.source.draw, rng, size, self.m), None
@@ -62,7 +66,7 @@ class Cell:
                     try:
                         if start == 0 and not kept[index]:
                             setting.audit(rngs[index])
-                        kept[index].append(setting.evidence(rngs[index], sample, log_weights))
+                        kept[index].append(setting.outcomes(rngs[index], sample, log_weights, lenient=True))
                     except ClaimError as error:
                         errors.setdefault(index, str(error))
         except ClaimError as error:
@@ -71,6 +75,36 @@ class Cell:
         return [
             errors.get(index) or Outcomes.joined(parts).tally(all_weights) for index, parts in enumerate(kept)
         ]
+
+    def review(self, setting: Setting, tally: Tally, alpha: float, seed: int) -> BoundCase | str:
+        """A setting's case once balls have seen its samples, which are drawn again as they were."""
+
+        def batches() -> Iterator[tuple[Sample, Outcomes, np.ndarray | None]]:
+            suspects = 0
+            for start in self.chunks:
+                rng = stream(seed, "own", self.m, start)
+                for sample, log_weights in self._batches(seed, start):
+                    outcomes = setting.outcomes(rng, sample, log_weights, lenient=True)
+                    yield sample, outcomes, log_weights
+                    suspects += np.count_nonzero(outcomes.is_suspect)
+                    # Drawn samples are all as likely, so the first serve as well as any.
+                    if suspects >= min(tally.suspects, KEPT_SAMPLES if self.trials else math.inf):
+                        return
+
+        try:
+            kept = tally_and_keep(batches())[1]
+            case_of = partial(self.case, setting, alpha=alpha)
+            return confirmed(Arbiter(setting.claim), setting, tally, kept, case_of, thorough=False)
+        except ReadsOrder:
+            doubt = "its failures depend on whether equal rows are merged. Read `sample.rows`"
+            return self.case(setting, tally, alpha).model_copy(
+                update={"verdict": "inconclusive", "doubt": doubt}
+            )
+        except ClaimError as error:
+            return str(error)
+
+    def case(self, setting: Setting, tally: Tally, alpha: float) -> BoundCase:
+        return setting.exact_case(tally) if self.trials is None else setting.sampled_case(tally, alpha)
 
 
 def merge(first: Tallies, second: Tallies) -> Tallies:
@@ -82,8 +116,8 @@ def merge(first: Tallies, second: Tallies) -> Tallies:
 
 def gather(settings: Iterable[tuple[Setting, int | None]]) -> list[Cell]:
     """Group settings, each with its number of trials, by the samples that they can share."""
-    cells: dict[tuple[str, int, int | None], Cell] = {}
+    cells: dict[tuple[object, ...], Cell] = {}
     for setting, trials in settings:
-        key = (setting.source.name, setting.m, trials)
-        cells.setdefault(key, Cell(setting.source, setting.m, trials)).settings.append(setting)
+        key = (setting.law.name, type(setting.law), setting.m, trials)
+        cells.setdefault(key, Cell(setting.law, setting.m, trials)).settings.append(setting)
     return list(cells.values())

@@ -17,6 +17,7 @@ from pbverify.errors import InputError
 from pbverify.sampling import enumeration
 from pbverify.sampling.finite import FiniteSource
 from pbverify.sampling.named_sources import named_source
+from pbverify.sampling.paths import InOrder
 from pbverify.sampling.sources import Source
 from pbverify.spaces.choices import Choices
 from pbverify.spaces.source_space import SourceSpace
@@ -78,25 +79,25 @@ def standing_grid(claim: Claim, budget: Budget, seed: int) -> Iterator[Planned]:
             fixed = {claim.source_argument: source, "m": m, level: value}
             if dimension(source.n) == source.n and (point := admitted_point(rng, claim, fixed)):
                 setting = Setting(claim, point)
-                if _is_small_sum(claim, source, m):
+                if _is_small_sum(claim, setting.law, m):
                     yield setting, None
                 elif (
                     budget.trials * setting.delta >= DECISIVE
-                    and budget.trials * source.values_per_sample(m) <= budget.case_values
+                    and budget.trials * setting.law.values_per_sample(m) <= budget.case_values
                 ):
                     yield setting, budget.trials
 
 
 def _refuse_long_sum(claim: Claim, source: Source, m: int) -> None:
     remedy = "Leave out --exact to sample instead; a tiny δ is then reached by splitting."
-    if not isinstance(source, FiniteSource) or claim.uses_rng:
+    if not isinstance(source, FiniteSource | InOrder) or claim.uses_rng:
         cause = f"{claim.id} uses `rng`" if claim.uses_rng else f"{source.name} is not finite"
         raise InputError(f"There is no exact sum, because {cause}. {remedy}")
     terms = enumeration.term_count(source, m)
     if terms > MAX_SUM or terms * source.values_per_sample(m) > 100 * MAX_SUM:
         count = f"{terms:.2g}" if terms < 1e30 else "over 1e+30"
         raise InputError(
-            f"The exact sum over {len(source.atoms):,} atoms at m = {m:,} has {count} terms. The limit is "
+            f"The exact sum over {source.name} at m = {m:,} has {count} terms. The limit is "
             f"{MAX_SUM:.0e} terms, or fewer in high dimension. {remedy}"
         )
 
@@ -115,9 +116,9 @@ def named_grid(
     rng = stream(seed, "grid")
     for source, m, level in product(sources, sizes, levels):
         setting = Setting(claim, {claim.source_argument: source, "m": m, **level})
-        refuse_oversized(source, m)
+        refuse_oversized(setting.law, m)
         if exact:
-            _refuse_long_sum(claim, source, m)
+            _refuse_long_sum(claim, setting.law, m)
         try:
             point = admitted_point(rng, claim, claim.domain.load(setting.point))
         except (InputError, ClaimError) as error:
@@ -125,6 +126,6 @@ def named_grid(
         if point:
             setting = Setting(claim, point)
             summed = exact or (
-                _is_small_sum(claim, source, m) and (exact is None or is_rare(setting, trials))
+                _is_small_sum(claim, setting.law, m) and (exact is None or is_rare(setting, trials))
             )
             yield setting, None if summed else trials

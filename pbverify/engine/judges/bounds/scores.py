@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import ndtri, ndtri_exp
 
 from pbverify.engine.judges.bounds.trials import Outcomes, Setting
-from pbverify.engine.judges.judge import Reading
+from pbverify.engine.judges.judge import Concern, Reading
 from pbverify.engine.statistics.tally import slack_of, upper_quantile
 
 #: An infinite side counts as this large.
@@ -37,7 +37,21 @@ def summed_reading(setting: Setting, outcomes: Outcomes, log_weights: np.ndarray
     # A radius grows like ln(1/δ) at most, so this penalty on corners rarer than δ always outweighs their gain.
     shortfall = np.maximum(log_refuting + 1e-6 - log_tails, 0)
     tightness = float((np.log(np.minimum(descending, 1) + 1e-300) - 2 * shortfall / depth).max())
-    return Reading((violation, tightness), violation > 0, violation > 0, slack=slack)
+    lhs, rhs = float(outcomes.lhs[entry := int(log_weights.argmax())]), float(outcomes.rhs[entry])
+    gap = max(float(excess[excess > 0][log_weights[excess > 0].argmax()]), 0) if violation > 0 else 0
+    # Sides that are both 0 may have underflowed.
+    concern = (
+        Concern.GAP if violation > 0 else None if 0 < abs(lhs) + abs(rhs) < math.inf else Concern.ACCIDENT
+    )
+    return Reading(
+        (violation, tightness),
+        violation > 0,
+        violation > 0,
+        slack=slack,
+        concern=concern,
+        scale=abs(lhs) + abs(rhs),
+        gap=gap,
+    )
 
 
 def sampled_reading(setting: Setting, outcomes: Outcomes) -> Reading:

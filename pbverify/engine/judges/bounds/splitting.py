@@ -12,10 +12,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from pbverify.engine.judges.arbiter import MOST_OPERATIONS, Arbiter, State
+from pbverify.engine.judges.bounds.confirmation import COMPLETING_OPERATIONS, Kept, Review
 from pbverify.engine.judges.bounds.trials import Setting
 from pbverify.engine.statistics.intervals import clopper_pearson, positive_mean_floor
 from pbverify.engine.statistics.tally import slack_of
 from pbverify.results.cases import BoundCase
+from pbverify.sampling.samples import Sample
 
 #: Plain sampling gives way to splitting below this δ, if it would see fewer failures than the second figure.
 RARE, ENOUGH_FAILURES = 1e-3, 40
@@ -46,7 +49,7 @@ class Particles:
 
     def __init__(self, rng: np.random.Generator, setting: Setting, count: int) -> None:
         self.rng, self.setting = rng, setting
-        self.sample = setting.source.draw(rng, count, setting.m)
+        self.sample = setting.law.draw(rng, count, setting.m)
         self.excess = setting.outcomes(rng, self.sample).excess
 
     def passing(self, threshold: float) -> float:
@@ -109,14 +112,28 @@ def _pilot(rng: np.random.Generator, setting: Setting, count: int, log_floor: fl
     return Pilot(levels, log_reached, log_variance, particles.passing(0), slack)
 
 
-def _replicate(rng: np.random.Generator, setting: Setting, count: int, levels: list[Level]) -> float:
+def _replicate(
+    rng: np.random.Generator, setting: Setting, count: int, levels: list[Level]
+) -> tuple[float, Sample | None]:
+    """An unbiased estimate, and one of the failures behind it, chosen at random."""
     particles, reached = Particles(rng, setting, count), 1.0
     for level in levels:
         reached *= particles.passing(level.threshold)
         if reached == 0:
-            return 0.0
+            return 0.0, None
         particles.climb(level)
-    return reached * particles.passing(0)
+    failing = rng.permutation(np.flatnonzero(particles.excess > 0))[:1]
+    return reached * particles.passing(0), particles.sample.selected(failing) if len(failing) else None
+
+
+def _reviewed(rng: np.random.Generator, arbiter: Arbiter, setting: Setting, failures: list[Sample]) -> Review:
+    sample = replace(failures[0], data=np.concatenate([each.data for each in failures]))
+    review = Review(arbiter, setting, Kept(sample, setting.outcomes(rng, sample), np.zeros(len(sample))))
+    everything = np.ones(len(sample), dtype=bool)
+    review.run_in_order(everything, COMPLETING_OPERATIONS, lambda: False)
+    if not review.agrees.all():
+        review.run_in_order(everything, MOST_OPERATIONS, lambda: State.UNKNOWN in review.states)
+    return review
 
 
 def is_rare(setting: Setting, trials: int) -> bool:
@@ -125,6 +142,7 @@ def is_rare(setting: Setting, trials: int) -> bool:
 
 def split(
     rng: np.random.Generator,
+    arbiter: Arbiter,
     setting: Setting,
     plain: BoundCase,
     *,
@@ -147,21 +165,38 @@ def split(
 
     last = clopper_pearson(pilot.failing * count / DEPENDENCE, count // DEPENDENCE, alpha)[1]
     high = last * math.exp(min(pilot.log_reached + quantile * math.sqrt(pilot.log_variance), 0))
+    checked: dict[str, object] = {}
     low, mean = 0.0, math.exp(pilot.log_reached) * pilot.failing
     if mean > 0 and (estimate or mean > setting.delta / 2):
         moves = 1 + sum(level.moves for level in pilot.levels)
         count = int(min(max(values / (REPLICATES * moves * size), 2 * FEWEST_PARTICLES), most))
-        runs = np.array([_replicate(rng, setting, count, pilot.levels) for _ in range(REPLICATES)])
+        replicates = [_replicate(rng, setting, count, pilot.levels) for _ in range(REPLICATES)]
+        runs = np.array([estimate for estimate, _ in replicates])
         if runs.any():
             low, mean = positive_mean_floor(runs, alpha), float(runs.mean())
             error = (runs / mean).std(ddof=1) / math.sqrt(REPLICATES)
             high = mean * math.exp(-special.stdtrit(REPLICATES - 1, alpha / 2) * error)
+        if setting.verdict_on((low, 1)) == "refuted":
+            review = _reviewed(
+                rng, arbiter, setting, [sample for _, sample in replicates if sample is not None]
+            )
+            checked = {
+                "confirmed": review.is_rigorous and bool(review.states.min() >= 0),
+                "doubt": review.obstacle,
+            }
+            if not review.agrees.all():
+                # Keeping a run only if its random failure is confirmed leaves it unbiased, for the true failures.
+                runs[runs > 0] *= review.states == State.FAILS
+                low, mean = positive_mean_floor(runs, alpha), float(runs.mean())
     interval = (low, max(min(high, plain.failure_interval[1]), low))
     evidence = {
         "failure_interval": interval,
         "log_failure": math.log(mean) if mean else None,
-        "slack": pilot.slack,
+        "slack": None if checked.get("doubt") else pilot.slack,
+        **checked,
     }
-    return plain.model_copy(
-        update={"method": "splitting", "verdict": setting.verdict_on(interval), **evidence}
-    )
+    verdict = setting.verdict_on(interval)
+    # The pilot's slack is a rough estimate, which may not contradict the verdict.
+    if verdict == "holds" and pilot.slack:
+        evidence["slack"] = max(pilot.slack, 1)
+    return plain.model_copy(update={"method": "splitting", "verdict": verdict, **evidence})

@@ -1,23 +1,25 @@
 """A bound at one point: its trials, and the case that they make."""
 
-import contextlib
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pbverify.claims.bounds import Bound
-from pbverify.engine.evaluation import ClaimError, claim_error, evaluate, guarded
-from pbverify.engine.judges import rounding
+from pbverify.engine.evaluation import NAN, ClaimError, claim_error, evaluate, guarded
+from pbverify.engine.judges.arbiter import State
+from pbverify.engine.judges.bounds.order import reads_order
+from pbverify.engine.judges.judge import TIE
 from pbverify.engine.statistics.independence import require_independence
 from pbverify.engine.statistics.intervals import clopper_pearson
-from pbverify.engine.statistics.tally import Tally, slack_of
+from pbverify.engine.statistics.tally import BIN_WIDTH, Tally, slack_of
 from pbverify.errors import InputError
 from pbverify.results.base import Verdict
 from pbverify.results.cases import SPREAD_LEVELS, BoundCase
-from pbverify.sampling.finite import CountSample
+from pbverify.sampling.finite import FiniteSource
+from pbverify.sampling.paths import InOrder
 from pbverify.sampling.samples import Sample
 from pbverify.sampling.sources import Source
 from pbverify.spaces.space import Point
@@ -29,12 +31,11 @@ SMALL_SUM = 200_000
 MAX_SUM = 100_000_000
 #: Counts are exact in a double up to here, with room for their products.
 MAX_ROWS = 10**12
-#: No probe of nearby points guards each trial, so its absolute tolerance is wider than a point's.
-TRIAL_TOLERANCE = 1e-12
 #: A sum ignores NaNs on samples whose probability is below this share of δ.
 NEGLIGIBLE = 1e-3
-#: A failure must survive a relative change of this size in the counts, either way.
-TILT = 1e-14
+EPSILON = float(np.finfo(float).eps)
+#: The logarithm of an exact sum is at least this accurate.
+LOG_SUM_ERROR = 1e-11
 
 
 def refuse_oversized(source: Source, m: int) -> None:
@@ -49,25 +50,47 @@ def refuse_oversized(source: Source, m: int) -> None:
 
 
 class Outcomes(NamedTuple):
-    #: lhs − rhs, less what rounding explains. Positive on a failure.
+    """Each trial, in doubles."""
+
+    lhs: np.ndarray
+    rhs: np.ndarray
+    #: lhs − rhs, less a tie's width and the claim's tolerance. Positive on a failure.
     excess: np.ndarray
     #: lhs/rhs where both are positive; elsewhere ∞ for a failure, and 0 for a success.
     ratio: np.ndarray
 
     @classmethod
     def joined(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
-        return cls(
-            np.concatenate([part.excess for part in parts]), np.concatenate([part.ratio for part in parts])
-        )
+        return cls._make(map(np.concatenate, zip(*parts, strict=True)))
+
+    def selected(self, trials: np.ndarray) -> "Outcomes":
+        return self._make(field[trials] for field in self)
+
+    @property
+    def is_suspect(self) -> np.ndarray:
+        """Whether a trial fails, ties, or has a side that is infinite or NaN."""
+        margin = self.rhs - self.lhs
+        return ~((margin > TIE * np.abs(self.rhs)) & (margin < np.inf))
+
+    @property
+    def is_doubtful(self) -> np.ndarray:
+        return self.is_suspect & ~(self.excess > 0)
+
+    @property
+    def states(self) -> np.ndarray:
+        undefined = np.isnan(self.lhs) | np.isnan(self.rhs)
+        return np.where(undefined, State.UNDEFINED, np.where(self.excess > 0, State.FAILS, State.PASSES))
 
     def tally(self, log_weights: np.ndarray | None = None) -> Tally:
-        return Tally.of(self.ratio, self.excess > 0, log_weights)
+        return Tally.of(self.ratio, self.excess > 0, self.is_suspect, log_weights)
 
 
 @dataclass(frozen=True)
 class Setting:
     claim: Bound
     point: Point
+    #: Whether equal rows are kept apart here, although the claim was not found to read their order.
+    unmerged: bool = False
 
     def __post_init__(self) -> None:
         if self.m < 1 or not 0 < self.point.get("delta", 1) <= 1 or self.point.get("log_delta", 0) > 0:
@@ -76,6 +99,12 @@ class Setting:
     @property
     def source(self) -> Any:
         return self.point[self.claim.source_argument]
+
+    @property
+    def law(self) -> Any:
+        """What the samples are drawn from, or summed over."""
+        in_order = isinstance(self.source, FiniteSource) and (self.unmerged or reads_order(self.claim))
+        return InOrder(self.source) if in_order else self.source
 
     @property
     def m(self) -> int:
@@ -91,8 +120,8 @@ class Setting:
 
     @property
     def log_sum_error(self) -> float:
-        """The relative error of an exact sum, mostly that of ln m!."""
-        return rounding.RELATIVE + 8 * rounding.EPSILON * (self.m * math.log(self.m) - self.log_delta)
+        """The relative error of an exact sum. A term's is ε times how far its counts are from their means."""
+        return LOG_SUM_ERROR + 16 * EPSILON * (math.sqrt(self.m * (40 - self.log_delta)) - self.log_delta)
 
     @property
     def log_refuting(self) -> float:
@@ -100,62 +129,55 @@ class Setting:
 
         Rounding a risk, or 1 − δ, changes each row's law by ε, and so any probability by up to mε.
         """
-        blur = math.exp(min(math.log(4 * rounding.EPSILON * self.m) - self.log_delta, 0))
+        blur = math.exp(min(math.log(4 * EPSILON * self.m) - self.log_delta, 0))
         return self.log_delta + self.log_sum_error + math.log1p(blur)
 
     def outcomes(
-        self, rng: np.random.Generator, sample: Sample, log_weights: np.ndarray | None = None
+        self,
+        rng: np.random.Generator,
+        sample: Sample,
+        log_weights: np.ndarray | None = None,
+        *,
+        lenient: bool = False,
     ) -> Outcomes:
-        lhs, rhs = evaluate(self.claim, self.point, sample=sample, rng=rng)
-        shapes, wanted = {lhs.shape, rhs.shape}, (len(sample),)
+        """NaN is an error, unless the caller is `lenient` and leaves that to the balls."""
+        wanted = (len(sample),)
+        try:
+            lhs, rhs = evaluate(self.claim, self.point, sample=sample, rng=rng)
+        except ClaimError as error:
+            if not (lenient and isinstance(error.__cause__, ArithmeticError)):
+                raise
+            lhs = rhs = np.full(wanted, np.nan)
+        shapes = {lhs.shape, rhs.shape}
         if not shapes <= {(), wanted} or (wanted not in shapes and "sample" in self.claim.sides.parameters):
             raise claim_error(
                 self.claim,
                 f"its sides have the shapes {lhs.shape} and {rhs.shape}, but need one value for each of the "
                 f"{len(sample)} trials. Reduce over the other axes only, with axis=-1 for example",
             )
-        lhs = lhs if lhs.ndim else np.full(wanted, lhs)
+        lhs, rhs = (side if side.ndim else np.full(wanted, side) for side in (lhs, rhs))
         size = np.minimum(np.abs(lhs), np.abs(rhs))  # Finite unless both sides are infinite.
-        excess = lhs - rhs - (TRIAL_TOLERANCE + 2 * rounding.RELATIVE * size)
+        excess = lhs - rhs - TIE * size
+        if self.claim.tolerance:
+            excess -= self.claim.tolerance * np.maximum(size, 1)
         if np.isnan(excess).any():
-            unknown = np.isnan(size)
-            if self._are_likely_enough(unknown, log_weights):
-                raise claim_error(self.claim, "it returned NaN")
+            weights = (size if log_weights is None else log_weights)[np.isnan(size)]
+            if not lenient and self.are_likely_enough(weights, exact=log_weights is not None):
+                raise claim_error(self.claim, NAN)
             excess = np.where(np.isnan(excess), np.where(lhs > rhs, np.inf, -np.inf), excess)
         positive = (lhs > 0) & ((rhs > 0) & (rhs < np.inf))
-        return Outcomes(excess, np.where(positive, lhs / rhs, np.where(excess > 0, np.inf, 0.0)))
+        ratio = np.where(positive, lhs / rhs, np.where(excess > 0, np.inf, 0.0))
+        return Outcomes(lhs, rhs, excess, np.where(excess > 0, ratio, np.minimum(ratio, 1)))
 
-    def _are_likely_enough(self, trials: np.ndarray, log_weights: np.ndarray | None) -> bool:
-        if log_weights is None or not trials.any():
-            return bool(trials.any())
-        return bool(np.logaddexp.reduce(log_weights[trials]) > self.log_delta + math.log(NEGLIGIBLE))
-
-    def evidence(
-        self, rng: np.random.Generator, sample: Sample, log_weights: np.ndarray | None = None
-    ) -> Outcomes:
-        """The outcomes, less the failures that are accidents of arithmetic."""
-        outcomes = self.outcomes(rng, sample, log_weights)
-        failed = outcomes.excess > 0
-        if not self._are_likely_enough(failed, log_weights):
-            return outcomes
-        if self._are_likely_enough(outcomes.excess == np.inf, log_weights):
-            with np.errstate(over="raise"):
-                self.outcomes(rng, sample, log_weights)
-        if isinstance(sample, CountSample) and not self.claim.uses_rng:
-            # m times the mean of k ones can fall just short of k, and a claim may take its floor.
-            signs = np.where(self.source.atoms.sum(axis=1) < 0, -1, 1)
-            for tilt in (TILT, -TILT):
-                with contextlib.suppress(ClaimError):
-                    again = self.outcomes(rng, replace(sample, data=sample.data[failed] * (1 + tilt * signs)))
-                    for old, new in zip(outcomes, again, strict=True):
-                        old[failed] = np.where(again.excess > 0, old[failed], new)
-        return outcomes
+    def are_likely_enough(self, log_weights: np.ndarray, *, exact: bool) -> bool:
+        """Whether outcomes of these weights matter. Any that was drawn does."""
+        if not exact or not len(log_weights):
+            return bool(len(log_weights))
+        return bool(np.logaddexp.reduce(log_weights) > self.log_delta + math.log(NEGLIGIBLE))
 
     def audit(self, rng: np.random.Generator) -> None:
         def batch(size: int) -> np.ndarray:
-            sample = guarded(
-                self.claim, self.source.draw, rng, min(size, 8 * self.source.batch(self.m)), self.m
-            )
+            sample = guarded(self.claim, self.law.draw, rng, min(size, 8 * self.law.batch(self.m)), self.m)
             return self.outcomes(rng, sample).excess
 
         if self.claim.uses_rng:
@@ -164,6 +186,10 @@ class Setting:
     def _case(self, tally: Tally, *, exact: bool, **evidence: Any) -> BoundCase:
         levels = [self.log_delta, *(math.log1p(-level) for level in SPREAD_LEVELS)]
         quantile, *spread = tally.upper_quantiles(levels, exact=exact)
+        # A bin of the histogram is known by its top, which may lie just above 1 where the quantile does not.
+        quantile = (
+            min(quantile, 1) if evidence["verdict"] == "holds" and quantile < 1 + 2 * BIN_WIDTH else quantile
+        )
         return BoundCase(
             point=self.claim.domain.dump(self.point),
             source=self.source.name,
@@ -196,6 +222,9 @@ class Setting:
             tally,
             exact=True,
             verdict="refuted" if low > self.log_refuting else "holds" if held else "inconclusive",
-            failure_interval=(math.exp(low), math.exp(high)),
+            failure_interval=(
+                math.exp(low - self.log_sum_error),
+                math.exp(min(high + self.log_sum_error, 0)),
+            ),
             log_failure=low,
         )
