@@ -8,17 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pbverify.errors import InputError
+from pbverify.numerics.special import poisson_kl
 
 _EPS = float(np.finfo(float).eps)
 _TINY = float(np.finfo(float).tiny)
-_HUGE = float(np.finfo(float).max)
 
 # A mean of losses in [0, 1], or of weights that sum to 1, leaves the interval by a few ulps at most.
 _ROUNDING_SLACK = 1e-12
-# Below this |b - a| / (b + a), nine terms of the series of artanh reach the last bit; above it, the
-# plain formula loses under two digits.
-_SERIES_RANGE = 0.125
-_SERIES_DENOMINATORS = range(19, 1, -2)
 # The first guess is at most a third too large, and each step squares the relative error.
 _NEWTON_STEPS = 4
 # exp(-800) is 0 in a double, so no larger budget moves an inverse.
@@ -82,17 +78,7 @@ def kl_moment(m: int) -> float:
 
 def _divergence(q: Any, p: Any) -> Any:
     gap = p - q
-    return _poisson_kl(q, p, gap) + _poisson_kl(1 - q, 1 - p, -gap)
-
-
-def _poisson_kl(a: Any, b: Any, gap: Any) -> Any:
-    """Return a ln(a/b) + gap for gap = b − a. It is non-negative, so two of them add without loss."""
-    s = gap / (a + b)  # ln(b/a) = 2 artanh(s)
-    square, series = s * s, 0.0
-    for denominator in _SERIES_DENOMINATORS:
-        series = (series + 1 / denominator) * square
-    plain = gap - a * np.log(np.fmin(b / a, _HUGE))  # fmin also drops the NaN of 0/0
-    return np.where(abs(s) < _SERIES_RANGE, s * (gap - 2 * a * series), plain)
+    return poisson_kl(np, q, p, gap) + poisson_kl(np, 1 - q, 1 - p, -gap)
 
 
 def _upper(q: Any, budget: Any) -> Any:

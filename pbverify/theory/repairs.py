@@ -8,11 +8,11 @@ from typing import Literal
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import xlogy
 
 from pbverify.bounds.concentration import centre_radius, covariance_radius
 from pbverify.bounds.pac_bayes import KLBound
 from pbverify.numerics.arrays import Array
+from pbverify.numerics.special import poisson_kl
 
 #: How each theorem divides δ.
 THEOREM_A_SHARES = {"PAC-Bayes": 1 / 3, "centre": 1 / 3, "covariance": 1 / 3}
@@ -20,6 +20,9 @@ THEOREM_B_SHARES = {"PAC-Bayes": 1 / 2, "moments": 1 / 2}
 
 #: Each refinement of Bw's radius is a valid bound, so this number affects tightness alone.
 _REFINEMENTS = 30
+#: Above the relative error of either side of the equation that Chernoff's limits solve.
+_EXPONENT_MARGIN = 1e-13
+_TINY, _MOST_ITERATIONS = 1e-300, 1000
 
 
 def theorem_a(
@@ -94,7 +97,7 @@ def theorem_b(
         return KLBound(centre, np.eye(n), m, log_left, centre_error=radius)
 
     exponent = (1 + gamma) * (math.log(6 * n) - log_level) / m
-    if exponent >= 1:
+    if exponent * (1 + _EXPONENT_MARGIN) >= 1:
         return None
 
     def deviation(spread: Array, limit: Array) -> Array:
@@ -137,12 +140,19 @@ def _second_moment(atoms: Array, weights: Array) -> Array:
 
 
 def _chernoff_limits(exponent: float) -> tuple[float, float]:
-    """The roots ℓ < 1 < u of t ln t − t + 1 = exponent, which lies in (0, 1)."""
+    """The roots ℓ < 1 < u of t ln t − t + 1 = exponent, which lies in (0, 1), rounded away from 1."""
 
     def excess(t: float) -> float:
-        return xlogy(t, t) - t + 1 - exponent
+        return float(poisson_kl(np, t, 1.0, 1 - t)) - exponent * (1 + _EXPONENT_MARGIN)
 
-    return brentq(excess, 0, 1, xtol=1e-300), brentq(excess, 1, math.e, xtol=1e-300)
+    def root(end: float) -> float:
+        t = brentq(excess, 1, end, xtol=_TINY, maxiter=_MOST_ITERATIONS)
+        step = math.copysign(math.ulp(t), end - 1)
+        while excess(t) < 0:
+            t, step = max(t + step, _TINY), 2 * step
+        return t
+
+    return root(_TINY), root(3.0)
 
 
 def _bernstein_radius(spread: Array, limit: Array, m: int, level: float) -> Array:

@@ -1,10 +1,11 @@
 import math
 
+import mpmath as mp
 import numpy as np
 import pytest
 from scipy import linalg, special
 
-from pbverify.theory.repairs import theorem_a, theorem_b
+from pbverify.theory.repairs import _chernoff_limits, theorem_a, theorem_b
 
 DELTA = 0.05
 
@@ -134,3 +135,12 @@ def test_the_kl_bounds_cover_the_exact_kl_and_close_in_on_it(theorem, atoms, m):
         assert upper.shape == (400,)
         assert np.mean(upper < exact) <= DELTA / 2
     assert m < 10**5 or np.all(upper < 1.1 * exact)
+
+
+@pytest.mark.parametrize("exponent", [1e-20, 1e-12, 1e-6, 0.01, 0.5, 0.999, 1 - 1e-12])
+def test_chernoffs_limits_are_rounded_outwards(exponent):
+    low, high = _chernoff_limits(exponent)
+    with mp.workdps(50):
+        exact = [mp.exp(1 + mp.lambertw((mp.mpf(exponent) - 1) / mp.e, branch).real) for branch in (-1, 0)]
+        assert 0 < low <= exact[0] < low + 1e-12
+        assert high - 1e-12 < exact[1] <= high
