@@ -14,7 +14,8 @@ from jax.tree_util import Partial
 from numpy.typing import ArrayLike
 
 from pbverify.errors import InputError
-from pbverify.numerics.arrays import special
+from pbverify.numerics.arrays import namespace, special
+from pbverify.numerics.special import digamma_gap, log_gamma_ratio
 from pbverify.theory import marginals, samplers, scale_mixtures
 from pbverify.theory.radius import Radius, log_sphere_area
 
@@ -47,7 +48,7 @@ class Family:
     proposal: Callable[[int, Any], samplers.Proposal] | None
     is_scale_mixture: bool = False
     marginal: Callable[[Any], marginals.Marginal] | None = None
-    entropy: Callable[[int, Any], float] | None = None
+    entropy: Callable[[int, Any], Any] | None = None
     has_mean: Callable[[int, Any], Any] = lambda n, shape: True
     default_shape: float | None = None
 
@@ -87,17 +88,17 @@ def _gamma_power(concentration: Any, factor: Any, power: Any) -> samplers.Propos
 
 
 def _student_log_density(xp: ModuleType, n: int, u: Any, nu: Any) -> Any:
-    log_mass = log_sphere_area(n) - math.log(2) + n / 2 * xp.log(nu) + special(xp).betaln(nu / 2, n / 2)
-    return -(nu + n) / 2 * xp.log1p(u / nu) - log_mass
+    log_mode = log_gamma_ratio(namespace(nu), nu / 2, n / 2) - n / 2 * math.log(2 * math.pi)
+    return log_mode - (nu + n) / 2 * xp.log1p(u / nu)
 
 
 def _student_variance(xp: ModuleType, n: int, nu: Any) -> Any:
     return xp.where(nu > 2, nu / xp.where(nu > 2, nu - 2, 1), xp.inf)
 
 
-def _student_entropy(n: int, nu: float) -> float:
-    gap = scipy.special.digamma((nu + n) / 2) - scipy.special.digamma(nu / 2)
-    return (nu + n) / 2 * gap - _student_log_density(np, n, 0.0, nu)
+def _student_entropy(n: int, nu: Any) -> Any:
+    xp = namespace(nu)
+    return (nu + n) / 2 * digamma_gap(xp, nu / 2, n / 2) - _student_log_density(xp, n, 0.0, nu)
 
 
 def _laplace_log_density(xp: ModuleType, n: int, u: Any, shape: None) -> Any:
