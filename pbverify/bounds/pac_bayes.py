@@ -1,7 +1,7 @@
 """Risk bounds, and the KL divergence from a Gaussian prior that may be known only through the sample.
 
 Every such divergence here has one shape. A constructor (`known_prior`, `equation_3_6`, and those
-of `pbverify.theory.repairs`) reads the sample and returns a `KLBound`, whose methods then take any
+of `pbverify.bounds.repairs`) reads the sample and returns a `KLBound`, whose methods then take any
 posterior. Leading axes broadcast, so one call serves a batch of trials. The methods are written against
 their arguments' array namespace: the catalogue runs them in NumPy, and the certifier differentiates them
 in JAX.

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import linalg, special
 
-from pbverify.theory.repairs import _chernoff_limits, theorem_a, theorem_b
+from pbverify.bounds.repairs import _chernoff_limits, theorem_a, theorem_b
 
 DELTA = 0.05
 
