@@ -1,3 +1,4 @@
+from . import bounds as bounds
 from .bounds.binary_kl import binary_kl as binary_kl
 from .bounds.binary_kl import kl_inverse_lower as kl_inverse_lower
 from .bounds.binary_kl import kl_inverse_upper as kl_inverse_upper

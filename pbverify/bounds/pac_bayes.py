@@ -13,16 +13,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit
 
+from pbverify.bounds.binary_kl import kl_inverse_upper
 from pbverify.bounds.concentration import centre_radius
+from pbverify.bounds.rounding import risk_limit, root, rounded_up
 from pbverify.numerics.arrays import Array, namespace
 
 #: How (3.6) divides δ.
 EQUATION_3_6_SHARES = {"PAC-Bayes": 1 / 2, "centre": 1 / 2}
-
-#: Added under a square root, so that a norm has the gradient 0 at 0. It can only raise a bound.
-_KINK = 1e-300
-#: Well above the relative error of the special functions, so that rounding never lowers a bound.
-_ROUND_UP = 1 + 1e-10
 
 
 def langford_seeger_budget(divergence: Array, m: Array, log_delta: Array) -> Array:
@@ -35,14 +32,20 @@ def langford_seeger_budget(divergence: Array, m: Array, log_delta: Array) -> Arr
     return (divergence + xp.log(2 * xp.sqrt(m)) - log_delta) / m
 
 
-def catoni_bound(risk: Array, divergence: Array, m: int, log_delta: float, *, slope: float) -> Array:
+def langford_seeger_bound(risk: Array, divergence: Array, m: Array, log_delta: Array) -> Array:
+    """The largest true risk that `langford_seeger_budget` allows, rounded up."""
+    return kl_inverse_upper(risk, rounded_up(langford_seeger_budget(divergence, m, log_delta)))
+
+
+def catoni_bound(risk: Array, divergence: Array, m: Array, log_delta: Array, *, slope: Array) -> Array:
     """The right side of R_d(Q) ≤ [1 − exp(−C·R_s(Q) − (KL(Q‖P) + ln(1/δ))/m)]/(1 − e^−C), rounded up.
 
     This is Theorem 1 for Catoni's (2007) Δ, whose exponential moment is 1. It saves Langford–Seeger's
     ln(2√m), but the slope C > 0, like P, must not depend on the m rows.
     """
-    bound = np.expm1(-slope * risk - (divergence - log_delta) / m) / math.expm1(-slope)
-    return np.minimum(bound * _ROUND_UP, 1.0)
+    exponent = slope * risk + (divergence - log_delta) / m
+    with np.errstate(over="ignore"):
+        return risk_limit(namespace(exponent).expm1(-exponent) / namespace(slope).expm1(-slope))
 
 
 def catoni_slope(risk: float, bound: float) -> float:
@@ -83,13 +86,13 @@ class KLBound(NamedTuple):
         price of not knowing the true one.
         """
         xp = namespace(loc, covariance, scale)
-        root, n = self.precision_root, loc.shape[-1]
+        factor, n = self.precision_root, loc.shape[-1]
         shift = loc - xp.asarray(scale)[..., None] * self.centre
-        distance = xp.sqrt(xp.sum((shift[..., None, :] @ root) ** 2, axis=(-2, -1)) + _KINK)
+        distance = root(xp.sum((shift[..., None, :] @ factor) ** 2, axis=(-2, -1)))
         reach = distance / xp.sqrt(self.floor) + scale * self.centre_error
-        whitened = root.mT @ covariance @ root
+        whitened = factor.mT @ covariance @ factor
         excess = whitened - xp.eye(n)
-        mismatch = xp.sqrt(xp.sum(excess**2, axis=(-2, -1)) + _KINK)
+        mismatch = root(xp.sum(excess**2, axis=(-2, -1)))
         return {
             "centre": distance**2 / 2,
             "unknown centre": (reach**2 - distance**2) / 2,

@@ -32,6 +32,11 @@ def special(xp: ModuleType) -> ModuleType:
     return scipy.special if xp is np else importlib.import_module("jax.scipy.special")
 
 
+def precision(xp: ModuleType) -> Any:
+    """Return the ``finfo`` of the floats in which `xp` computes at present."""
+    return xp.finfo(float if xp is np else xp.result_type(float))
+
+
 def fresh(xp: ModuleType, value: Any) -> Any:
     """Return an `xp` array. JAX gets a copy: it keeps the precision at which it first traced an array."""
     return xp.asarray(value.copy() if xp is not np and isinstance(value, np.ndarray) else value)

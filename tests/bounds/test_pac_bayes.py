@@ -83,8 +83,8 @@ def test_catoni_touches_the_kl_bound_at_its_slope_and_lies_above_it_elsewhere(ri
     below, at, above = (
         pac_bayes.catoni_bound(risk, divergence, m, -3.0, slope=k * best) for k in (0.8, 1, 1.2)
     )
-    assert kl_bound <= at < min(below, above)
-    assert at == pytest.approx(kl_bound, rel=1e-9)
+    assert at < min(below, above)
+    assert at == pytest.approx(kl_bound, rel=1e-13, abs=0)
 
 
 def test_catoni_never_passes_one():

@@ -1,0 +1,78 @@
+"""The thesis's concentration radii, from checked arguments and rounded up.
+
+The rows are m independent vectors of one source, none longer than `radius`. The sample's covariance has the
+divisor m, and matrices are measured in operator norm. JAX cannot trace these functions.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pbverify.bounds import concentration
+from pbverify.bounds.arguments import checked, require_concrete
+from pbverify.bounds.rounding import rounded_up
+from pbverify.errors import InputError
+from pbverify.numerics.arrays import Array
+
+Level = ArrayLike | None
+
+
+def centre_radius(
+    m: ArrayLike, delta: Level = None, radius: ArrayLike = 1.0, *, log_delta: Level = None
+) -> Array:
+    """How far the sample's mean may lie from the source's: radius·(2 + √(2 ln(1/δ)))/√m.
+
+    Lemma 3 of Alain's thesis, after Shawe-Taylor and Cristianini (2004).
+
+    Parameters
+    ----------
+    m : array_like
+        The number of independent rows.
+    delta, log_delta : array_like
+        The probability of a larger distance, or else its logarithm, for a level too small for a double.
+    radius : array_like
+        A bound on the length of a row, known beforehand.
+    """
+    return _evaluate(concentration.centre_radius, m, delta, log_delta, radius)
+
+
+def covariance_radius(
+    m: ArrayLike, delta: Level = None, radius: ArrayLike = 1.0, *, log_delta: Level = None
+) -> Array:
+    """The same for the covariance, in operator norm: 2·radius²·(2 + √(2 ln(2/δ)))/√m.
+
+    Lemma 8, after Shawe-Taylor and Cristianini (2003). The arguments are those of `centre_radius`.
+    """
+    return _evaluate(concentration.covariance_radius, m, delta, log_delta, radius)
+
+
+def thesis_covariance_radius(
+    m: ArrayLike, delta: Level = None, radius: ArrayLike = 1.0, *, log_delta: Level = None
+) -> Array:
+    """The thesis's own radius for the covariance: 2·radius²·((m − 1)√(2 ln(1/δ)) + 2(m + √m))/m^1.5.
+
+    Lemma 7, which `sharp_covariance_radius` implies. The arguments are those of `centre_radius`.
+    """
+    return _evaluate(concentration.thesis_covariance_radius, m, delta, log_delta, radius)
+
+
+def sharp_covariance_radius(
+    m: ArrayLike, delta: Level = None, radius: ArrayLike = 1.0, *, log_delta: Level = None
+) -> Array:
+    """A radius below both of those: radius²·(√(4/3m) + 1/m + 2(m − 1)√(2 ln(1/δ))/m^1.5).
+
+    ``pbverify proof lemma_7_sharp`` shows its proof. The arguments are those of `centre_radius`.
+    """
+    return _evaluate(concentration.sharp_covariance_radius, m, delta, log_delta, radius)
+
+
+def _evaluate(
+    formula: Callable[..., Array], m: Array, delta: Array, log_delta: Array, radius: Array
+) -> Array:
+    require_concrete(formula.__name__, m, delta, log_delta, radius)
+    if (delta is None) == (log_delta is None):
+        raise InputError("Give either delta or log_delta, and not both.")
+    if log_delta is None:
+        log_delta = np.log(*checked(delta=delta))
+    return rounded_up(formula(*checked(m=m, log_delta=log_delta, radius=radius)))
