@@ -134,6 +134,15 @@ def run_study(out: str, **options: Any) -> int:
     return 0
 
 
+def run_bound(*, delta: float = 0.05, json: bool = False, **numbers: Any) -> int:
+    with _interruptible_work("bound"):
+        from pbverify.cli.bound_table import Numbers, bound_table
+
+        table = bound_table(Numbers(**numbers), delta, as_json=json)
+    print(table)
+    return 0
+
+
 def run_list(targets: list[str], *, json: bool = False) -> int:
     rows = []
     with _interruptible_work("list"):

@@ -69,6 +69,26 @@ def _reading_options(parser: ArgumentParser) -> None:
     )
 
 
+def _bound_options(parser: ArgumentParser) -> None:
+    losses = parser.add_mutually_exclusive_group(required=True)
+    losses.add_argument("--risk", type=real, help="the mean loss on the rows, in [0, 1]")
+    losses.add_argument("--errors", type=count, help="instead, how many rows a fixed classifier gets wrong")
+    parser.add_argument("--m", type=count, required=True, help="the number of rows")
+    parser.add_argument("--delta", type=real, help="the chance that a bound is wrong (default: 0.05)")
+    for option, meaning in {
+        "--kl": "the KL from the prior, in nats; leave it out for a predictor chosen without the rows",
+        "--c": "Catoni's c, if it was chosen beforehand (default: the best of a grid, paid for)",
+        "--variance": "the sample variance of the losses, for the empirical Bernstein bounds",
+        "--second-moment": "the mean squared loss, for the unexpected Bernstein bound",
+        "--excess": "the mean of max(0, loss - split), for the split-kl bound",
+        "--split": "where that bound splits a loss (default: 0.5)",
+        "--tandem-risk": "how often two draws from the posterior both err, for the tandem bound",
+        "--disagreement": "how often they differ, for the C-bound",
+    }.items():
+        parser.add_argument(option, type=real, metavar="X", help=meaning)
+    parser.add_argument("--json", action="store_true", help="print them as JSON")
+
+
 def build_parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="pbverify", description="Find out whether a PAC-Bayes statement is true.", epilog=EXIT_STATUS
@@ -166,6 +186,8 @@ def build_parser() -> ArgumentParser:
     study.add_argument(
         "--effort", choices=("quick", "standard", "deep"), help="the budget (default: standard)"
     )
+
+    _bound_options(command("bound", "print the bounds that some numbers allow, tightest first"))
 
     listing = command("list", "show the claims of the catalogue, or of files")
     listing.add_argument("targets", nargs="*", default=[], metavar="TARGET", help=TARGET_HELP)
