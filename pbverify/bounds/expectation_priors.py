@@ -13,7 +13,7 @@ from pbverify.bounds.arguments import checked, frequencies, require_broadcast, r
 from pbverify.bounds.pac_bayes import KLBound, langford_seeger_bound
 from pbverify.bounds.repairs import theorem_a, theorem_b
 from pbverify.errors import InputError
-from pbverify.numerics.arrays import Array, Floats, finite_array, namespace, precision
+from pbverify.numerics.arrays import Array, Floats, finite_array, namespace, precision, real_array
 
 #: How much longer than 1 a row may be that was divided by its length in single precision, and how
 #: asymmetric a covariance may be, relative to its diagonal.
@@ -134,10 +134,7 @@ def _sample(rows: Array, counts: Array) -> tuple[Floats, Floats, int]:
 
 
 def _gaussian(loc: Array, covariance: Array, n: int) -> tuple[Array, Array]:
-    loc, covariance = (
-        finite_array(value, name) if (xp := namespace(value)) is np else xp.asarray(value, dtype=float)
-        for name, value in (("loc", loc), ("covariance", covariance))
-    )
+    loc, covariance = real_array(loc, "loc"), real_array(covariance, "covariance")
     if loc.shape[-1:] != (n,) or covariance.shape[-2:] != (n, n):
         raise InputError(
             f"The rows have dimension {n}, but loc has shape {loc.shape} and covariance {covariance.shape}."

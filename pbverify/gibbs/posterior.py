@@ -17,7 +17,7 @@ from pbverify.gibbs.target import Target
 from pbverify.numerics.arrays import Floats, finite_array
 from pbverify.sampling.diagnostics import Chains, diagnose
 from pbverify.theory.divergences import Divergence
-from pbverify.theory.posteriors import Posterior, checked
+from pbverify.theory.posteriors import Posterior, as_posterior
 from pbverify.theory.risks import signed_rows
 
 _NUTS_CHAINS = 4
@@ -158,7 +158,7 @@ def _target(
     loss: Loss,
     weights: ArrayLike | None,
 ) -> Target:
-    prior, rows = checked(prior, "prior"), signed_rows(X, y)
+    prior, rows = as_posterior(prior, "prior"), signed_rows(X, y)
     m, n = rows.shape
     if prior.event_shape != (n,):
         raise InputError(f"The prior has dimension {prior.event_shape[0]}, but X has {n} columns.")

@@ -6,6 +6,8 @@ a module ``xp`` that is either ``numpy`` or ``jax.numpy``.
 
 import importlib
 import sys
+from collections.abc import Callable
+from functools import reduce
 from types import ModuleType
 from typing import Any
 
@@ -37,9 +39,23 @@ def precision(xp: ModuleType) -> Any:
     return xp.finfo(float if xp is np else xp.result_type(float))
 
 
+def count_down(xp: ModuleType, count: int, step: Callable[[Any, Any], Any], state: Any) -> Any:
+    """Apply ``step(k, state)`` for k from `count` to 1. JAX compiles one step, and not each of them."""
+    if xp is np:
+        return reduce(lambda state, k: step(k, state), range(count, 0, -1), state)
+    steps = xp.arange(count, 0, -1, dtype=float)
+    return sys.modules["jax"].lax.scan(lambda state, k: (step(k, state), None), state, steps)[0]
+
+
 def fresh(xp: ModuleType, value: Any) -> Any:
     """Return an `xp` array. JAX gets a copy: it keeps the precision at which it first traced an array."""
     return xp.asarray(value.copy() if xp is not np and isinstance(value, np.ndarray) else value)
+
+
+def real_array(value: Any, name: str) -> Array:
+    """Return a `finite_array`, unless JAX is tracing the value, whose entries then cannot be checked."""
+    xp = namespace(value)
+    return finite_array(value, name) if xp is np else xp.asarray(value, dtype=float)
 
 
 def finite_array(value: ArrayLike, name: str) -> Floats:

@@ -6,7 +6,7 @@
 import math
 from types import ModuleType
 
-from pbverify.numerics.arrays import Array, special
+from pbverify.numerics.arrays import Array, count_down, special
 
 # B₂ₖ/(2k(2k − 1)). From _STIRLING_FROM on, the first term left out is below 1e-16.
 _STIRLING = (1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188, -691 / 360360)
@@ -52,16 +52,14 @@ def beta_fraction(xp: ModuleType, a: Array, b: Array, x: Array, y: Array) -> Arr
 
     The continued fraction is that of DiDonato and Morris (1992), which does not cancel when x is near 1.
     """
-    lead, first = a * y - b * x + 1, a / (a + 1)
-    k = xp.arange(1.0, _FRACTION_TERMS + 1)
-    a_, b_, x_, lead_ = (xp.asarray(value)[..., None] for value in (a, b, x, lead))
-    shared = k * (b_ - k) * x_ / (a_ + 2 * k - 1)
-    numerators = shared * (a_ + k - 1) * ((a_ + b_ + k - 1) / (a_ + 2 * k - 1) * x_)
-    denominators = k + shared + (a_ + k) / (a_ + 2 * k + 1) * (lead_ + k * (2 - x_))
-    rest = 0.0
-    for term in reversed(range(_FRACTION_TERMS)):
-        rest = numerators[..., term] / (denominators[..., term] + rest)
-    return first * lead + rest
+    lead = a * y - b * x + 1
+
+    def nest(k: Array, rest: Array) -> Array:
+        shared = k * (b - k) * x / (a + 2 * k - 1)
+        denominator = k + shared + (a + k) / (a + 2 * k + 1) * (lead + k * (2 - x))
+        return shared * (a + k - 1) * ((a + b + k - 1) / (a + 2 * k - 1) * x) / (denominator + rest)
+
+    return a / (a + 1) * lead + count_down(xp, _FRACTION_TERMS, nest, xp.zeros_like(lead, dtype=float))
 
 
 def _stirling_error(xp: ModuleType, x: Array) -> Array:

@@ -1,3 +1,4 @@
+from . import divergences as divergences
 from . import draws as draws
 from . import families as families
 from . import posteriors as posteriors

@@ -1,21 +1,26 @@
 """The KL divergence between elliptical laws.
 
-`kl_divergence` takes the first route that applies; each route can also be called by itself.
+`kl_divergence` takes the first route that applies; each route can also be called by itself. The first
+three also run under a JAX trace, where they return a plain array.
 """
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
+from operator import itemgetter
+from types import ModuleType
 from typing import Any, Self
 
+import jax
 import numpy as np
 from scipy import linalg
 
 from pbverify.errors import InputError
-from pbverify.numerics.arrays import Floats
-from pbverify.numerics.quadrature import NEGLIGIBLE_DEPTH, integrate, log_integrate
+from pbverify.numerics.arrays import Floats, fresh, namespace, precision
+from pbverify.numerics.quadrature import NEGLIGIBLE_DEPTH, integrate
 from pbverify.theory.draws import draw
-from pbverify.theory.families import Family, log_generator, radius, standard_law
-from pbverify.theory.posteriors import Elliptical, Posterior, checked, parts
+from pbverify.theory.families import FAMILIES, Family, log_generator, radius, standard_law
+from pbverify.theory.posteriors import Elliptical, Posterior, as_posterior, broadcast, parts
 from pbverify.theory.radius import EXPONENT_TOLERANCE, log_sphere_area
 
 # Scatters count as proportional if the eigenvalues of their ratio agree to this. The error it causes is
@@ -26,6 +31,12 @@ _PROPORTIONAL_TOLERANCE = 1e-9
 _TOLERANCE = 1e-10
 _MONTE_CARLO_DRAWS = 2**16
 _DRAWS_PER_CHUNK = 2**11  # keeps the quadrature nodes of a scale mixture's density near the cache
+# The trapezoid rule converges geometrically: these nodes reach the last bit for scales up to 1e±30.
+_STUDENT_NODES = 1024
+
+
+class UntraceableError(InputError, NotImplementedError):
+    """No route to a divergence runs under JAX. NumPyro's ELBO takes this as its cue to sample instead."""
 
 
 class Divergence(float):
@@ -48,65 +59,78 @@ class Divergence(float):
         return self
 
 
-def kl_divergence(
-    q: Posterior, p: Posterior, *, draws: int = _MONTE_CARLO_DRAWS, seed: int = 0
-) -> Divergence:
+def kl_divergence(q: Posterior, p: Posterior, *, draws: int = _MONTE_CARLO_DRAWS, seed: int = 0) -> Any:
     """Return KL(q‖p), a float with a ``.route`` and an ``.error``; infinite where the integral diverges.
 
-    No sampling is needed against a Gaussian p, between Student laws, or when the scatters are
-    proportional. Other pairs, and mixtures, go to `monte_carlo_kl` with `draws` and `seed`.
+    No sampling is needed against a Gaussian p, from a Gaussian or Student q to a Student p, or when the
+    scatters are proportional. Other pairs, and mixtures, go to `monte_carlo_kl` with `draws` and `seed`.
+    JAX can trace the first two kinds of pair, and then gets a plain array.
     """
-    _check_dimensions(q, p)
+    q, p = _pair(q, p)
+    concrete = namespace(q, p) is np
     if len(parts(q)) == len(parts(p)) == 1:
         q, p = _elliptical_pair(q, p)
         if p.family == "gaussian":
             return gaussian_kl(q, p) if q.family == "gaussian" else gaussian_prior_kl(q, p)
         if q.family == p.family == "student_t":
             return student_kl(q, p)
-        if _are_equal(_principal_axes(q, p)[0]):
+        if concrete and _are_equal(_principal_axes(q, p)[0]):
             return proportional_kl(q, p)
-    return monte_carlo_kl(q, p, draws=draws, seed=seed)
+        if (q.family, p.family) == ("gaussian", "student_t"):
+            return student_kl(q, p)
+    if concrete:
+        return monte_carlo_kl(q, p, draws=draws, seed=seed)
+    raise UntraceableError(
+        "JAX can trace the KL from one law to a Gaussian, or from a Gaussian or Student law to a Student law. "
+        "For this pair, average q.log_prob(w) - p.log_prob(w) over draws."
+    )
 
 
-def gaussian_kl(q: Posterior, p: Posterior) -> Divergence:
+def numpyro_kl(q: Any, p: Any) -> Any:
+    """Return `kl_divergence` as NumPyro's function of that name does: an array with the shape of the batch."""
+    try:
+        q, p = as_posterior(q), as_posterior(p, "p")
+    except InputError as error:
+        raise NotImplementedError(str(error)) from None
+    xp, batch = namespace(q, p), np.broadcast_shapes(q.batch_shape, p.batch_shape)
+    if not batch:
+        return xp.asarray(kl_divergence(q, p))[()]
+    pair = broadcast(q, batch), broadcast(p, batch)
+    if xp is np:
+        pairs = (jax.tree.map(itemgetter(index), pair) for index in np.ndindex(batch))
+        return np.reshape([kl_divergence(*each) for each in pairs], batch)
+    flat = jax.tree.map(lambda leaf: leaf.reshape(-1, *leaf.shape[len(batch) :]), pair)
+    return jax.vmap(kl_divergence)(*flat).reshape(batch)
+
+
+def gaussian_kl(q: Posterior, p: Posterior) -> Any:
     """Return KL(q‖p) between Gaussians, in closed form."""
-    factor, shift = _whitened(*_elliptical_pair(q, p, "gaussian", "gaussian"))
+    factor, shift = _whitened(*_elliptical_pair(q, p, ["gaussian"], ["gaussian"]))
+    xp = namespace(factor)
     # Every term is non-negative, so that a divergence near 0 keeps its digits.
-    log_ratios = 2 * np.log(factor.diagonal())
-    spread = (np.expm1(log_ratios) - log_ratios).sum() + (np.tril(factor, -1) ** 2).sum()
-    return Divergence((shift @ shift + spread) / 2, "gaussian")
+    log_ratios = 2 * xp.log(factor.diagonal())
+    spread = (xp.expm1(log_ratios) - log_ratios).sum() + (xp.tril(factor, -1) ** 2).sum()
+    return _divergence((shift @ shift + spread) / 2, "gaussian")
 
 
-def gaussian_prior_kl(q: Posterior, p: Posterior) -> Divergence:
+def gaussian_prior_kl(q: Posterior, p: Posterior) -> Any:
     """Return KL(q‖p) for q of any family and a Gaussian p, from the entropy and the variance of q."""
-    q, p = _elliptical_pair(q, p, None, "gaussian")
+    q, p = _elliptical_pair(q, p, p_families=["gaussian"])
     (family, n, shape), (factor, shift) = q.law, _whitened(q, p)
-    mean_square = shift @ shift + family.variance(np, n, shape) * (factor**2).sum()
-    return _from_cross_entropy(q, factor, -log_generator("gaussian", n, mean_square), "gaussian_prior")
+    mean_square = shift @ shift + family.variance(namespace(shape), n, shape) * (factor**2).sum()
+    cross_entropy = -FAMILIES["gaussian"].log_density(namespace(mean_square), n, mean_square, None)
+    return _from_cross_entropy(q, factor, cross_entropy, "gaussian_prior")
 
 
-def student_kl(q: Posterior, p: Posterior) -> Divergence:
-    """Return KL(q‖p) between any two Student laws, by one integral.
-
-    Frullani's formula turns E_q ln(1 + u/ν_p), for u the Mahalanobis form of p, into an integral over s
-    of the Laplace transforms of two quadratic forms in Gaussians.
-    """
-    q, p = _elliptical_pair(q, p, "student_t", "student_t")
-    nu_q, nu_p, n = q.shape_parameter, p.shape_parameter, q.event_shape[0]
-    eigenvalues, shift = _principal_axes(q, p)
-    rates, offsets = nu_q * eigenvalues / nu_p, shift**2 / nu_p
-
-    def log_integrand(_: Any, t: Floats) -> Floats:  # t = ln 2s
-        log_factors = np.logaddexp(0, t[..., None] + np.log(rates))
-        log_chi = np.logaddexp(0, t)
-        drift = np.exp(t - log_chi) * (np.exp(-log_factors) @ offsets)
-        return -nu_q / 2 * log_chi + np.log(-np.expm1(-(log_factors.sum(-1) + nu_q * np.log1p(drift)) / 2))
-
-    low = -NEGLIGIBLE_DEPTH - math.log1p(nu_q + rates.sum() + nu_q * offsets.sum())
-    high = NEGLIGIBLE_DEPTH * (1 + 2 / nu_q) + max(0, -math.log(rates.max()))
-    mean_log = math.exp(log_integrate(log_integrand, low, high)[0])
-    cross_entropy = (nu_p + n) / 2 * mean_log - log_generator("student_t", n, 0.0, nu_p)
-    return _from_cross_entropy(q, _whitened(q, p)[0], cross_entropy, "student")
+def student_kl(q: Posterior, p: Posterior) -> Any:
+    """Return KL(q‖p) from a Student law or a Gaussian to a Student law, by one integral."""
+    q, p = _elliptical_pair(q, p, ["student_t", "gaussian"], ["student_t"])
+    (family, n, nu_p), (factor, shift), xp = p.law, _whitened(q, p), namespace(q, p)
+    # With this many degrees of freedom, a Student law is Gaussian to the last bit.
+    nu_q = 100 / float(precision(xp).eps) if q.family == "gaussian" else q.shape_parameter
+    mean_log = _student_mean_log(xp, fresh(xp, factor), shift, nu_q, nu_p)
+    cross_entropy = (nu_p + n) / 2 * mean_log - family.log_density(xp, n, 0.0, nu_p)
+    return _from_cross_entropy(q, factor, cross_entropy, "student")
 
 
 def proportional_kl(q: Posterior, p: Posterior) -> Divergence:
@@ -139,7 +163,7 @@ def monte_carlo_kl(
     An infinite divergence is read off the tails, since no sample would show it. Where the divergence is
     finite but ln p has no variance under q, the standard error understates the true one.
     """
-    _check_dimensions(q, p)
+    q, p = _pair(q, p)
     if draws < 2:
         raise InputError(f"A standard error needs at least 2 draws, not {draws}.")
     if any(all(_escapes(a, b, _longest_axis(a, b)) for _, b in parts(p)) for _, a in parts(q)):
@@ -153,9 +177,14 @@ def monte_carlo_kl(
     return Divergence(log_ratios.mean(), "monte_carlo", log_ratios.std(ddof=1) / math.sqrt(draws))
 
 
-def entropy(family: str | Family, n: int, shape: float | None = None) -> float:
+def entropy(family: str | Family, n: int, shape: Any = None) -> Any:
     """Return the differential entropy, in nats, of the family's law with scatter I on Rⁿ."""
-    return _entropy(*standard_law(family, n, shape))
+    family, n, shape = standard_law(family, n, shape)
+    if namespace(shape) is np:
+        return _entropy(family, n, shape)
+    if family.entropy is None:
+        raise UntraceableError(f"The entropy of {family.name} needs a shape that JAX is not tracing.")
+    return family.entropy(n, shape)
 
 
 @lru_cache(maxsize=256)
@@ -166,9 +195,48 @@ def _entropy(family: Family, n: int, shape: float | None) -> float:
     return -law.expect(lambda radii: law.log_generator(radii**2), tolerance=_TOLERANCE * n)
 
 
-def _from_cross_entropy(q: Elliptical, factor: Floats, cross_entropy: float, route: str) -> Divergence:
+def _divergence(value: Any, route: str) -> Any:
+    xp = namespace(value)
+    return Divergence(value, route) if xp is np else xp.where(value < 0, 0.0, value)
+
+
+def _from_cross_entropy(q: Elliptical, factor: Any, cross_entropy: Any, route: str) -> Any:
     """Subtract the entropy of q, in the coordinates where p is standard."""
-    return Divergence(cross_entropy - entropy(*q.law) - np.log(factor.diagonal()).sum(), route)
+    log_volume = namespace(factor).log(factor.diagonal()).sum()
+    return _divergence(cross_entropy - entropy(*q.law) - log_volume, route)
+
+
+def _student_mean_log(xp: ModuleType, factor: Any, shift: Any, nu_q: Any, nu_p: Any) -> Any:
+    """E ln(1 + ‖w‖²/ν_p), for w = shift + factor·e and a standard Student vector e.
+
+    Frullani's formula turns it into an integral, over t = ln 2s, of the Laplace transforms of two quadratic
+    forms in Gaussians.
+    """
+    constant: Any = np.asarray if xp is np else jax.lax.stop_gradient
+    axes, lengths, _ = xp.linalg.svd(constant(factor))
+    log_rates, offsets = 2 * xp.log(lengths) + xp.log(nu_q) - xp.log(nu_p), shift @ axes / xp.sqrt(nu_p)
+
+    # Beyond `bend` the integrand only falls, like exp(−tν_q/2), so the nodes spread out.
+    log_reach = xp.log1p(offsets @ offsets)
+    low = -NEGLIGIBLE_DEPTH - xp.maximum(log_rates.max(), xp.log1p(nu_q) + log_reach)
+    bend = constant(4 + xp.maximum(log_reach - log_rates.min(), 0))
+    low, high = constant(low), constant(bend + xp.log1p(2 * NEGLIGIBLE_DEPTH / nu_q))
+    u = xp.linspace(low, high, _STUDENT_NODES)
+    t, steps = u + xp.exp(u - bend), (1 + xp.exp(u - bend)) * (high - low) / (_STUDENT_NODES - 1)
+
+    exponents, log_chi = t[:, None] + log_rates, xp.logaddexp(0, t)
+    log_factors = xp.logaddexp(0, exponents)
+    log_determinant, form = log_factors.sum(axis=-1), xp.exp(-log_factors) @ offsets**2
+    if xp is not np:
+        # Equal singular values have no gradient. Both terms are expanded to second order instead, in the
+        # relative change of the scatter: a matrix of zeros that carries the derivatives.
+        unit = axes.T @ factor / lengths[:, None]
+        change, shares = unit @ unit.T - constant(unit @ unit.T), -xp.expm1(-log_factors)
+        pull = offsets * xp.exp(exponents / 2 - log_factors)
+        log_determinant += shares @ change.diagonal() - xp.vecdot(shares @ change**2, shares) / 2
+        form += xp.vecdot(shares, (pull @ change) ** 2) - xp.vecdot(pull @ change, pull)
+    drift = nu_q * xp.log1p(xp.exp(t - log_chi) * form)
+    return steps @ (xp.exp(-nu_q / 2 * log_chi) * -xp.expm1(-(log_determinant + drift) / 2))
 
 
 def _mean_surprise(p: Elliptical, distance: float, radii: Floats) -> Floats:
@@ -211,8 +279,10 @@ def _longest_axis(q: Elliptical, p: Elliptical) -> float:
 
 def _whitened(q: Elliptical, p: Elliptical) -> tuple[Floats, Floats]:
     """Return the Cholesky factor and the location of q, in the coordinates where p is standard."""
-    both = np.column_stack([q.scale_tril, q.loc - p.loc])
-    solved = linalg.solve_triangular(p.scale_tril, both, lower=True, check_finite=False)
+    xp = namespace(q.loc, q.scale_tril, p.loc, p.scale_tril)
+    both = xp.column_stack([fresh(xp, q.scale_tril), fresh(xp, q.loc) - fresh(xp, p.loc)])
+    solve = (linalg if xp is np else jax.scipy.linalg).solve_triangular
+    solved = solve(fresh(xp, p.scale_tril), both, lower=True, check_finite=False)
     return solved[:, :-1], solved[:, -1]
 
 
@@ -228,20 +298,20 @@ def _are_equal(eigenvalues: Floats) -> bool:
 
 
 def _elliptical_pair(
-    q: Posterior, p: Posterior, q_family: str | None = None, p_family: str | None = None
+    q: Posterior, p: Posterior, q_families: Sequence[str] = (), p_families: Sequence[str] = ()
 ) -> tuple[Elliptical, Elliptical]:
-    _check_dimensions(q, p)
     laws = []
-    for name, law, family in ("q", q, q_family), ("p", p, p_family):
+    for name, law, families in zip("qp", _pair(q, p), (q_families, p_families), strict=True):
         (_, first), *others = parts(law)
-        if others or family not in (None, first.family):
-            raise InputError(
-                f"This route needs {name} to be one {family or 'elliptical'} law; use kl_divergence."
-            )
+        if others or (families and first.family not in families):
+            kind = " or ".join(families) or "elliptical"
+            raise InputError(f"This route needs {name} to be one {kind} law; use kl_divergence.")
         laws.append(first)
     return laws[0], laws[1]
 
 
-def _check_dimensions(q: Posterior, p: Posterior) -> None:
-    if checked(q).event_shape != checked(p, "p").event_shape:
+def _pair(q: Any, p: Any) -> tuple[Posterior, Posterior]:
+    q, p = as_posterior(q), as_posterior(p, "p")
+    if q.event_shape != p.event_shape:
         raise InputError(f"q has dimension {q.event_shape[0]}, but p has dimension {p.event_shape[0]}.")
+    return q, p

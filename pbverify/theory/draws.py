@@ -28,7 +28,7 @@ def draw(rng: np.random.Generator, q: Posterior, count: int) -> Floats:
         w += only.loc
         return w
     choices = rng.choice(len(weights), size=_checked_count(count), p=np.divide(weights, sum(weights)))
-    w = np.empty((count, *q.event_shape))
+    w = np.empty((count, *components[0].event_shape))
     for index, component in enumerate(components):
         chosen = np.flatnonzero(choices == index)
         w[chosen] = draw(rng, component, len(chosen))

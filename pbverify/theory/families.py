@@ -58,12 +58,19 @@ class Family:
             scalars = scalars / xp.sqrt(xp.einsum("...i,...i->...", normals, normals))
         return normals * scalars[..., None]
 
-    def checked_shape(self, shape: Any) -> float | None:
-        """Return the shape as a float, or the default if it is None."""
+    def log_generator(self, xp: ModuleType, n: int, u: Any, shape: Any) -> Any:
+        """`log_density`, for which a u that overflows, or a power of it, is a density of 0."""
+        with np.errstate(all="ignore"):
+            return xp.where(u == np.inf, -np.inf, self.log_density(xp, n, u, shape))[()]
+
+    def checked_shape(self, shape: Any) -> Any:
+        """Return the shape as a float, or the default if it is None. One that JAX is tracing is left alone."""
         if shape is None:
             return self.default_shape
         if self.default_shape is None:
             raise InputError(f"The family {self.name} takes no shape; leave it out.")
+        if (xp := namespace(shape)) is not np:
+            return xp.asarray(shape, dtype=float)
         try:
             if 0 < float(shape) < math.inf:
                 return float(shape)
@@ -217,9 +224,7 @@ def standard_law(family: str | Family, n: int, shape: float | None) -> tuple[Fam
 def log_generator(family: str | Family, n: int, u: ArrayLike, shape: float | None = None) -> Any:
     """Return ln g(u), for the generator g normalised so that g(‖e‖²) is a density on Rⁿ."""
     family, n, shape = standard_law(family, n, shape)
-    u = np.asarray(u, dtype=float)
-    with np.errstate(all="ignore"):  # a power of u that overflows is a density of 0
-        return np.where(u == np.inf, -np.inf, family.log_density(np, n, u, shape))[()]
+    return family.log_generator(np, n, np.asarray(u, dtype=float), shape)
 
 
 @lru_cache(maxsize=256)

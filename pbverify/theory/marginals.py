@@ -2,53 +2,72 @@
 
 import math
 from abc import ABC, abstractmethod
+from functools import cached_property
+from types import ModuleType
 from typing import Any
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
+
+from pbverify.numerics.arrays import count_down, namespace, precision, special
+from pbverify.numerics.special import beta_fraction, log_gamma_ratio
 
 
 class Marginal(ABC):
-    """A symmetric law on the line. Its methods take arrays of any shape, and stay accurate in the tails."""
+    """A symmetric law on the line. Its methods take arrays of any shape, and stay accurate in the tails.
 
-    @property
-    def variance(self) -> float:
+    A subclass gives each quantity at a ≥ 0, with its right derivative at 0; `xp` is NumPy or ``jax.numpy``.
+    """
+
+    #: The shape parameter, if JAX may trace it.
+    shape: Any = None
+
+    @cached_property
+    def variance(self) -> Any:
         """Var Z, which may be infinite."""
-        return 2 * float(self._excess(np.float64(0))[1])
+        return 2 * self._excess(*self._size(0.0))[1]
 
     def density(self, z: ArrayLike) -> Any:
         """Return the density of Z."""
-        return self._density(_size(z))
+        return self._density(*self._size(z))
 
     def survival(self, z: ArrayLike) -> Any:
         """Return P(Z > z)."""
-        tail, sign = self._tail(_size(z)), np.sign(np.asarray(z))
-        return (1 - sign) / 2 + sign * tail
+        xp, a = self._size(z)
+        tail = self._tail(xp, a)
+        return xp.where(xp.asarray(z) < 0, 1 - tail, tail)[()]
 
     def central(self, z: ArrayLike) -> Any:
         """Return P(|Z| < |z|), without the cancellation of 1 − 2 P(Z > |z|) near 0."""
-        return self._central(_size(z))
+        return self._central(*self._size(z))
 
     def excess(self, a: ArrayLike) -> tuple[Any, Any]:
         """Return H₁ = E(Z − a)₊ and H₂ = E(Z − a)₊², which may be infinite."""
-        first, second = self._excess(_size(a))
-        below = np.minimum(a, 0.0)
-        if below.any() and math.isfinite(self.variance):
-            second = np.where(below < 0, self.variance + below**2 - second, second)[()]
-        return first - below, second
+        xp, size = self._size(a)
+        (first, second), below = self._excess(xp, size), xp.asarray(a) < 0
+        if xp is np and not below.any():
+            return first, second
+        mirrored = self.variance + size**2 - xp.where(xp.isinf(second), 0.0, second)
+        return xp.where(below, first + size, first)[()], xp.where(below, mirrored, second)[()]
+
+    def _size(self, z: ArrayLike) -> tuple[ModuleType, Any]:
+        xp = namespace(z, self.shape)
+        signed = xp.asarray(z, dtype=float)
+        return xp, abs(signed) if xp is np else xp.where(signed < 0, -signed, signed)
 
     @abstractmethod
-    def _density(self, a: Any) -> Any: ...
+    def _density(self, xp: ModuleType, a: Any) -> Any: ...
 
     @abstractmethod
-    def _tail(self, a: Any) -> Any: ...
+    def _tail(self, xp: ModuleType, a: Any) -> Any: ...
 
     @abstractmethod
-    def _central(self, a: Any) -> Any: ...
+    def _central(self, xp: ModuleType, a: Any) -> Any: ...
 
     @abstractmethod
-    def _excess(self, a: Any) -> tuple[Any, Any]: ...
+    def _excess(self, xp: ModuleType, a: Any) -> tuple[Any, Any]: ...
 
 
 class GaussianMarginal(Marginal):
@@ -56,19 +75,24 @@ class GaussianMarginal(Marginal):
 
     _UNDERFLOW = 40.0  # the density is 0 in a double from here on
 
-    def _density(self, a: Any) -> Any:
-        return np.exp(-(np.minimum(a, self._UNDERFLOW) ** 2) / 2) / math.sqrt(2 * math.pi)
+    def _density(self, xp: ModuleType, a: Any) -> Any:
+        return xp.exp(-(xp.minimum(a, self._UNDERFLOW) ** 2) / 2) / math.sqrt(2 * math.pi)
 
-    def _tail(self, a: Any) -> Any:
-        return special.ndtr(-a)
+    def _tail(self, xp: ModuleType, a: Any) -> Any:
+        return special(xp).ndtr(-a)
 
-    def _central(self, a: Any) -> Any:
-        return special.erf(a / math.sqrt(2))
+    def _central(self, xp: ModuleType, a: Any) -> Any:
+        return special(xp).erf(a / math.sqrt(2))
 
-    def _excess(self, a: Any) -> tuple[Any, Any]:
+    def _excess(self, xp: ModuleType, a: Any) -> tuple[Any, Any]:
         # Taking the density out first keeps its rounding error, of a² ulps, clear of the cancellation.
-        a = np.minimum(a, self._UNDERFLOW)
-        density, mills = self._density(a), math.sqrt(math.pi / 2) * special.erfcx(a / math.sqrt(2))
+        density = self._density(xp, a)
+        if xp is np:
+            a = np.minimum(a, self._UNDERFLOW)
+            mills = math.sqrt(math.pi / 2) * special(np).erfcx(a / math.sqrt(2))
+        else:  # Older versions of JAX have no erfcx. The cap keeps the tail just clear of underflow.
+            a = xp.minimum(a, math.sqrt(-2 * math.log(precision(xp).tiny)) - 1)
+            mills = self._tail(xp, a) * xp.exp(a * a / 2) * math.sqrt(2 * math.pi)
         return density * (1 - a * mills), density * ((1 + a * a) * mills - a)
 
 
@@ -78,87 +102,119 @@ class StudentMarginal(Marginal):
     _NEAR_ZERO = 0.01  # below it, some versions of stdtr lose up to half their digits
     # The closed form of H₂ cancels min(ν, a²)² ulps. Where both are large a continued fraction takes over.
     _LARGE_NU, _LARGE_A, _FRACTION_TERMS = 100.0, 8.0, 40
-    _LARGEST = 1e150  # its square is still a double
+    # Up to this a, and to √ν, so many terms of the series for the central mass reach the last bit.
+    _SERIES_RANGE, _SERIES_TERMS = 2.5, 64
 
-    def __init__(self, nu: float) -> None:
-        self.nu = nu
-        if nu < self._LARGE_NU:
-            self._mode = math.gamma((nu + 1) / 2) / math.gamma(nu / 2) / math.sqrt(nu * math.pi)
-        else:  # Stirling's series, since a difference of log-gammas would lose digits that H₂ needs
-            self._mode = math.exp(-1 / (4 * nu) + nu**-3 / 24 - nu**-5 / 20) / math.sqrt(2 * math.pi)
+    def __init__(self, nu: Any) -> None:
+        self.shape, xp = nu, namespace(nu)
+        self._mode = xp.exp(log_gamma_ratio(xp, nu / 2, 0.5)) / math.sqrt(2 * math.pi)
 
-    def _power(self, a: Any, exponent: float) -> Any:
-        return np.exp(-exponent * np.log1p(np.minimum(a, self._LARGEST) ** 2 / self.nu))
+    def _capped(self, xp: ModuleType, a: Any) -> Any:
+        """Return an a whose square leaves room for a few more factors."""
+        return xp.minimum(a, math.sqrt(precision(xp).max) / 1e4)
 
-    def _density(self, a: Any) -> Any:
-        return self._mode * self._power(a, (self.nu + 1) / 2)
+    def _power(self, xp: ModuleType, a: Any, exponent: Any) -> Any:
+        return xp.exp(-exponent * xp.log1p(self._capped(xp, a) ** 2 / self.shape))
 
-    def _tail(self, a: Any) -> Any:
-        tail, near = np.asarray(special.stdtr(self.nu, -a)), a < self._NEAR_ZERO
+    def _density(self, xp: ModuleType, a: Any) -> Any:
+        return self._mode * self._power(xp, a, (self.shape + 1) / 2)
+
+    def _tail(self, xp: ModuleType, a: Any) -> Any:
+        if xp is not np:
+            return self._traced_masses(self.shape, a)[1]
+        tail, near = np.asarray(special(np).stdtr(self.shape, -a)), a < self._NEAR_ZERO
         if near.any():
-            tail[near] = (1 - self._central(a[near])) / 2
+            tail[near] = (1 - self._central(np, a[near])) / 2
         return tail[()]
 
-    def _central(self, a: Any) -> Any:
-        square = np.minimum(a, 1.0) ** 2
-        near = special.betainc(0.5, self.nu / 2, square / (self.nu + square))
-        return np.where(a < 1, near, 1 - 2 * special.stdtr(self.nu, -a))[()]
+    def _central(self, xp: ModuleType, a: Any) -> Any:
+        if xp is not np:
+            return self._traced_masses(self.shape, a)[0]
+        nu, square = self.shape, np.minimum(a, 1.0) ** 2
+        near = special(np).betainc(0.5, nu / 2, square / (nu + square))
+        return np.where(a < 1, near, 1 - 2 * special(np).stdtr(nu, -a))[()]
 
-    def _excess(self, a: Any) -> tuple[Any, Any]:
-        nu, a, infinite = self.nu, np.minimum(a, self._LARGEST), np.full_like(a, np.inf)[()]
-        if nu <= 1:
-            return infinite, infinite
-        tail = self._tail(a)
+    @staticmethod
+    @jax.jit
+    def _traced_masses(nu: Any, a: Any) -> tuple[Any, Any]:
+        """`_central` and `_tail`. JAX's betainc fails at large ν, and has no gradient at 0 or in ν."""
+        law = StudentMarginal(nu)
+        edge = jnp.minimum(jnp.sqrt(nu), law._SERIES_RANGE)
+        near, far = jnp.where(a < edge, a, 0.0), jnp.where(a < edge, edge, law._capped(jnp, a))
+        share = near**2 / (nu + near**2)
+
+        def nest(k: Any, inner: Any) -> Any:
+            return 1 + inner * ((nu - 1) / 2 + k) * share / (k + 0.5)
+
+        series = count_down(jnp, law._SERIES_TERMS, nest, jnp.ones_like(share))
+        central = 2 * near * law._density(jnp, near) * series
+        x, y = 1 / (1 + far**2 / nu), 1 / (1 + nu / far**2)
+        front = law._mode * law._power(jnp, far, nu / 2) * jnp.sqrt(nu * y)
+        tail = front / (2 * beta_fraction(jnp, nu / 2, 0.5, x, y))
+        return jnp.where(a < edge, central, 1 - 2 * tail), jnp.where(a < edge, (1 - central) / 2, tail)
+
+    @staticmethod
+    def _excess_ratios(nu: Any, a: Any) -> tuple[Any, Any]:
+        """H₁/H₀ and H₂/H₁, each H_k/H_{k−1} coming from the next."""
+
+        def nest(k: Any, ratios: tuple[Any, Any]) -> tuple[Any, Any]:
+            return k * (nu + a * a) / (a * (nu - 2 * k - 1) + (nu - k - 1) * ratios[0]), ratios[0]
+
+        return count_down(namespace(nu, a), StudentMarginal._FRACTION_TERMS, nest, (0 * a, 0 * a))
+
+    def _excess(self, xp: ModuleType, a: Any) -> tuple[Any, Any]:
+        nu, a = self.shape, self._capped(xp, a)
+        tail, first_gap, second_gap = (
+            self._tail(xp, a),
+            xp.where(nu > 1, nu - 1, 1),
+            xp.where(nu > 2, nu - 2, 1),
+        )
         # Once the tail has underflowed, the two terms no longer cancel as they should.
-        first = (nu / (nu - 1) * self._mode * self._power(a, (nu - 1) / 2) - a * tail) * (tail > 0)
-        if nu <= 2:
-            return first, infinite
-        second = ((nu + a * a) * tail - (nu - 3) * a * first) / (nu - 2)
-        if nu < self._LARGE_NU:
-            return first, second
-        far, ratios = np.maximum(a, self._LARGE_A), [0.0]
-        for k in range(self._FRACTION_TERMS, 0, -1):  # H_k / H_{k−1}, from H_{k+1} / H_k
-            ratios.append(k * (nu + far * far) / (far * (nu - 2 * k - 1) + (nu - k - 1) * ratios[-1]))
-        first = np.where(a < far, first, tail * ratios[-1])
-        return first[()], np.where(a < far, second, first * ratios[-2])[()]
+        first = (nu / first_gap * self._mode * self._power(xp, a, first_gap / 2) - a * tail) * (tail > 0)
+        second = ((nu + a * a) * tail - (nu - 3) * a * first) / second_gap
+        if namespace(nu) is not np or nu >= self._LARGE_NU:
+            large = (a >= self._LARGE_A) & (nu >= self._LARGE_NU)
+            find = self._excess_ratios if xp is np else jax.jit(self._excess_ratios)
+            ratios = find(xp.where(large, nu, self._LARGE_NU), xp.where(large, a, self._LARGE_A))
+            first = xp.where(large, tail * ratios[0], first)
+            second = xp.where(large, first * ratios[1], second)
+        return xp.where(nu > 1, first, np.inf)[()], xp.where(nu > 2, second, np.inf)[()]
 
 
 class LaplaceMarginal(Marginal):
     """Laplace's law with variance 1."""
 
-    def _density(self, a: Any) -> Any:
-        return math.sqrt(2) * self._tail(a)
+    def _density(self, xp: ModuleType, a: Any) -> Any:
+        return math.sqrt(2) * self._tail(xp, a)
 
-    def _tail(self, a: Any) -> Any:
-        return np.exp(-math.sqrt(2) * a) / 2
+    def _tail(self, xp: ModuleType, a: Any) -> Any:
+        return xp.exp(-math.sqrt(2) * a) / 2
 
-    def _central(self, a: Any) -> Any:
-        return -np.expm1(-math.sqrt(2) * a)
+    def _central(self, xp: ModuleType, a: Any) -> Any:
+        return -xp.expm1(-math.sqrt(2) * a)
 
-    def _excess(self, a: Any) -> tuple[Any, Any]:
-        tail = self._tail(a)
+    def _excess(self, xp: ModuleType, a: Any) -> tuple[Any, Any]:
+        tail = self._tail(xp, a)
         return tail / math.sqrt(2), tail
 
 
 class LogisticMarginal(Marginal):
     """The standard logistic law."""
 
-    _SERIES_RANGE = 1e-3  # below it 1 + x has lost three digits of x, and four terms give thirteen
+    # B₂, B₄, …: with v ≤ ln 2, so many terms of the dilogarithm's series reach the last bit.
+    _BERNOULLI = (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6, -3617 / 510)
 
-    def _density(self, a: Any) -> Any:
-        return special.expit(a) * special.expit(-a)
+    def _density(self, xp: ModuleType, a: Any) -> Any:
+        return special(xp).expit(a) * special(xp).expit(-a)
 
-    def _tail(self, a: Any) -> Any:
-        return special.expit(-a)
+    def _tail(self, xp: ModuleType, a: Any) -> Any:
+        return special(xp).expit(-a)
 
-    def _central(self, a: Any) -> Any:
-        return np.tanh(a / 2)
+    def _central(self, xp: ModuleType, a: Any) -> Any:
+        return xp.tanh(a / 2)
 
-    def _excess(self, a: Any) -> tuple[Any, Any]:
-        x = np.exp(-a)
-        series = x * (1 - x * (1 / 4 - x * (1 / 9 - x / 16)))  # −Li₂(−x)
-        return np.log1p(x), 2 * np.where(x < self._SERIES_RANGE, series, -special.spence(1 + x))
-
-
-def _size(z: ArrayLike) -> Any:
-    return np.abs(np.asarray(z, dtype=float))
+    def _excess(self, xp: ModuleType, a: Any) -> tuple[Any, Any]:
+        v, series = xp.log1p(xp.exp(-a)), 0.0
+        for k, number in reversed(list(enumerate(self._BERNOULLI, start=1))):
+            series = (series + number / math.factorial(2 * k + 1)) * v * v
+        return v, 2 * v * (1 + v / 4 + series)  # −2 Li₂(−e⁻ᵃ)

@@ -3,18 +3,20 @@
 For an elliptical law w′x = ℓ + sZ, with ℓ = loc′x, s² = x′·scatter·x and Z the family's standard marginal.
 """
 
+from collections.abc import Iterable
 from functools import lru_cache
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pbverify.errors import InputError
-from pbverify.numerics.arrays import Floats, finite_array
+from pbverify.numerics.arrays import Floats, fresh, namespace, real_array
 from pbverify.theory.families import Family, log_generator, radius, standard_law
 from pbverify.theory.marginals import Marginal
 from pbverify.theory.posteriors import Posterior, parts
-from pbverify.theory.tabulated_marginal import TabulatedMarginal
+from pbverify.theory.tabulated_marginal import UNTRACEABLE, TabulatedMarginal
 
 __all__ = ["Projection", "log_generator", "marginal", "projections", "relu_moments", "sign_moments"]
 
@@ -27,27 +29,38 @@ _SMALLEST_SQUARE, _LARGEST_SQUARE = 1e-280, 1e280
 class Projection(NamedTuple):
     """The law of w′x under one component, for each x: loc + scale·Z."""
 
-    weight: float
+    weight: Any
     loc: Floats
     scale: Floats
     marginal: Marginal
 
     @property
+    def xp(self) -> ModuleType:
+        """NumPy, unless JAX is tracing some part of the law."""
+        return namespace(self.weight, self.loc, self.scale, self.marginal.shape)
+
+    @property
     def margin(self) -> Floats:
         """loc/scale, and 0 where x is 0."""
         with np.errstate(over="ignore"):
-            return self.loc / np.where(self.scale > 0, self.scale, np.inf)
+            return self.loc / self.xp.where(self.scale > 0, self.scale, np.inf)
+
+    @property
+    def distance(self) -> Floats:
+        """The size of the margin. At 0 it has the gradient of the negative side, as the formulas assume."""
+        margin = self.margin
+        return self.xp.where(self.loc > 0, margin, -margin)
 
     def relu_moments(self) -> tuple[Floats, Floats]:
         """Return the mean and the variance of max(0, loc + scale·Z)."""
-        a = np.abs(self.margin)
+        xp, a, variance = self.xp, self.distance, self.marginal.variance
         first, second = self.marginal.excess(a)
-        mean = np.maximum(self.loc, 0) + self.scale * np.where(self.scale > 0, first, 0)
-        if np.isinf(variance := self.marginal.variance):
-            return mean, np.where(self.scale > 0, np.inf, 0)
+        mean = xp.where(self.loc > 0, self.loc, 0) + self.scale * xp.where(self.scale > 0, first, 0)
+        finite = xp.isfinite(variance)
+        variance, first, second = (xp.where(finite, moment, 0) for moment in (variance, first, second))
         # Above 0 the moments are those of Z less what the relu cuts off, so that a² never has to cancel.
-        spread = np.where(self.loc > 0, variance - second - 2 * first * a, second) - first**2
-        return mean, self.scale * (self.scale * spread)
+        spread = xp.where(self.loc > 0, variance - second - 2 * first * a, second) - first**2
+        return mean, xp.where(finite | (self.scale == 0), self.scale * (self.scale * spread), np.inf)
 
 
 def marginal(family: str | Family, n: int, shape: float | None = None) -> Marginal:
@@ -55,7 +68,12 @@ def marginal(family: str | Family, n: int, shape: float | None = None) -> Margin
 
     With n = 1 this is the law on the line that has the family's generator.
     """
-    return _marginal(*standard_law(family, n, shape))
+    family, n, shape = standard_law(family, n, shape)
+    if namespace(shape) is np:
+        return _marginal(family, n, shape)
+    if family.marginal is None:
+        raise InputError(UNTRACEABLE)
+    return family.marginal(shape)
 
 
 def sign_moments(q: Posterior, x: ArrayLike) -> tuple[Any, Any]:
@@ -72,14 +90,14 @@ def sign_moments(q: Posterior, x: ArrayLike) -> tuple[Any, Any]:
     laws, pick = at_nonzero_points(q, x)
     mean = positive = negative = np.zeros(1)
     for law in laws:
-        margin = law.margin
-        tail = law.marginal.survival(np.abs(margin))
-        central = 1 - 2 * tail
-        if (balanced := (central < _NEARLY_BALANCED) & (margin != 0)).any():
-            central[balanced] = law.marginal.central(margin[balanced])
-        mean = mean + law.weight * np.sign(margin) * central
-        positive = positive + law.weight * np.where(margin > 0, 1 - tail, tail)
-        negative = negative + law.weight * np.where(margin > 0, tail, 1 - tail)
+        xp, a, above = law.xp, law.distance, law.loc > 0
+        tail = law.marginal.survival(a)
+        central = (1 - 2 * tail) * (a != 0) if xp is np else law.marginal.central(a)
+        if xp is np and (balanced := (central < _NEARLY_BALANCED) & (a != 0)).any():
+            central[balanced] = law.marginal.central(a[balanced])
+        mean = mean + law.weight * xp.where(above, central, -central)
+        positive = positive + law.weight * xp.where(above, 1 - tail, tail)
+        negative = negative + law.weight * xp.where(above, tail, 1 - tail)
     return mean[pick], 4 * (positive * negative)[pick]
 
 
@@ -89,12 +107,19 @@ def relu_moments(q: Posterior, x: ArrayLike) -> tuple[Any, Any]:
     The arguments are those of `sign_moments`.
     """
     laws, pick = at_nonzero_points(q, x)
-    weights = np.array([law.weight for law in laws])
-    means, variances = np.array([law.relu_moments() for law in laws]).swapaxes(0, 1)
-    mean, variance = weights @ means, weights @ variances
-    if len(laws) > 1 and np.isfinite(mean).all():
-        variance += weights @ (means - mean) ** 2
+    means, variances = zip(*(law.relu_moments() for law in laws), strict=True)
+    mean, variance = average(laws, means), average(laws, variances)
+    if len(laws) > 1:
+        xp = namespace(mean)
+        with np.errstate(invalid="ignore"):
+            gaps = [xp.where(xp.isfinite(mean), own - mean, 0) for own in means]
+        variance = variance + average(laws, [gap**2 for gap in gaps])
     return mean[pick], variance[pick]
+
+
+def average(laws: list[Projection], values: Iterable[Any]) -> Any:
+    """Weigh one value for each component."""
+    return sum(law.weight * value for law, value in zip(laws, values, strict=True))
 
 
 def projections(q: Posterior, rows: Floats) -> list[Projection]:
@@ -105,8 +130,9 @@ def projections(q: Posterior, rows: Floats) -> list[Projection]:
             raise InputError(
                 f"The posterior has dimension {component.event_shape[0]}, but points have {rows.shape[1]}."
             )
-        scale = _norms(rows @ component.scale_tril)
-        laws.append(Projection(weight, rows @ component.loc, scale, marginal(*component.law)))
+        xp = namespace(rows, component.loc, component.scale_tril)
+        points, loc, factor = (fresh(xp, array) for array in (rows, component.loc, component.scale_tril))
+        laws.append(Projection(weight, points @ loc, _norms(xp, points @ factor), marginal(*component.law)))
     return laws
 
 
@@ -117,18 +143,22 @@ def _marginal(family: Family, n: int, shape: float | None) -> Marginal:
 
 def at_nonzero_points(q: Posterior, x: ArrayLike) -> tuple[list[Projection], int | slice]:
     """Return the projections, and the index that gives a result the shape that `x` calls for."""
-    points = finite_array(x, "x")
+    points = real_array(x, "x")
     if points.ndim not in (1, 2):
         raise InputError(f"x must have shape (n,) or (k, n), not {points.shape}.")
-    laws = projections(q, np.atleast_2d(points))
-    if not laws[0].scale.all():
-        which = "x" if points.ndim == 1 else f"Row {laws[0].scale.argmin()} of x"
+    laws = projections(q, namespace(points).atleast_2d(points))
+    # The scales show a row that underflows too, but cannot be read while they are traced.
+    sizes = laws[0].scale if laws[0].xp is np else abs(points).max(axis=-1)
+    if namespace(sizes) is np and not sizes.all():
+        which = "x" if points.ndim == 1 else f"Row {sizes.argmin()} of x"
         raise InputError(f"{which} is zero, so that w′x is 0 for every w. The moments need x ≠ 0.")
     return laws, 0 if points.ndim == 1 else slice(None)
 
 
-def _norms(rows: Floats) -> Floats:
-    squares = np.einsum("ki,ki->k", rows, rows)
+def _norms(xp: ModuleType, rows: Floats) -> Floats:
+    squares = xp.einsum("ki,ki->k", rows, rows)
+    if xp is not np:  # A zero row must not give the gradient NaN.
+        return xp.where(squares == 0, 0.0, xp.sqrt(xp.where(squares == 0, 1.0, squares)))
     norms = np.sqrt(squares)
     if (extreme := (squares < _SMALLEST_SQUARE) | (squares > _LARGEST_SQUARE)).any():
         norms[extreme] = np.hypot.reduce(rows[extreme], axis=1, initial=0.0)

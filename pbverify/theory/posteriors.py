@@ -12,13 +12,16 @@ import jax.numpy as jnp
 import numpy as np
 import scipy.linalg
 from numpy.typing import ArrayLike
+from numpyro import distributions
 from numpyro.distributions import Distribution, constraints
 
+from pbverify import theory
 from pbverify.errors import InputError
-from pbverify.numerics.arrays import Floats, finite_array, fresh, namespace, special
+from pbverify.numerics.arrays import Floats, fresh, namespace, real_array, special
 from pbverify.theory import samplers
-from pbverify.theory.families import FAMILIES, Family, find_family, log_generator
+from pbverify.theory.families import FAMILIES, Family, find_family
 from pbverify.theory.generators import generator_family
+from pbverify.theory.numpyro_laws import elliptical_parameters
 
 __all__ = ["FAMILIES", "Elliptical", "Mixture", "Posterior", "generator_family", "mixture", "posterior"]
 
@@ -34,7 +37,7 @@ class Elliptical(Distribution):
     Attributes
     ----------
     loc, scatter : array
-        Of shapes (n,) and (n, n).
+        Of shapes (n,) and (n, n), after the axes of a batch if there is one.
     scale_tril : array
         The Cholesky factor A.
     shape_parameter : float or None
@@ -52,7 +55,13 @@ class Elliptical(Distribution):
     def __init__(self, family: Family, loc: Any, scatter: Any, scale_tril: Any, shape: Any) -> None:
         self.family_record, self.shape_parameter = family, shape
         self.loc, self.scatter, self.scale_tril = loc, scatter, scale_tril
-        super().__init__(event_shape=loc.shape, validate_args=False)
+        super().__init__(event_shape=loc.shape[-1:], validate_args=False)
+
+    @property
+    def batch_shape(self) -> tuple[int, ...]:
+        """Read off the parameters, to which `scan` and `vmap` add axes without making a new posterior."""
+        shapes = self.loc.shape[:-1], self.scale_tril.shape[:-2], getattr(self.shape_parameter, "shape", ())
+        return np.broadcast_shapes(*shapes) if any(shapes) else ()
 
     @property
     def family(self) -> str:
@@ -68,29 +77,31 @@ class Elliptical(Distribution):
     def mean(self) -> Any:
         """The location, or NaN if the tails are too heavy for a mean."""
         family, n, shape = self.law
-        return namespace(self.loc, shape).where(family.has_mean(n, shape), self.loc, np.nan)
+        xp = namespace(self.loc, shape)
+        exists = xp.broadcast_to(family.has_mean(n, shape), self.batch_shape)
+        return xp.where(exists[..., None], self.loc, np.nan)
 
     @property
     def covariance(self) -> Any:
         """Var Z times the scatter; infinite if Var Z is."""
         family, n, shape = self.law
         xp = namespace(self.scatter, shape)
-        return xp.where(self.scatter == 0, 0.0, family.variance(xp, n, shape)) * self.scatter
+        variance = xp.broadcast_to(family.variance(xp, n, shape), self.batch_shape)[..., None, None]
+        return xp.where(xp.isinf(variance) & (self.scatter == 0), 0.0, variance) * self.scatter
 
     @property
     def variance(self) -> Any:
         """The diagonal of the covariance."""
-        return self.covariance.diagonal()
+        return self.covariance.diagonal(axis1=-2, axis2=-1)
 
     def sample(self, key: Any, sample_shape: tuple[int, ...] = ()) -> jax.Array:
         """Draw vectors, differentiably in the location and the scatter."""
-        family, n, shape = self.law
+        (family, n, shape), size = self.law, (*sample_shape, *self.batch_shape)
         normal_key, scalar_key = jax.random.split(key)
-        e = jax.random.normal(normal_key, (*sample_shape, n))
+        e = jax.random.normal(normal_key, (*size, n))
         if family.proposal is not None:
-            scalars = samplers.accepted(scalar_key, family.proposal(n, shape), tuple(sample_shape))
-            e = family.stretch(jnp, e, scalars)
-        return fresh(jnp, self.loc) + e @ fresh(jnp, self.scale_tril).T
+            e = family.stretch(jnp, e, samplers.accepted(scalar_key, family.proposal(n, shape), size))
+        return fresh(jnp, self.loc) + jnp.einsum("...ij,...j->...i", fresh(jnp, self.scale_tril), e)
 
     def log_prob(self, value: Any, intermediates: Any = None) -> Any:
         """Return the normalised log-density at each vector on the last axis."""
@@ -99,11 +110,16 @@ class Elliptical(Distribution):
         value, factor = fresh(xp, value), fresh(xp, self.scale_tril)
         if value.shape[-1:] != (n,):
             raise InputError(f"The posterior has dimension {n}, but the value has shape {value.shape}.")
-        solve = (scipy.linalg if xp is np else jax.scipy.linalg).solve_triangular
-        e = solve(factor, (value - fresh(xp, self.loc)).reshape(-1, n).T, lower=True, check_finite=False)
-        u = xp.einsum("ik,ik->k", e, e).reshape(value.shape[:-1])
-        standard = log_generator(family, n, u, shape) if xp is np else family.log_density(xp, n, u, shape)
-        return standard - xp.log(factor.diagonal()).sum()
+        gap = value - fresh(xp, self.loc)
+        if factor.size == n * n:
+            solve = (scipy.linalg if xp is np else jax.scipy.linalg).solve_triangular
+            e = solve(factor.reshape(n, n), gap.reshape(-1, n).T, lower=True, check_finite=False)
+            e = e.T.reshape(gap.shape)
+        else:
+            e = xp.einsum("...ij,...j->...i", xp.linalg.inv(factor), gap)
+        shape = shape if shape is None else real_array(shape, "shape")
+        standard = family.log_generator(xp, n, xp.einsum("...i,...i->...", e, e), shape)
+        return standard - xp.log(factor.diagonal(axis1=-2, axis2=-1)).sum(axis=-1)
 
     def __repr__(self) -> str:
         shape = "" if self.shape_parameter is None else f", shape={self.shape_parameter}"
@@ -113,6 +129,8 @@ class Elliptical(Distribution):
 class Mixture(Distribution):
     """A finite mixture of elliptical laws, with `weights` and `components`. Made by `mixture`."""
 
+    # NumPyro takes a distribution for reparametrised unless it declares a parameter that is not.
+    arg_constraints: ClassVar = {"weights": constraints.simplex}
     support = constraints.real_vector
     pytree_data_fields = ("weights", "components")
 
@@ -121,40 +139,55 @@ class Mixture(Distribution):
         super().__init__(event_shape=components[0].event_shape, validate_args=False)
 
     @property
+    def batch_shape(self) -> tuple[int, ...]:
+        """That of the weights and the components together."""
+        return np.broadcast_shapes(self.weights.shape[:-1], *(c.batch_shape for c in self.components))
+
+    @property
     def mean(self) -> Any:
         """The weighted mean of the components' means."""
-        return self._average([component.mean for component in self.components])
+        return self._average([component.mean for component in self.components], axes=1)
 
     @property
     def covariance(self) -> Any:
         """The mean covariance within the components, plus the covariance between them."""
-        centre = self._average([component.loc for component in self.components])
+        centre = self._average([component.loc for component in self.components], axes=1)
         gaps = [component.loc - centre for component in self.components]
-        within = self._average([component.covariance for component in self.components])
-        return within + self._average([gap[:, None] * gap for gap in gaps])
+        within = self._average([component.covariance for component in self.components], axes=2)
+        return within + self._average([gap[..., None] * gap[..., None, :] for gap in gaps], axes=2)
 
     @property
     def variance(self) -> Any:
         """The diagonal of the covariance."""
-        return self.covariance.diagonal()
+        return self.covariance.diagonal(axis1=-2, axis2=-1)
 
     def sample(self, key: Any, sample_shape: tuple[int, ...] = ()) -> jax.Array:
-        """Draw a component, then a vector from it."""
+        """Draw a component, then a vector from it. The draws have no gradient.
+
+        An estimator that uses the score of `log_prob`, as it must for the weights, would count one twice.
+        """
+        batch = self.batch_shape
+        law = jax.tree.map(lambda leaf: leaf if namespace(leaf) is np else jax.lax.stop_gradient(leaf), self)
         choice_key, *keys = jax.random.split(key, len(self.components) + 1)
-        choices = jax.random.categorical(choice_key, jnp.log(fresh(jnp, self.weights)), shape=sample_shape)
-        draws = jnp.stack([c.sample(k, sample_shape) for c, k in zip(self.components, keys, strict=True)])
-        return jnp.take_along_axis(draws, choices[None, ..., None], axis=0)[0]
+        logits = jnp.log(fresh(jnp, law.weights))
+        choices = jax.random.categorical(choice_key, logits, shape=(*sample_shape, *batch))
+        draws = [
+            broadcast(c, batch).sample(k, sample_shape) for c, k in zip(law.components, keys, strict=True)
+        ]
+        return jnp.take_along_axis(jnp.stack(draws), choices[None, ..., None], axis=0)[0]
 
     def log_prob(self, value: Any, intermediates: Any = None) -> Any:
         """Return the log-density at each vector on the last axis."""
         terms = [component.log_prob(value) for component in self.components]
         xp = namespace(self.weights, terms)
-        return special(xp).logsumexp(xp.stack(terms, axis=-1), axis=-1, b=fresh(xp, self.weights))
+        stacked = xp.stack(xp.broadcast_arrays(*terms), axis=-1)
+        return special(xp).logsumexp(stacked, axis=-1, b=fresh(xp, self.weights))
 
-    def _average(self, values: list[Any]) -> Any:
-        """Weigh the values, of which one with weight 0 may well be infinite."""
+    def _average(self, values: list[Any], *, axes: int) -> Any:
+        """Weigh the vectors or matrices, of which one with weight 0 may well be infinite."""
         xp = namespace(self.weights, values)
-        return sum(w * xp.where(w > 0, value, 0.0) for w, value in zip(self.weights, values, strict=True))
+        weights = xp.moveaxis(fresh(xp, self.weights), -1, 0)[..., *[None] * axes]
+        return sum(w * xp.where(w > 0, value, 0.0) for w, value in zip(weights, values, strict=True))
 
     def __repr__(self) -> str:
         return f"mixture({self.weights!r}, {list(self.components)!r})"
@@ -170,84 +203,133 @@ def posterior(family: str | Family, loc: Any, scatter: Any, shape: Any = None) -
     ----------
     family : str or Family
         A name in `FAMILIES`, or the result of `generator_family`.
-    loc : array_like, shape (n,)
-    scatter : array_like, shape (n, n)
-        Symmetric and positive definite. The covariance is a multiple of it that depends on the family.
-    shape : float, optional
+    loc : array_like, shape (..., n)
+    scatter : array_like, shape (..., n, n) or (n,)
+        Symmetric and positive definite, or a vector that holds its diagonal. The covariance is a multiple
+        of it that depends on the family.
+    shape : float or array_like, optional
         ν for ``student_t`` (5 by default) and β for ``power_exponential`` (0.75 by default).
 
-    Arguments that JAX is tracing are checked for their shapes only.
+    Leading axes broadcast into a batch. Arguments that JAX is tracing are checked for their shapes only.
     """
-    record = find_family(family)
-    if namespace(shape) is np or record.default_shape is None:
-        shape = record.checked_shape(shape)
-    loc = finite_array(loc, "loc").copy() if namespace(loc) is np else jnp.asarray(loc, dtype=float)
-    traced = namespace(scatter) is jnp
-    scatter = jnp.asarray(scatter, dtype=float) if traced else finite_array(scatter, "scatter")
-    if loc.ndim != 1 or loc.size == 0:
+    record, loc, scatter = find_family(family), real_array(loc, "loc").copy(), real_array(scatter, "scatter")
+    if loc.ndim == 0 or loc.size == 0:
         raise InputError(f"loc must be a vector, not an array of shape {loc.shape}.")
-    if scatter.shape != 2 * loc.shape:
-        raise InputError(f"scatter must have shape {2 * loc.shape} to match loc, not {scatter.shape}.")
-    if traced:
-        return Elliptical(record, loc, scatter, jnp.linalg.cholesky(scatter), shape)
+    xp, n = namespace(scatter), loc.shape[-1]
+    if scatter.shape == (n,):
+        if xp is np and scatter.min() <= 0:
+            raise InputError(f"A diagonal scatter must be positive, but holds {scatter.min():g}.")
+        return _elliptical(record, loc, xp.diag(scatter), xp.diag(xp.sqrt(scatter)), shape)
+    if scatter.shape[-2:] != (n, n):
+        raise InputError(f"scatter must have shape {n, n}, or {(n,)} if diagonal, not {scatter.shape}.")
+    if xp is not np:
+        return _elliptical(record, loc, scatter, jnp.linalg.cholesky(scatter), shape)
     scatter = _symmetric(scatter)
-    return Elliptical(record, loc, scatter, _cholesky(scatter), shape)
+    factors = np.reshape([_cholesky(matrix) for matrix in scatter.reshape(-1, n, n)], scatter.shape)
+    return _elliptical(record, loc, scatter, factors, shape)
 
 
-def mixture(weights: ArrayLike, components: Iterable[Posterior]) -> Mixture:
+def mixture(weights: ArrayLike, components: Iterable[Distribution]) -> Mixture:
     """Return the mixture of posteriors of one dimension, of any families.
 
     Parameters
     ----------
-    weights : array_like, shape (k,)
+    weights : array_like, shape (..., k)
         Non-negative, with sum 1.
     components : k posteriors
         A mixture among them is replaced by its own components.
     """
-    components = [checked(component, "Each component") for component in components]
-    xp = namespace(weights)
-    shares: Any = finite_array(weights, "weights") if xp is np else jnp.asarray(weights)
-    if shares.shape != (len(components),):
-        raise InputError(f"{len(components)} components need as many weights, not shape {shares.shape}.")
-    if xp is np and ((shares < 0).any() or abs(shares.sum() - 1) > _ROUNDING_SLACK):
+    laws = [as_posterior(component, "Each component") for component in components]
+    shares = real_array(weights, "weights")
+    if shares.shape[-1:] != (len(laws),):
+        raise InputError(f"{len(laws)} components need as many weights, not shape {shares.shape}.")
+    totals = shares.sum(axis=-1, keepdims=True)
+    if namespace(shares) is np and ((shares < 0).any() or (abs(totals - 1) > _ROUNDING_SLACK).any()):
         raise InputError(f"The weights must be non-negative and sum to 1, unlike {shares.tolist()}.")
-    if len(dimensions := {component.event_shape[0] for component in components}) > 1:
+    if len(dimensions := {law.event_shape[0] for law in laws}) > 1:
         raise InputError(f"The components must share one dimension, not {sorted(dimensions)}.")
+    batch = _common_batch(
+        weights=shares.shape[:-1], **{f"law {i}": c.batch_shape for i, c in enumerate(laws)}
+    )
     flat: list[Any] = []
     leaves: list[Elliptical] = []
-    for share, component in zip(shares / shares.sum(), components, strict=True):
-        nested = component if isinstance(component, Mixture) else Mixture([1.0], (component,))
-        flat += [share * weight for weight in nested.weights]
+    for index, law in enumerate(laws):
+        nested = law if isinstance(law, Mixture) else Mixture(np.ones(1), (law,))
+        flat.append(_broadcast((shares / totals)[..., index, None] * nested.weights, batch, 1))
         leaves += nested.components
-    return Mixture(namespace(flat).array(flat), tuple(leaves))
+    return broadcast(Mixture(namespace(flat).concatenate(flat, axis=-1), tuple(leaves)), (1,) * len(batch))
 
 
-def checked(q: Any, name: str = "q") -> Posterior:
-    """Return `q` if it is a posterior or a mixture, and raise an `InputError` otherwise."""
-    if not isinstance(q, Posterior):
-        raise InputError(f"{name} must come from posterior() or mixture(), not be a {type(q).__name__}.")
-    return q
+def as_posterior(q: Any, name: str = "q") -> Posterior:
+    """Return a posterior or a mixture as it is, and convert NumPyro's elliptical laws. Refuse the rest."""
+    if isinstance(q, Posterior):
+        return q
+    if (found := elliptical_parameters(q)) is None:
+        raise InputError(
+            f"{name} must come from posterior() or mixture(), or be NumPyro's Normal, MultivariateNormal or "
+            f"MultivariateStudentT over vectors, not a {type(q).__name__}."
+        )
+    factor = found.scale_tril
+    return _elliptical(FAMILIES[found.family], found.loc, factor @ factor.mT, factor, found.shape)
 
 
-def parts(q: Posterior) -> list[tuple[float, Elliptical]]:
-    """Return the components that have weight, each after its weight, in float64 NumPy."""
-    q = checked(q)
+def parts(q: Distribution) -> list[tuple[Any, Elliptical]]:
+    """Return the components that may have weight, each after it. What is not traced is float64 NumPy."""
+    q = as_posterior(q)
+    if q.batch_shape:
+        raise InputError(f"This takes one posterior, not a batch of shape {q.batch_shape}. Use jax.vmap.")
     if isinstance(q, Mixture):
-        return [(float(w), parts(c)[0][1]) for w, c in zip(q.weights, q.components, strict=True) if w > 0]
-    if not (isinstance(q.loc, np.ndarray) and isinstance(q.scale_tril, np.ndarray)):  # it came out of a jit
+        traced = namespace(q.weights) is not np
+        weighted = zip(q.weights, q.components, strict=True)
+        return [(w if traced else float(w), parts(c)[0][1]) for w, c in weighted if traced or w > 0]
+    in_numpy = isinstance(q.loc, np.ndarray) and isinstance(q.scale_tril, np.ndarray)
+    if not in_numpy and namespace(q) is np:  # it came out of a jit
         q = posterior(q.family_record, q.loc, q.scatter, q.shape_parameter)
     return [(1.0, q)]
 
 
+def broadcast(q: Any, batch: tuple[int, ...]) -> Any:
+    """Return the posterior with each of its parameters broadcast against the shape `batch`."""
+    if not batch:
+        return q
+    if isinstance(q, Mixture):
+        return Mixture(_broadcast(q.weights, batch, 1), tuple(broadcast(c, batch) for c in q.components))
+    shape = None if q.shape_parameter is None else _broadcast(q.shape_parameter, batch, 0)
+    matrices = _broadcast(q.scatter, batch, 2), _broadcast(q.scale_tril, batch, 2)
+    return Elliptical(q.family_record, _broadcast(q.loc, batch, 1), *matrices, shape)
+
+
+def _broadcast(value: Any, batch: tuple[int, ...], axes: int) -> Any:
+    return namespace(value).broadcast_to(value, np.broadcast_shapes(np.shape(value), batch + (1,) * axes))
+
+
+def _elliptical(family: Family, loc: Any, scatter: Any, factor: Any, shape: Any) -> Elliptical:
+    if isinstance(shape, list | tuple | np.ndarray | jax.Array) and namespace(shape) is np and np.ndim(shape):
+        shape = np.vectorize(family.checked_shape, otypes=[float])(np.asarray(shape))
+    else:
+        shape = family.checked_shape(shape)
+    batch = _common_batch(loc=loc.shape[:-1], scatter=scatter.shape[:-2], shape=getattr(shape, "shape", ()))
+    # With equally many axes, the parameters stay aligned when `scan` puts one more in front.
+    return broadcast(Elliptical(family, loc, scatter, factor, shape), (1,) * len(batch))
+
+
+def _common_batch(**shapes: tuple[int, ...]) -> tuple[int, ...]:
+    try:
+        return np.broadcast_shapes(*shapes.values()) if any(shapes.values()) else ()
+    except ValueError:
+        raise InputError(f"The batch shapes {shapes} do not broadcast together.") from None
+
+
 def _symmetric(scatter: Floats) -> Floats:
-    scales = np.sqrt(np.abs(scatter.diagonal()))
-    gap = scatter.T - scatter
-    if (uneven := np.abs(gap) > _ROUNDING_SLACK * scales * scales[:, None]).any():
-        i, j = np.argwhere(uneven)[0]
+    scales = np.sqrt(np.abs(scatter.diagonal(axis1=-2, axis2=-1)))
+    if (
+        uneven := np.abs(scatter.mT - scatter) > _ROUNDING_SLACK * scales[..., None] * scales[..., None, :]
+    ).any():
+        index = np.argwhere(uneven)[0].tolist()
         raise InputError(
-            f"scatter must be symmetric, but has {scatter[i, j]} at [{i}, {j}] and {scatter[j, i]} opposite."
+            f"scatter must be symmetric, but has {scatter[*index]} at {index} and {scatter.mT[*index]} opposite."
         )
-    return (scatter + scatter.T) / 2
+    return (scatter + scatter.mT) / 2
 
 
 def _cholesky(scatter: Floats) -> Floats:
@@ -260,3 +342,14 @@ def _cholesky(scatter: Floats) -> Floats:
             "Add a small multiple of the identity if it is singular."
         )
     return factor
+
+
+def _register_divergence() -> None:
+    """Tell NumPyro of the KL as soon as a posterior can exist. The module that computes it loads on use."""
+    ours = Elliptical, Mixture
+    theirs = distributions.MultivariateNormal, distributions.MultivariateStudentT, distributions.Independent
+    for pair in (ours, ours + theirs), (theirs, ours):
+        distributions.kl_divergence.add(pair, lambda q, p: theory.divergences.numpyro_kl(q, p))
+
+
+_register_divergence()

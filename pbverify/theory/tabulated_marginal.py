@@ -8,17 +8,23 @@ logarithm is tabulated against ln a on first use, after which a point costs one 
 import math
 from collections.abc import Callable
 from functools import cached_property
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from pbverify.errors import InputError
-from pbverify.numerics.arrays import Floats
+from pbverify.numerics.arrays import Floats, namespace
 from pbverify.numerics.quadrature import NEGLIGIBLE_DEPTH, log_integrate, tabulate
 from pbverify.theory.marginals import Marginal
 from pbverify.theory.radius import EXPONENT_TOLERANCE, FAR, Radius, log_sphere_area
 
 Table = Callable[[Floats], Floats]
+
+UNTRACEABLE = (
+    "This family's moments come from a table, which JAX cannot trace. Those of gaussian, student_t, "
+    "laplace_mixture and logistic_mixture have closed forms, which it can."
+)
 
 _LOG_UNDERFLOW = -750.0  # the exponential of anything lower is 0 in a double
 # P(Z > 0) must come out as ½. A larger error means that the quadrature has missed part of the generator.
@@ -36,17 +42,22 @@ class TabulatedMarginal(Marginal):
         self._low = min(radius.low, radius.mode - NEGLIGIBLE_DEPTH)
         self._exponent = radius.tail_exponent if radius.is_heavy else math.inf
 
-    def _density(self, a: Any) -> Any:
+    def _size(self, z: Any) -> tuple[ModuleType, Any]:
+        if namespace(z) is not np:
+            raise InputError(UNTRACEABLE)
+        return super()._size(z)
+
+    def _density(self, xp: ModuleType, a: Any) -> Any:
         return _look_up(self._log_density, a)
 
-    def _tail(self, a: Any) -> Any:
+    def _tail(self, xp: ModuleType, a: Any) -> Any:
         return np.minimum(_look_up(self._log_tail, a), 0.5)
 
-    def _central(self, a: Any) -> Any:
+    def _central(self, xp: ModuleType, a: Any) -> Any:
         a = np.minimum(a, math.exp(self._high))
         return np.minimum(2 * a * _look_up(self._log_mean_density, a), 1.0)
 
-    def _excess(self, a: Any) -> tuple[Any, Any]:
+    def _excess(self, xp: ModuleType, a: Any) -> tuple[Any, Any]:
         return _look_up(self._log_first_excess, a), 2 * _look_up(self._log_half_second_excess, a)
 
     @cached_property

@@ -179,7 +179,8 @@ def test_gradients_are_those_of_the_formula_and_finite_at_the_edges(name):
     empty = dict.fromkeys(["risk", "tandem_risk", "variance", "true_variance", "second_moment"], 0.0)
     empty |= {"excess": 0.0, "disagreement": 0.0, "kl": 0.0, "log_ratio": -50.0}
     full = empty | {"risk": 1.0, "tandem_risk": 1.0, "second_moment": 1.0, "excess": 0.6}
-    gradient = jax.jit(jax.value_and_grad(lambda values: getattr(pv.bounds, name)(**values)))
+    objective = jax.value_and_grad(lambda values: getattr(pv.bounds, name)(**values))
+    gradient = jax.jit(objective, compiler_options={"xla_backend_optimization_level": 0})
 
     def formula(key, value):
         return ORACLES[name](**{key: mp.mpf(value) for key, value in point.items()} | {key: value})

@@ -51,6 +51,12 @@ def test_the_student_route_agrees_with_the_proportional_one(n, log_nu_q, log_nu_
     assert_allclose(student_kl(q, p), proportional_kl(q, p), rtol=1e-8, atol=1e-9)
 
 
+@pytest.mark.parametrize("nu", [0.2, 5, 1e12])
+def test_the_student_route_takes_a_gaussian_posterior(nu):
+    q, p = random_law(0, "gaussian", scale=0.3), random_law(1, "student_t", shape=nu, scale=1)
+    assert_allclose(student_kl(q, p), proportional_kl(q, p), rtol=1e-9)
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize("n", [1, 2, 200])
 def test_the_gaussian_prior_route_agrees_with_the_proportional_one(family, n):
@@ -76,6 +82,7 @@ def test_on_the_line_against_plain_quadrature(family):
     [
         (random_law(0, "gaussian"), random_law(1, "gaussian"), "gaussian"),
         (random_law(0, "student_t", shape=2.5), random_law(1, "student_t", shape=9), "student"),
+        (random_law(0, "gaussian"), random_law(1, "student_t"), "student"),
         (random_law(0, "logistic_mixture"), random_law(1, "gaussian"), "gaussian_prior"),
         *[
             (random_law(0, a, 2, scale=0.7), random_law(1, b, 2, scale=1), "proportional")
@@ -146,7 +153,7 @@ def test_entropy(law, expected):
         (kl_divergence, random_law(1, "gaussian", 2), "dimension 3.*dimension 2"),
         (kl_divergence, None, "p must come from"),
         (gaussian_kl, random_law(1, "student_t"), "p to be one gaussian"),
-        (student_kl, random_law(1, "student_t"), "q to be one student_t"),
+        (student_kl, random_law(1, "gaussian"), "p to be one student_t"),
         (proportional_kl, random_law(1, "gaussian"), "proportional"),
     ],
 )

@@ -41,7 +41,7 @@ def test_entropy_and_the_divergence_from_a_gaussian(n, nu):
         assert found == pytest.approx(float(exact), abs=1e-14 * n)
 
 
-@pytest.mark.parametrize("nu_q", [0.3, 5.0, 1e6, 1e16, 1e30])
+@pytest.mark.parametrize("nu_q", [1e-6, 0.3, 5.0, 1e6, 1e16, 1e30])
 @pytest.mark.parametrize("nu_p", [0.3, 5.0, 1e6, 1e16, 1e30])
 def test_the_divergence_between_student_laws(nu_q, nu_p):
     # With this scale, u/ν is the same variable under both laws, and its mean logarithm is known.
