@@ -4,7 +4,7 @@
 They get a potential and no model, which keeps clear of NumPyro's handler stack, shared by all threads.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,7 +14,10 @@ import numpy as np
 from numpyro.infer import AIES, NUTS
 
 from pbverify.errors import InputError
-from pbverify.gibbs.target import Target
+from pbverify.gibbs.evaluation import in_double
+from pbverify.gibbs.losses import ModelLoss
+from pbverify.gibbs.priors import UnconstrainedPrior
+from pbverify.gibbs.target import UNTRACEABLE, Target
 from pbverify.numerics.arrays import Floats
 from pbverify.sampling.diagnostics import Chains
 from pbverify.theory.draws import draw
@@ -28,6 +31,15 @@ _BLOCK, _WORK_PER_CALL = 1024, 2e8
 _WORK_PER_EVALUATION, _WORK_PER_LOSS = 2e4, 20
 # Above NumPyro's 0.8: shorter steps cope with the change of curvature between a prior's core and its tails.
 _ACCEPTANCE = 0.9
+# The distance between the quartiles of a standard normal law.
+_NORMAL_QUARTILES = 1.349
+
+
+@dataclass(frozen=True)
+class SampledChains(Chains):
+    """Chains with what the sampler recorded at each draw: arrays (chains, draws), under ArviZ's names."""
+
+    statistics: dict[str, np.ndarray] = field(default_factory=dict)
 
 
 class _Frame(NamedTuple):
@@ -42,21 +54,34 @@ class _Frame(NamedTuple):
 
 def run_chains(
     rng: np.random.Generator, target: Target, *, chains: int, draws: int, warmup: int, thinning: int
-) -> Chains:
-    """Run independent NUTS chains on a smooth loss, and else one ensemble, whose walkers are the chains."""
-    weights, components = zip(*parts(target.prior), strict=True)
-    heaviest = components[np.argmax(weights)]
-    frame = _Frame(heaviest.loc, heaviest.scale_tril)
-    # The chains start apart, and in every component in turn, so that R-hat can see a failure to mix.
-    starts = np.array([_start(rng, components[chain % len(components)]) for chain in range(chains)])
-    starts = np.linalg.solve(frame.factor, (starts - frame.origin).T).T
+) -> SampledChains:
+    """Run independent NUTS chains on a smooth loss, and else one ensemble, whose walkers are the chains.
 
+    The draws are positions, as `Target.log_density` takes them.
+    """
+    frame, starts = _frame_and_starts(rng, target.prior, chains)
+    starts = np.linalg.solve(frame.factor, (starts - frame.origin).T).T
     with jax.enable_x64(True):
-        # The copies matter: JAX keeps the precision at which it first saw a NumPy array.
-        arguments = jax.device_put(jax.tree.map(partial(np.array, dtype=float), (_padded(target), frame)))
+        arguments = jax.device_put(in_double((_padded(target), frame)))
         run = partial(_run, rng, *arguments, draws=draws, warmup=warmup, thinning=thinning)
-        paths, divergences = zip(*map(run, starts if target.loss.smooth else [starts]), strict=True)
-    return Chains(frame.place(np.concatenate(paths)), sum(divergences))
+        paths, records, divergences = zip(*map(run, starts if target.loss.smooth else [starts]), strict=True)
+    statistics = {name: np.concatenate([record[name] for record in records]) for name in records[0]}
+    return SampledChains(frame.place(np.concatenate(paths)), sum(divergences), statistics)
+
+
+def _frame_and_starts(rng: np.random.Generator, prior: Any, chains: int) -> tuple[_Frame, Floats]:
+    """The chains start apart, and in every component in turn, so that R-hat can see a failure to mix."""
+    if isinstance(prior, UnconstrainedPrior):
+        pilot = prior.pilot_draws(rng, chains)
+        low, middle, high = np.quantile(pilot, [0.25, 0.5, 0.75], axis=0)
+        spread = np.where(high > low, high - low, 1.0) / _NORMAL_QUARTILES
+        # A draw from a heavy tail can lie too far out to return from during the warm-up, so it is pulled in.
+        steps = np.arcsinh((pilot[:chains] - middle) / spread)
+        return _Frame(middle, np.diag(spread)), middle + spread * steps
+    weights, components = zip(*parts(prior), strict=True)
+    heaviest = components[np.argmax(weights)]
+    starts = np.array([_start(rng, components[chain % len(components)]) for chain in range(chains)])
+    return _Frame(heaviest.loc, heaviest.scale_tril), starts
 
 
 def _start(rng: np.random.Generator, component: Elliptical) -> Floats:
@@ -66,6 +91,8 @@ def _start(rng: np.random.Generator, component: Elliptical) -> Floats:
 
 
 def _padded(target: Target) -> Target:
+    if isinstance(target.loss, ModelLoss):  # It may read the rows together, as a ranking loss does.
+        return target
     m, n = target.rows.shape
     size = max(_FEWEST_ROWS, 1 << (m - 1).bit_length())
     return replace(
@@ -82,19 +109,23 @@ def _run(
     draws: int,
     warmup: int,
     thinning: int,
-) -> tuple[Floats, int]:
-    """Return the kept positions of one chain or one ensemble, (chains, draws, n), and their divergences."""
+) -> tuple[Floats, dict[str, np.ndarray], int]:
+    """Return the kept positions of one chain or ensemble, (chains, draws, n), their records, and divergences."""
     adaptation = warmup if target.loss.smooth else 0  # an ensemble tunes nothing
     state = _initial_state(target, frame, start, rng.integers(2**32, size=2, dtype=np.uint32), adaptation)
     kept, divergences, done, total = [], 0, 0, warmup + draws * thinning
     while done < total:
         state, *block = _advance(target, frame, state, min(_BLOCK, total - done), adaptation)
-        count, positions, diverged = jax.device_get(block)
+        count, records = jax.device_get(block)
         ages = done + np.arange(count) - warmup
-        kept.append(positions[:count][(ages >= 0) & (ages % thinning == thinning - 1)])
-        divergences += int(diverged[:count][ages >= 0].sum())
+        wanted = np.flatnonzero((ages >= 0) & (ages % thinning == thinning - 1))
+        kept.append({name: values[wanted] for name, values in records.items()})
+        if target.loss.smooth:
+            divergences += int(records["diverging"][:count][ages >= 0].sum())
         done += int(count)
-    return np.concatenate(kept).reshape(draws, -1, start.shape[-1]).swapaxes(0, 1), divergences
+    joined = {name: np.concatenate([block[name] for block in kept]) for name in kept[0]}
+    positions = joined.pop("position").reshape(draws, -1, start.shape[-1]).swapaxes(0, 1)
+    return positions, {name: values.reshape(draws, -1).T for name, values in joined.items()}, divergences
 
 
 def _started_kernel(
@@ -115,9 +146,7 @@ def _initial_state(target: Target, frame: _Frame, z: jax.Array, seed: jax.Array,
     try:
         jax.eval_shape(target.log_density, z)
     except jax.errors.JAXTypeError as error:
-        raise InputError(
-            "JAX cannot trace the prior's generator or the loss. Write it with jax.numpy, not with NumPy."
-        ) from error
+        raise InputError(UNTRACEABLE) from error
     _, state = _started_kernel(target, frame, z, jax.random.wrap_key_data(seed, impl="threefry2x32"), warmup)
     # Weak types would harden in the first transition, and `_advance` would then be compiled twice.
     return jax.tree.map(lambda leaf: jnp.asarray(leaf, dtype=jnp.asarray(leaf).dtype), state)
@@ -125,21 +154,33 @@ def _initial_state(target: Target, frame: _Frame, z: jax.Array, seed: jax.Array,
 
 @partial(jax.jit, static_argnames="warmup")
 def _advance(target: Target, frame: _Frame, state: Any, most: int, warmup: int) -> tuple[Any, ...]:
-    """Make up to `most` transitions. Return the state, their number, their positions and which diverged."""
+    """Make up to `most` transitions. Return the state, their number, and a record of each."""
     kernel, _ = _started_kernel(target, frame, state.z, state.rng_key, warmup)
-    m, n = target.rows.shape
-    affordable = _WORK_PER_CALL / (_WORK_PER_EVALUATION + m * (n + _WORK_PER_LOSS))
+    work = len(target.rows) * (max(state.z.shape[-1], target.rows[0].size) + _WORK_PER_LOSS)
+    affordable = _WORK_PER_CALL / (_WORK_PER_EVALUATION + work)
+
+    def record(before: Any, after: Any) -> dict[str, jax.Array]:
+        if not target.loss.smooth:
+            return {"position": after.z, "accepted": (after.z != before.z).any(axis=-1)}
+        return {
+            "position": after.z,
+            "diverging": after.diverging,
+            "energy": after.energy,
+            "lp": -after.potential_energy,
+            "acceptance_rate": after.accept_prob,
+            "step_size": before.adapt_state.step_size,
+            "n_steps": after.num_steps,
+            "tree_depth": jnp.frexp(after.num_steps.astype(float))[1],
+        }
 
     def transition(carry: tuple[Any, ...]) -> tuple[Any, ...]:
-        spent, state, count, positions, diverged = carry
-        state = kernel.sample(state, (), {})
-        if target.loss.smooth:
-            spent, diverged = spent + state.num_steps, diverged.at[count].set(state.diverging)
-        else:
-            spent += 2 * len(state.z)  # each walker, and its proposal
-        return spent, state, count + 1, positions.at[count].set(state.z), diverged
+        spent, before, count, records = carry
+        after = kernel.sample(before, (), {})
+        spent += after.num_steps if target.loss.smooth else 2 * len(after.z)  # each walker, and its proposal
+        records = jax.tree.map(lambda block, new: block.at[count].set(new), records, record(before, after))
+        return spent, after, count + 1, records
 
-    start = 0, state, 0, jnp.zeros((_BLOCK, *state.z.shape)), jnp.zeros(_BLOCK, bool)
-    return jax.lax.while_loop(lambda carry: (carry[0] < affordable) & (carry[2] < most), transition, start)[
-        1:
-    ]
+    blank = jax.tree.map(lambda leaf: jnp.zeros((_BLOCK, *leaf.shape), leaf.dtype), record(state, state))
+    start = 0, state, 0, blank
+    _, *end = jax.lax.while_loop(lambda carry: (carry[0] < affordable) & (carry[2] < most), transition, start)
+    return tuple(end)

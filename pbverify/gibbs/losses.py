@@ -1,4 +1,4 @@
-"""Losses of a linear classifier, as functions of its margin."""
+"""Losses: of a linear classifier, as functions of its margin, or of any model."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -25,6 +25,14 @@ class Loss:
     smooth: bool
 
 
+@dataclass(frozen=True)
+class ModelLoss:
+    """A function ``(w, X, y)`` that gives the loss of each row, or their mean, and whether it is smooth."""
+
+    function: Callable[[Any, Any, Any], Any]
+    smooth: bool
+
+
 LOSSES: Mapping[str, Loss] = {
     "logistic": Loss(lambda xp, margins: xp.logaddexp(0.0, -margins), smooth=True),
     "sigmoid": Loss(lambda xp, margins: special(xp).expit(-margins), smooth=True),
@@ -40,4 +48,6 @@ def find_loss(loss: str | Loss) -> Loss:
         return loss
     if isinstance(loss, str) and loss in LOSSES:
         return LOSSES[loss]
-    raise InputError(f"Unknown loss {loss!r}. Choose from {', '.join(LOSSES)}, or pass a Loss.")
+    raise InputError(
+        f"Unknown loss {loss!r}. Choose from {', '.join(LOSSES)}, or pass a Loss or a function of (w, X, y)."
+    )

@@ -1,24 +1,24 @@
-"""The Gibbs posterior over linear classifiers: the law proportional to exp(−λR_n)·π."""
+"""The Gibbs posterior: the law proportional to exp(−λR_n)·π."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from numpyro.distributions import Distribution
 
 from pbverify.errors import InputError
 from pbverify.gibbs.chains import run_chains
-from pbverify.gibbs.losses import Loss, find_loss
+from pbverify.gibbs.inputs import checked_target
+from pbverify.gibbs.losses import Loss
 from pbverify.gibbs.partition import log_partition_terms
 from pbverify.gibbs.target import Target
-from pbverify.numerics.arrays import Floats, finite_array
+from pbverify.numerics.arrays import Floats
 from pbverify.sampling.diagnostics import Chains, diagnose
 from pbverify.theory.divergences import Divergence
-from pbverify.theory.posteriors import Posterior, as_posterior
-from pbverify.theory.risks import signed_rows
 
 _NUTS_CHAINS = 4
 # Each half of an ensemble moves along the differences within the other, which must span the space.
@@ -43,22 +43,25 @@ class GibbsPosterior:
     Attributes
     ----------
     chains : Chains
-        The draws, (chains, draws, n), and the number of divergent transitions.
+        The draws, (chains, draws, ...), the number of divergent transitions, and the sampler's statistics.
     target : Target
         What was sampled; ``target.risk(w)`` is the empirical risk R_n.
+    positions : array
+        The draws in the sampler's flat, unconstrained coordinates, (chains, draws, n).
     """
 
     chains: Chains = field(repr=False)
     target: Target = field(repr=False)
+    positions: Floats = field(repr=False)
     bridge_seed: int = field(repr=False)
 
     def draw(self, seed: int | np.random.Generator = 0) -> Floats:
-        """Return the randomised estimator: one of the draws, of shape (n,)."""
+        """Return the randomised estimator: one of the draws."""
         return _generator(seed).choice(self.chains.pooled)
 
     @property
     def mean(self) -> Floats:
-        """The aggregated estimator: the mean of the draws, of shape (n,)."""
+        """The aggregated estimator: the mean of the draws."""
         return self.chains.pooled.mean(axis=0)
 
     @cached_property
@@ -69,7 +72,7 @@ class GibbsPosterior:
     @cached_property
     def converged(self) -> bool:
         """Whether nothing diverged, and every coordinate and the risk have R-hat ≤ 1.01 and ESS ≥ 400."""
-        coordinates = [diagnose(values) for values in np.moveaxis(self.chains.draws, -1, 0)]
+        coordinates = [diagnose(values) for values in np.moveaxis(self.positions, -1, 0)]
         # One chain, or chains that never moved, have no R-hat. The risk may well be constant.
         mixed = all(found.converged and not math.isnan(found.rhat) for found in coordinates)
         return mixed and self.chains.divergences == 0 and diagnose(self.risks).converged
@@ -92,16 +95,17 @@ class GibbsPosterior:
 
     @cached_property
     def _log_partition_terms(self) -> Floats:
-        return log_partition_terms(np.random.default_rng(self.bridge_seed), self.target, self.chains.draws)
+        return log_partition_terms(np.random.default_rng(self.bridge_seed), self.target, self.positions)
 
 
 def gibbs_posterior(
-    prior: Posterior,
+    prior: Distribution,
     X: ArrayLike,
-    y: ArrayLike,
+    y: ArrayLike | None,
     inverse_temperature: float,
     *,
-    loss: str | Loss = "logistic",
+    loss: str | Loss | Callable[[Any, Any, Any], Any] = "logistic",
+    smooth: bool | None = None,
     weights: ArrayLike | None = None,
     chains: int | None = None,
     draws: int = 1000,
@@ -109,21 +113,26 @@ def gibbs_posterior(
     thinning: int | None = None,
     seed: int | np.random.Generator = 0,
 ) -> GibbsPosterior:
-    """Sample the law proportional to exp(−λR_n(w))·π(w), where R_n is the mean loss of the margins y·w′x.
+    """Sample the law proportional to exp(−λR_n(w))·π(w), where R_n is the mean loss on the rows.
 
     A smooth loss is sampled by NUTS. Any other is sampled by differential evolution, which needs no
     gradient: an ensemble of walkers, each of which is one chain.
 
     Parameters
     ----------
-    prior : posterior or mixture
-    X : array_like, shape (m, n)
-    y : array_like, shape (m,)
-        Labels, −1 or +1.
+    prior : NumPyro distribution
+        Continuous, on any support. A w has the shape of one of its draws, and n free coordinates.
+    X, y : array_like
+        For a loss of the margin y·w′x, shapes (m, n) and (m,), with labels −1 or +1. For a function,
+        any arrays with m rows, and y may be None.
     inverse_temperature : float
         λ ≥ 0. With the logistic loss, λ = m gives the Bayesian posterior.
-    loss : str or Loss
-        ``logistic``, ``sigmoid``, ``squared`` or ``zero_one``.
+    loss : str, Loss or callable
+        A loss of the margin: ``logistic``, ``sigmoid``, ``squared``, ``zero_one`` or a `Loss`. Or a
+        function ``loss(w, X, y)`` in ``jax.numpy``, which returns the m losses or their mean.
+    smooth : bool, optional
+        Whether to use NUTS. By default a function counts as smooth if it has a gradient other than 0 at
+        some of a few draws from the prior.
     weights : array_like, shape (m,), optional
         How much each row counts in R_n, up to a common factor.
     chains : int, optional
@@ -134,8 +143,8 @@ def gibbs_posterior(
         The transitions from one draw to the next, in the warm-up too: 1 for NUTS and 8n for the ensemble.
     seed : int or numpy.random.Generator
     """
-    target, rng = _target(prior, X, y, inverse_temperature, find_loss(loss), weights), _generator(seed)
-    n, smooth = target.rows.shape[1], target.loss.smooth
+    target = checked_target(prior, X, y, inverse_temperature, loss, weights, smooth)
+    (n,), smooth, rng = target.prior.event_shape, target.loss.smooth, _generator(seed)
     if chains is None:
         chains = _NUTS_CHAINS if smooth else max(_FEWEST_WALKERS, _WALKERS_PER_DIMENSION * n)
     if thinning is None:
@@ -147,27 +156,8 @@ def gibbs_posterior(
     if chains % 2 and not smooth:
         raise InputError(f"An ensemble moves in two halves, so chains must be even, not {chains}.")
     sampled = run_chains(rng, target, chains=chains, draws=draws, warmup=warmup * thinning, thinning=thinning)
-    return GibbsPosterior(sampled, target, int(rng.integers(2**63)))
-
-
-def _target(
-    prior: Posterior,
-    X: ArrayLike,
-    y: ArrayLike,
-    inverse_temperature: Any,
-    loss: Loss,
-    weights: ArrayLike | None,
-) -> Target:
-    prior, rows = as_posterior(prior, "prior"), signed_rows(X, y)
-    m, n = rows.shape
-    if prior.event_shape != (n,):
-        raise InputError(f"The prior has dimension {prior.event_shape[0]}, but X has {n} columns.")
-    if not (isinstance(inverse_temperature, Real) and 0 <= float(inverse_temperature) < math.inf):
-        raise InputError(f"inverse_temperature must be a finite number ≥ 0, not {inverse_temperature!r}.")
-    shares = np.ones(m) if weights is None else finite_array(weights, "weights")
-    if shares.shape != (m,) or shares.min() < 0 or not shares.any():
-        raise InputError(f"weights must be {m} numbers ≥ 0, one for each row of X, and not all 0.")
-    return Target(prior, rows, shares / shares.sum(), float(inverse_temperature), loss)
+    placed = replace(sampled, draws=target.values(sampled.draws))
+    return GibbsPosterior(placed, target, sampled.draws, int(rng.integers(2**63)))
 
 
 def _check_count(name: str, count: Any, fewest: int) -> None:

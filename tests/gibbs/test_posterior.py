@@ -187,7 +187,7 @@ def test_divergences_are_counted():
 
 def test_chains_that_never_moved_give_no_kl():
     found = on_the_line(draws=4)
-    stuck = pv.GibbsPosterior(pv.Chains(np.zeros((8, 500, 1))), found.target, 0)
+    stuck = pv.GibbsPosterior(pv.Chains(np.zeros((8, 500, 1))), found.target, np.zeros((8, 500, 1)), 0)
     assert not stuck.converged
     with pytest.raises(pv.InputError, match="too few points"):
         _ = stuck.kl
