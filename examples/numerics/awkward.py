@@ -160,7 +160,11 @@ def tiny_variance_off_by_a_tenth(w, s):
 
 
 @pv.expectation(
-    a=R(200, 500), b=R(200, 500), sampler=lambda rng, draws, a, b: rng.beta(a, b, draws), range=(0, 1), **FALSE
+    a=R(200, 500),
+    b=R(200, 500),
+    sampler=lambda rng, draws, a, b: rng.beta(a, b, draws),
+    range=(0, 1),
+    **FALSE,
 )
 def beta_mean_with_the_wrong_gamma(w, a, b):
     return w, special.gamma(b + 1) * special.gamma(a + b) / (special.gamma(b) * special.gamma(a + b + 1))

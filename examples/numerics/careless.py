@@ -73,7 +73,9 @@ def exponential_series_at_a_negative_point(x):
 
 @pv.inequality(x=R(0.1, 37))
 def mills_upper(x):
-    return np.log(1 - stats.norm.cdf(x) + stats.norm.pdf(x) / x**3), np.log(stats.norm.pdf(x) / x * (1 + 1 / x**2))
+    return np.log(1 - stats.norm.cdf(x) + stats.norm.pdf(x) / x**3), np.log(
+        stats.norm.pdf(x) / x * (1 + 1 / x**2)
+    )
 
 
 @pv.inequality(m=N(1, 3000), k=N(0, 3000), given=lambda m, k: k <= m)
@@ -157,7 +159,9 @@ def likelihood_ratio_markov(sample, source, m, delta):
 
 @pv.bound(source=pv.loss_sources(1), m=N(1, 1000), delta=R(1e-6, 0.5, log=True))
 def chebyshev_by_raw_moments(sample, source, m, delta):
-    variance = source.weights @ source.atoms[:, 0] ** 2 - source.centre[0] ** 2 if hasattr(source, "atoms") else 1
+    variance = (
+        source.weights @ source.atoms[:, 0] ** 2 - source.centre[0] ** 2 if hasattr(source, "atoms") else 1
+    )
     return (sample.centre[:, 0] - source.centre[0]) ** 2, variance / (m * delta)
 
 
@@ -172,6 +176,8 @@ def triangular_transform(w, t):
     return (1 - w) * np.cos(t * w) ** 2, 0.25 + (1 - np.cos(2 * t)) / (8 * t**2)
 
 
-@pv.expectation(a=R(1, 500), b=R(1, 500), sampler=lambda rng, draws, a, b: rng.beta(a, b, draws), range=(0, 1))
+@pv.expectation(
+    a=R(1, 500), b=R(1, 500), sampler=lambda rng, draws, a, b: rng.beta(a, b, draws), range=(0, 1)
+)
 def beta_mean_by_gammas(w, a, b):
     return w, special.gamma(a + 1) * special.gamma(a + b) / (special.gamma(a) * special.gamma(a + b + 1))

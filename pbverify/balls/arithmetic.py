@@ -62,7 +62,7 @@ def is_integer(x: Value) -> bool:
 
 
 def is_zero(x: Value) -> bool:
-    return type(x) is not float and x.is_zero()
+    return bool(x == 0)  # Of a ball, only if it is exactly 0.
 
 
 def certain_order(x: Value, y: Value) -> float | None:
@@ -109,7 +109,7 @@ def multiply(x: Value, y: Value) -> Value:
     if type(x) is float or type(y) is float:
         return _with_infinities(operator.mul, x, y, signed=True)
     product = x * y
-    return ZERO if product.is_zero() else product
+    return ZERO if product == 0 else product
 
 
 def divide(x: Value, y: Value) -> Value:
@@ -117,7 +117,7 @@ def divide(x: Value, y: Value) -> Value:
         trace.now.divided_by_zero = True
     elif type(x) is not float and type(y) is not float:
         quotient = x / y
-        return ZERO if quotient.is_zero() else quotient
+        return ZERO if quotient == 0 else quotient
     elif type(x) is not float and not is_unknown(x):
         return ZERO if math.isinf(y) else y
     return _with_infinities(operator.truediv, x, y, signed=True)

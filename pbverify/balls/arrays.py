@@ -50,26 +50,26 @@ class Balls(np.ndarray):
     def astype(self, dtype: Any, *args: Any, **options: Any) -> Any:
         return scalar_or_array(array(self, dtype))
 
-    def mean(self, axis: Any = None, dtype: Any = None, out: None = None, keepdims: bool = False) -> Any:  # type: ignore[override]
+    def mean(self, axis: Any = None, dtype: Any = None, out: None = None, keepdims: bool = False) -> Any:
         total = self.sum(axis=axis, keepdims=keepdims)
         return total / Whole(self.size // max(total.size, 1))
 
     def var(
         self, axis: Any = None, dtype: Any = None, out: None = None, ddof: Any = 0, keepdims: bool = False
-    ) -> Any:  # type: ignore[override]
+    ) -> Any:
         total = ((self - self.mean(axis, keepdims=True)) ** 2).sum(axis=axis, keepdims=keepdims)
         return total / (Whole(self.size // max(total.size, 1)) - ddof)
 
-    def std(self, *args: Any, **options: Any) -> Any:  # type: ignore[override]
+    def std(self, *args: Any, **options: Any) -> Any:
         return self.var(*args, **options) ** 0.5
 
-    def dot(self, other: Any) -> Any:  # type: ignore[override]
+    def dot(self, other: Any) -> Any:
         return on_objects(np.dot)(self, other)
 
-    def trace(self, offset: int = 0, axis1: int = 0, axis2: int = 1, **storage: Any) -> Any:  # type: ignore[override]
+    def trace(self, offset: int = 0, axis1: int = 0, axis2: int = 1, **storage: Any) -> Any:
         return self.diagonal(offset, axis1, axis2).sum(axis=-1)
 
-    def round(self, decimals: int = 0, out: None = None) -> Any:  # type: ignore[override]
+    def round(self, decimals: int = 0, out: None = None) -> Any:
         return elementwise(lambda x: x if type(value_of(x)) is float else round(x, decimals))(self)
 
     def argmax(self, *args: Any, **options: Any) -> Any:
@@ -174,7 +174,7 @@ def apply_ufunc(ufunc: np.ufunc, method: str, *inputs: Any, dtype: Any = None, *
     if ufunc.signature and ufunc in UFUNCS:
         trace.now.foresee(max(each.size for each in arrays) * arrays[0].shape[-1] / 2)
         return on_objects(ufunc)(*arrays, **options)
-    if ufunc not in UFUNCS or method == "at":
+    if ufunc not in UFUNCS or method in ("at", "reduceat"):
         raise NotImplementedError(ufunc.__name__)
     if ufunc in (np.logical_and, np.logical_or):
         return array_or_number(getattr(ufunc, method)(*(each.astype(bool) for each in arrays), **options))

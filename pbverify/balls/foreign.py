@@ -99,7 +99,7 @@ class Foreign:
         return lifted if self._error is None else elementwise(self._widened)(lifted)
 
     def _widened(self, x: Ball) -> Ball:
-        return x if type(x.value) is float else x + Ball(arb(0, self._error * (1 + abs(arb(x.value)))))
+        return x if type(x.value) is float else x + Ball(arb(0, (self._error or 0) * (1 + abs(arb(x.value)))))
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -133,7 +133,8 @@ def _scipy_law(x: Any) -> str | None:
 
 def _form_by_name(lifter: Lifts, original: Any) -> Callable[..., Any] | None:
     """The forms of ufuncs, of their methods, and of `scipy.stats`."""
-    owner, name = getattr(original, "__self__", None), getattr(original, "__name__", "")
+    owner: Any = getattr(original, "__self__", None)
+    name = getattr(original, "__name__", "")
     ufunc, method = (original, "__call__") if isinstance(original, np.ufunc) else (owner, name)
     if isinstance(ufunc, np.ufunc):
         return lambda *inputs, **options: _ufunc_call(ufunc, method, *inputs, **options)

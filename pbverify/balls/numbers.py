@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from flint import arb, fmpq
@@ -18,7 +18,7 @@ WHOLE_BITS = 2**20
 BITS_PER_OPERATION = 256
 _LARGEST, _SMALLEST = arb(1e308), arb(1e-307)
 
-Real: TypeAlias = "Ball | Whole"
+_operator: Any
 
 
 class Scalar:
@@ -28,6 +28,10 @@ class Scalar:
     __iter__ = None
     #: Set by `arrays`, which is built on these scalars.
     to_array: Callable[[Any], Any]
+
+    if TYPE_CHECKING:  # The end of this module defines them.
+        __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = _operator
+        __floordiv__ = __mod__ = __pow__ = __rpow__ = __lt__ = __le__ = __gt__ = __ge__ = _operator
 
     def __array_ufunc__(self, *args: Any, **options: Any) -> Any:
         return Scalar.to_array(self).__array_ufunc__(*args, **options)
@@ -58,7 +62,7 @@ class Ball(Scalar):
                 value = arb(value)
         else:
             now.charge(1)
-        if now.precision == trace.ROUGH and type(value) is not float and not value.is_zero():
+        if now.precision == trace.ROUGH and type(value) is not float and not arithmetic.is_zero(value):
             now.out_of_range |= not _SMALLEST < abs(arb(value)) < _LARGEST
             value = +arb(value) if type(value) is fmpq and value.height_bits() > 53 else value
         self.value = value

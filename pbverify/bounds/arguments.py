@@ -11,6 +11,7 @@ import numpy as np
 
 from pbverify.errors import InputError
 from pbverify.numerics.arrays import Array, namespace, precision
+from pbverify.numerics.definitions import defined_as
 
 #: How far a long sum may stray from its range: 1e-12 in double precision.
 _ULPS = 4500
@@ -112,6 +113,14 @@ def frequencies(counts: Any, shape: tuple[int, ...]) -> tuple[Array, int]:
     return counts / totals[0], int(totals[0])
 
 
+def _within_range(name: str, value: Any) -> Array:
+    allowed, array = _RANGES[name], np.asarray(value, dtype=float)[()]
+    if np.any((array < allowed.low - _DOUBLE) | (array > allowed.high + _DOUBLE)):
+        raise InputError(f"{name} must {allowed.wording}.")
+    return clipped(np, array, allowed.low, allowed.high)
+
+
+@defined_as(_within_range)
 def _concrete(name: str, value: Any) -> Array:
     allowed = _RANGES[name]
     try:

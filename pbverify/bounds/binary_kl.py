@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import rel_entr
 
 from pbverify.bounds.arguments import checked, require_concrete
 from pbverify.errors import InputError
 from pbverify.numerics.arrays import namespace, precision
+from pbverify.numerics.definitions import defined_as, solve_increasing
 from pbverify.numerics.special import poisson_kl
 
 # The first guess is at most a third too large, and each step squares the relative error.
@@ -65,6 +67,7 @@ def kl_inverse_lower(q: ArrayLike, budget: ArrayLike) -> Any:
     return _solve(_lower, *checked(q=q, budget=budget))
 
 
+@defined_as(lambda m: 1 + np.cumprod(1 - np.arange(m) / m).sum())
 def kl_moment(m: int) -> float:
     """Return I_kl(m) = Σₖ C(m, k) (k/m)ᵏ (1 − k/m)^(m−k), which is E exp(m kl(R_s‖R_d)) at any R_d.
 
@@ -77,6 +80,21 @@ def kl_moment(m: int) -> float:
     return float(1 + np.cumprod(1 - np.arange(terms) / m).sum())
 
 
+def _plain_divergence(q: Any, p: Any) -> Any:
+    return rel_entr(q, p) + rel_entr(1 - q, 1 - p)
+
+
+@np.vectorize
+def _plain_upper(q: float, budget: float) -> float:
+    return solve_increasing(lambda p: _plain_divergence(q, p), budget, q, 1)
+
+
+@np.vectorize
+def _plain_lower(q: float, budget: float) -> float:
+    return solve_increasing(lambda p: -_plain_divergence(q, p), -budget, 0, q)
+
+
+@defined_as(lambda xp, q, p: _plain_divergence(q, p))
 def _divergence(xp: ModuleType, q: Any, p: Any) -> Any:
     gap = p - q
     return poisson_kl(xp, q, p, gap) + poisson_kl(xp, 1 - q, 1 - p, -gap)
@@ -90,12 +108,14 @@ def _solve(solver: Callable[[ModuleType, Any, Any], Any], q: Any, budget: Any) -
     return traced_inverse(solver, q, budget)
 
 
+@defined_as(lambda xp, q, budget: _plain_upper(q, budget))
 def _upper(xp: ModuleType, q: Any, budget: Any) -> Any:
     p = q - (1 - q) * xp.expm1(-_log_ratio(xp, 1 - q, q, budget))
     safe = p * (1 + _SAFETY_ULPS * precision(xp).eps) + _SUBNORMAL_SAFETY
     return xp.where(budget > 0, xp.minimum(safe, 1.0), q)
 
 
+@defined_as(lambda xp, q, budget: _plain_lower(q, budget))
 def _lower(xp: ModuleType, q: Any, budget: Any) -> Any:
     eps = precision(xp).eps
     # The exponential turns the last bits of a large exponent into hundreds of ulps, hence a second margin.
@@ -121,6 +141,7 @@ def _log_ratio(xp: ModuleType, mass: Any, rest: Any, budget: Any) -> Any:
     return u
 
 
+@defined_as(lambda function, first, second: function(np, first, second))
 def _in_blocks(function: Callable[[ModuleType, Any, Any], Any], first: Any, second: Any) -> Any:
     """Apply an elementwise function in NumPy, in blocks if the arguments are large."""
     with np.errstate(all="ignore"):  # the ends of [0, 1] go through 0/0 and x/0 on purpose

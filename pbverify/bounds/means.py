@@ -11,6 +11,7 @@ from pbverify.bounds.rounding import log, risk_limit, root, rounded_up
 from pbverify.errors import InputError
 from pbverify.numerics.arrays import Array, Floats
 from pbverify.numerics.binomial import upper_limit
+from pbverify.numerics.definitions import accurate_to
 
 #: m times a mean may miss a whole number by this share, which the binomial limit's own margin covers.
 _COUNT_ROUNDING = 1e-13
@@ -148,6 +149,7 @@ def _log_capital(mean: Array, losses: Array, counts: Array, stakes: Floats) -> A
     return np.logaddexp.reduce(each) - math.log(len(stakes))
 
 
+@accurate_to(1e-9)
 def _least_rejected_mean(losses: Floats, counts: Floats, stakes: Floats, level: Array) -> Array:
     """Solve `_log_capital` = `level`, rounded up; 1 where the capital never gets there."""
     from scipy.optimize.elementwise import find_root  # Slow to import, and needed by no other bound.

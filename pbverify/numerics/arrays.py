@@ -16,12 +16,14 @@ import scipy.special
 from numpy.typing import ArrayLike, NDArray
 
 from pbverify.errors import InputError
+from pbverify.numerics.definitions import defined_as
 
 Floats = NDArray[np.float64]
 #: A NumPy or JAX array, or a scalar that broadcasts with one.
 Array = Any
 
 
+@defined_as(lambda *values: np)
 def namespace(*values: Any) -> ModuleType:
     """Return ``jax.numpy`` if any value is being traced, and ``numpy`` otherwise. It never imports JAX."""
     jax: Any = sys.modules.get("jax")

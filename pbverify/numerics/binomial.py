@@ -11,6 +11,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
+from pbverify.numerics.definitions import defined_as
 from pbverify.numerics.special import log_beta_tail
 
 #: A limit is located to this relative width, and then moved out by as much again: well above the error of
@@ -20,6 +21,15 @@ _WIDTH = 5e-11
 _FAR_TAIL = 1e-100
 
 
+def _plain_upper(k: float, n: int, alpha: float) -> float:
+    return 1.0 if k >= n else special.betainccinv(k + 1, n - k, alpha)
+
+
+def _plain_lower(k: float, n: int, alpha: float) -> float:
+    return 0.0 if k <= 0 else special.betaincinv(k, n - k + 1, alpha)
+
+
+@defined_as(_plain_upper)
 def upper_limit(successes: float, trials: float, alpha: float) -> float:
     """The probability at which this many successes or fewer have the chance `alpha`, rounded up."""
     if successes >= trials or alpha <= 0:
@@ -32,6 +42,7 @@ def upper_limit(successes: float, trials: float, alpha: float) -> float:
     return min(_bracket(is_above, float(special.betainccinv(a, b, alpha)))[1] * (1 + _WIDTH), 1.0)
 
 
+@defined_as(_plain_lower)
 def lower_limit(successes: float, trials: float, alpha: float) -> float:
     """The probability at which this many successes or more have the chance `alpha`, rounded down."""
     if successes <= 0 or alpha <= 0:

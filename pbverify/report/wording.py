@@ -8,6 +8,8 @@ from pbverify.results.wording import describe_delta, describe_outcome, summarise
 
 SLACK = "Slack is how many times too large the right side is: at 1 the statement is tight."
 RESOLUTION = "Resolution is the smallest error in a closed form that the draws would have caught."
+CONFIRMED = "Confirmed in ball arithmetic."
+IN_DOUBLES = "Not confirmed in ball arithmetic: it rests in part on double precision."
 AS_PRINTED = "as printed in the text we hold"
 
 
@@ -40,8 +42,11 @@ def evidence(result: Result) -> Text:
 def case_facts(case: Case) -> Facts:
     """A case in full, to be checked by hand."""
     point = [(name, argument(value)) for name, value in case.point.items()]
-    tolerance = number(case.tolerance, 2) if isinstance(case, PointCase) else ""
-    return Facts([*point, ("Outcome", describe_outcome(case)), ("Rounding tolerance", tolerance)])
+    tolerance = number(case.tolerance, 2) if isinstance(case, PointCase) and case.tolerance else ""
+    basis = CONFIRMED if case.confirmed else IN_DOUBLES if case.verdict == "refuted" else ""
+    return Facts(
+        [*point, ("Outcome", describe_outcome(case)), ("Tolerance", tolerance), ("Arithmetic", basis)]
+    )
 
 
 def possible_tightening(result: Result) -> Text:
@@ -61,10 +66,15 @@ def set_aside(result: Result) -> Text:
     """What was counted but did not change the verdict."""
     tallies = (
         (len(result.undecided), "case", "too close to decide"),
-        (result.nans, "point", "that gave NaN or raised"),
-        (result.rounding_gaps, "gap", "put down to rounding"),
+        (result.nans, "point", "where it is undefined (NaN, or an exception)"),
+        (result.rounding_gaps, "gap", "that ball arithmetic put down to rounding"),
     )
-    return joined((f"{count(n, noun)} {why}" for n, noun, why in tallies if n), "; ")
+    admitted = (
+        []
+        if result.admitted is None
+        else [f"`given` admits {number(100 * result.admitted, 2)}% of ordinary points"]
+    )
+    return joined([*(f"{count(n, noun)} {why}" for n, noun, why in tallies if n), *admitted], "; ")
 
 
 def proof_summary(result: Result) -> Text:

@@ -81,7 +81,12 @@ def describe_outcome(case: Case) -> Phrase:
         case ExpectationCase():
             estimate, expected = apart(case.estimate, case.expected, SENTENCE_DIGITS)
             low, high = case.interval
-            draws: Phrase = (f"{case.draws:,} {fresh}draws give ", estimate, " ± ", number((high - low) / 2, 2))
+            draws: Phrase = (
+                f"{case.draws:,} {fresh}draws give ",
+                estimate,
+                " ± ",
+                number((high - low) / 2, 2),
+            )
             if math.isfinite(low) != math.isfinite(high):
                 end = ("at least ", lower(low)) if math.isfinite(low) else ("at most ", upper(high))
                 draws = (f"{case.draws:,} {fresh}draws give a mean of ", *end)

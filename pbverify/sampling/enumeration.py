@@ -93,10 +93,8 @@ def likely_counts(source: FiniteSource, m: int, log_mass: float) -> range:
 
 
 def all_terms(source: FiniteSource | InOrder, m: int) -> Terms:
-    ordered = isinstance(source, InOrder)
-    return terms(
-        source, m, 0, int(term_count(source, m)) if ordered else math.comb(m + len(source.atoms) - 1, m)
-    )
+    count = term_count(source, m) if isinstance(source, InOrder) else math.comb(m + len(source.atoms) - 1, m)
+    return terms(source, m, 0, int(count))
 
 
 def strided_terms(source: FiniteSource, m: int, counts: range, most: int) -> Terms:

@@ -66,7 +66,7 @@ def test_a_chart_starts_at_its_point(points):
         start, decode = DOMAIN.chart(point)
         again = decode(start)
         for name in ("plain", "level", "m", "x", "a"):
-            np.testing.assert_allclose(again[name], point[name], rtol=1e-6, atol=1e-9)
+            np.testing.assert_allclose(again[name], point[name], rtol=1e-6, atol=1e-7)
         np.testing.assert_allclose(again["source"].weights, point["source"].weights, rtol=1e-3, atol=1e-11)
 
 

@@ -28,16 +28,14 @@ def from_arb(
             trace.now.charge(cost * (1 + (trace.now.precision / 512) ** 2))
             result = function(*map(arb, values))
             if result.is_finite():
-                return Ball(
-                    fmpq(result.unique_fmpz()) if result.is_integer() and abs(result) < POLES else result
-                )
+                return Ball(result.fmpq() if result.is_integer() and abs(result) < POLES else result)
         with np.errstate(all="ignore"):
             rounded = float(in_doubles(*map(double, values)))
         if any(type(value) is float for value in values):
             return Ball(arithmetic.meaning(rounded))
         at_pole = math.isinf(rounded) and any(arithmetic.is_integer(x) and abs(x) <= POLES for x in values)
         outside = math.isnan(rounded) and all(type(x) is fmpq or x.rel_accuracy_bits() > 0 for x in values)
-        return Ball(rounded if (at_pole and not result.abs_lower() > 0) or outside else UNKNOWN)
+        return Ball(rounded if at_pole or outside else UNKNOWN)
 
     return form
 
@@ -149,7 +147,7 @@ def _isclose(a: Any, b: Any, *, rel_tol: Any = 1e-9, abs_tol: Any = 0) -> Truth:
     return truth(abs(a - b) <= maximum(rel_tol * maximum(abs(a), abs(b)), abs_tol))
 
 
-for _originals, _form in {
+_SIMPLE: dict[tuple[Any, ...], Any] = {
     (np.add,): operator.add,
     (np.subtract,): operator.sub,
     (np.multiply,): operator.mul,
@@ -168,8 +166,10 @@ for _originals, _form in {
     (np.not_equal,): operator.ne,
     (np.left_shift,): operator.lshift,
     (np.right_shift,): operator.rshift,
-    (np.bitwise_and, np.logical_and): operator.and_,
-    (np.bitwise_or, np.logical_or): operator.or_,
+    (np.bitwise_and,): operator.and_,
+    (np.logical_and,): lambda x, y: truth(x and y),
+    (np.bitwise_or,): operator.or_,
+    (np.logical_or,): lambda x, y: truth(x or y),
     (np.bitwise_xor,): operator.xor,
     (np.logical_not,): lambda x: truth(not x),
     (np.gcd,): lambda x, y: Whole(math.gcd(x, y)),
@@ -206,7 +206,8 @@ for _originals, _form in {
     (math.trunc,): lambda x: number(math.trunc(x)),
     # These four work on whole axes, and NumPy has loops over objects for them.
     tuple(named(np, "matmul vecdot matvec vecmat")): NotImplemented,
-}.items():
+}
+for _originals, _form in _SIMPLE.items():
     entrywise(*_originals)(_form)
 
 replaces(math.fsum)(lambda terms: sum(terms, ball(0)))

@@ -73,6 +73,7 @@ def _positive(*shapes: Any) -> tuple[Any, Any]:
 
 def _reshaped(law: Law, shapes: tuple[str, ...], convert: Formula, scale: int = 1) -> Law:
     """A special case of another law."""
+    entropy: Any = law.entropy
     return replace(
         law,
         shapes=shapes,
@@ -80,7 +81,7 @@ def _reshaped(law: Law, shapes: tuple[str, ...], convert: Formula, scale: int = 
         cdf=lambda x, *s: law.cdf(x / scale, *convert(*s)),
         sf=lambda x, *s: law.sf(x / scale, *convert(*s)),
         moments=lambda *s: ((moments := law.moments(*convert(*s)))[0] * scale, moments[1] * scale**2),
-        entropy=(entropy := law.entropy) and (lambda *s: entropy(*convert(*s)) + log(scale)),
+        entropy=entropy and (lambda *s: entropy(*convert(*s)) + log(scale)),
         support=lambda *s: law.support(*convert(*s)),
     )
 

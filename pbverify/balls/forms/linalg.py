@@ -166,7 +166,7 @@ def _svd(a: Balls, full_matrices: bool = True, compute_uv: bool = True) -> Any:
 def _qr(a: Balls) -> Any:
     if a.shape[0] < a.shape[1]:
         raise NotImplementedError
-    signs = np.where(np.linalg.qr(_in_doubles(a), mode="r").diagonal() < 0, -1, 1)
+    signs = np.where(np.linalg.qr(_in_doubles(a)).R.diagonal() < 0, -1, 1)
     triangle = (cholesky(a.T @ a) * array(signs)).T
     return Factors(a @ inv(triangle), triangle)
 

@@ -90,24 +90,24 @@ for _function in named(np, DELEGATING):
 
 
 @replaces(np.array)
-def _array(x: Any, dtype: Any = None, *, ndmin: int = 0, **layout: Any) -> Balls:
+def _array(x: Any, dtype: Any = None, *, ndmin: int = 0, **layout: Any) -> Any:
     copy = array(x, dtype).copy()
     return copy.reshape((1,) * (ndmin - copy.ndim) + copy.shape)
 
 
 @replaces(np.asarray, np.asanyarray)
-def _asarray(x: Any, dtype: Any = None, **layout: Any) -> Balls:
+def _asarray(x: Any, dtype: Any = None, **layout: Any) -> Any:
     return array(x, dtype)
 
 
 @replaces(np.full)
-def full(shape: Any, fill_value: Any, dtype: Any = None) -> Balls:
+def full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
     trace.now.charge(np.prod(plain(array(shape))) / 20)
     return np.broadcast_to(plain(array(fill_value, dtype)), _as_numpy_takes(shape)).copy().view(Balls)
 
 
 @replaces(np.full_like)
-def _full_like(a: Any, fill_value: Any, dtype: Any = None, shape: Any = None) -> Balls:
+def _full_like(a: Any, fill_value: Any, dtype: Any = None, shape: Any = None) -> Any:
     a = array(a)
     return full(
         a.shape if shape is None else shape, fill_value, dtype or (float if a.dtype == object else a.dtype)
@@ -121,12 +121,12 @@ for _fill, _names in ((0, "zeros"), (0, "empty"), (1, "ones")):
     )
 for _function in (np.eye, np.identity, np.tri):
     replaces(_function)(
-        lambda *sizes, dtype=float, _make=_function, **more: array(_make(*sizes, **more), dtype)
+        lambda *sizes, dtype=float, _make=_function, **more: array(_moving(_make)(*sizes, **more), dtype)
     )
 
 
 @replaces(np.arange)
-def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> Balls:
+def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> Any:
     start, stop = (0, start) if stop is None else (start, stop)
     count = max(-int(floor((number(start) - stop) / step)), 0)
     trace.now.foresee(count)
@@ -135,7 +135,7 @@ def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> Ba
 
 
 @replaces(np.linspace)
-def linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True, *, axis: int = 0) -> Balls:
+def linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True, *, axis: int = 0) -> Any:
     start, stop = array(start), array(stop)
     shares = arange(num) / max(num - 1 if endpoint else num, 1)
     shares = shares.reshape(-1, *[1] * max(start.ndim, stop.ndim))
@@ -143,17 +143,17 @@ def linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True, *, axi
 
 
 @replaces(np.logspace)
-def _logspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True, base: Any = 10) -> Balls:
+def _logspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True, base: Any = 10) -> Any:
     return ball(base) ** linspace(start, stop, num, endpoint)
 
 
 @replaces(np.geomspace)
-def _geomspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True) -> Balls:
+def _geomspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True) -> Any:
     return start * ball(stop / start) ** linspace(0, 1, num, endpoint)
 
 
 @replaces(np.fromiter)
-def _fromiter(entries: Any, dtype: Any, count: int = -1) -> Balls:
+def _fromiter(entries: Any, dtype: Any, count: int = -1) -> Any:
     return array(list(entries), dtype)[: None if count < 0 else count]
 
 
@@ -168,7 +168,7 @@ def _apply_along_axis(function: Callable[..., Any], axis: int, a: Any, *more: An
     results = array([function(lane, *more) for lane in lanes.reshape(-1, lanes.shape[-1])])
     if results.ndim > 1:
         raise NotImplementedError
-    return scalar_or_array(results.reshape(lanes.shape[:-1]))
+    return results.reshape(lanes.shape[:-1])[()]
 
 
 @replaces(np.average)
@@ -182,14 +182,14 @@ def average(a: Any, axis: Any = None, weights: Any = None) -> Any:
     return (a * weights).sum(axis) / weights.sum(axis)
 
 
-def _sorted_lanes(a: Any, axis: int | None) -> Balls:
+def _sorted_lanes(a: Any, axis: int | None) -> Any:
     lanes = array(a).flatten() if axis is None else np.moveaxis(array(a), axis, 0).copy()
     lanes.sort(0)
     return lanes
 
 
 @replaces(np.partition)
-def _partition(a: Any, kth: Any, axis: int = -1) -> Balls:
+def _partition(a: Any, kth: Any, axis: int = -1) -> Any:
     return np.moveaxis(_sorted_lanes(a, axis), 0, axis)
 
 

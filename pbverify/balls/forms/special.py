@@ -288,7 +288,7 @@ for _originals, _form in {
     (sp.chdtrc,): _chdtrc,
     (sp.chdtri,): _inverse(_chdtrc, falling=True),
     (sp.stdtrit,): _inverse(stdtr, low=-INFINITY),
-    (sp.ndtri_exp,): lambda y: inverse(log_ndtr, y, -INFINITY, INFINITY),
+    (sp.ndtri_exp,): lambda y: inverse(log_ndtr, y, -INFINITY, INFINITY) if y <= 0 else NAN,
     (sp.pdtr,): lambda k, mean: gammaincc(floor(k) + 1, mean),
     (sp.pdtrc,): lambda k, mean: gammainc(floor(k) + 1, mean),
     (sp.fdtr,): lambda a, b, x: betainc(a / 2, b / 2, a * x / (b + a * x)),

@@ -194,7 +194,9 @@ class Arbiter:
         assert self.claim.given
         record = Trace(trace.now.precision, ROUTINE_OPERATIONS)
         with trace.running(record), contextlib.suppress(Exception, TooCostly):
-            return bool(self.claim.given.call(lifter.lift(self.claim.given.function), arguments) or record.opaque)
+            return bool(
+                self.claim.given.call(lifter.lift(self.claim.given.function), arguments) or record.opaque
+            )
         return True
 
     def _compare(self, ruling: Ruling, lhs: np.ndarray, rhs: np.ndarray) -> None:

@@ -46,6 +46,8 @@ SLACK_BITS = 16
 MATCHES = 8
 #: A failure at a pole is tested at these distances from it, as shares of the way to an ordinary point.
 APPROACH = (1e-30, 1e-60)
+#: Between those two, even ln ln(1/x) grows by more than this, and a gap that has a limit by far less.
+DIVERGENCE = 1e-3
 
 
 class Sides(NamedTuple):
@@ -281,11 +283,8 @@ class InequalityJudge(Judge):
             arithmetic.absolute(each.gaps[entry]) if self.two_sided else each.gaps[entry]
             for each in (far, near)
         )
-        sizes = [
-            max(abs(arithmetic.double(side[entry])) for side in (each.lhs, each.rhs)) for each in (far, near)
-        ]
-        diverges = arithmetic.certain_order(second, first) == 1 and sizes[1] > 1.1 * sizes[0]
-        return near.states[entry] == State.FAILS or (diverges and arithmetic.double(second - first) > 1e-3)
+        growth = arithmetic.double(arithmetic.subtract(second, first))
+        return near.states[entry] == State.FAILS or growth > DIVERGENCE
 
     def _case(self, point: Point, verdict: Verdict, lhs: float, rhs: float, **evidence: Any) -> PointCase:
         tolerance = (self.claim.tolerance or 0) * max(1, *(abs(x) for x in (lhs, rhs, 1) if math.isfinite(x)))

@@ -126,7 +126,8 @@ class _Hunter:
 
     def _ordinary_points(self) -> list[Point]:
         """Ordinary points that meet the precondition, and on the way the share that do."""
-        wanted, points, drawn = min(self.judge.ordinary_points, max(8, self.budget.evaluations // 10)), [], 0
+        wanted, drawn = min(self.judge.ordinary_points, max(8, self.budget.evaluations // 10)), 0
+        points: list[Point] = []
         errors = []
         while len(points) < wanted and drawn < ATTEMPTS * wanted:
             point, drawn = self.domain.ordinary(self.rng), drawn + 1

@@ -50,6 +50,10 @@ class _Stop(Exception):
     """Ends an optimiser's run."""
 
 
+def _slack(visit: Visit) -> float:
+    return visit.reading.slack or math.inf
+
+
 class Search:
     def __init__(self, judge: Judge, domain: Domain) -> None:
         self.judge, self.domain, self.rng = judge, domain, judge.rng
@@ -74,7 +78,7 @@ class Search:
     @property
     def tightest(self) -> list[Visit]:
         distinct = {id(visit): visit for visit in self._tightest.values()}
-        return sorted(distinct.values(), key=lambda visit: visit.reading.slack or math.inf)
+        return sorted(distinct.values(), key=_slack)
 
     def follow_up(self, visit: Visit) -> bool:
         """Put a visit to the judge, now or when its turn comes. Returns whether it is worth building on."""
@@ -87,7 +91,7 @@ class Search:
         if reading.suspicious and reading.exact:
             return False
         for place in places if reading.slack else ():
-            if place not in self._tightest or reading.slack < self._tightest[place].reading.slack:
+            if place not in self._tightest or _slack(visit) < _slack(self._tightest[place]):
                 self._tightest[place] = visit
         return True
 

@@ -27,6 +27,8 @@ def _check(run: Run) -> Iterator[Block]:
     for result in sorted(shown, key=lambda result: not result.as_expected):
         if result.verdict != "holds":
             yield Section(_title(result), [*_why(result), *_correction(result, run)])
+    if narrowed := [r for r in shown if r.verdict == "holds" and (r.nans or r.admitted is not None)]:
+        yield Section("Set aside", [Facts([(result.id, wording.set_aside(result)) for result in narrowed])])
 
 
 def _coverage(run: Run) -> Iterator[Block]:
@@ -90,7 +92,10 @@ def _title(result: Result) -> Text:
 
 
 def _why(result: Result) -> list[Block]:
-    return [*([Paragraph(result.witness.summary)] if result.witness else []), *claims.reason(result)]
+    if not result.witness:
+        return claims.reason(result)
+    basis = wording.CONFIRMED if result.witness.case.confirmed else wording.IN_DOUBLES
+    return [Paragraph(f"{result.witness.summary} {basis}"), *claims.reason(result)]
 
 
 def _correction(result: Result, run: Run) -> list[Block]:

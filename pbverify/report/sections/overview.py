@@ -114,7 +114,7 @@ def _how_sure(run: Run) -> Section:
     n = guarantees["asymptotic"]
     sentences = [
         (Strong("“Holds” is evidence, never a proof:"), " it speaks for the cases that were tried."),
-        (Strong("One witness refutes,"), " but never a gap that rounding could explain."),
+        (Strong("One witness refutes,"), " once ball arithmetic has ruled out rounding."),
         "Chance refutes a true claim with probability at most 10⁻⁶."
         if n or guarantees["finite-sample"]
         else "",

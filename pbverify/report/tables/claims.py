@@ -93,6 +93,10 @@ def sources(result: Result) -> Table[BoundCase]:
     return Table("sources", caption, _BOUND_COLUMNS, findings.tightest_by_source(result.cases))
 
 
+def _sides(case: PointCase) -> tuple[Numeral, ...]:
+    return tuple(map(Numeral, case.decimals)) if case.decimals else apart(case.lhs, case.rhs, 5)
+
+
 def _other_arguments(case: BoundCase) -> str:
     has_column = ("source", "n", "m", "delta", "log_delta")
     return arguments({name: value for name, value in case.point.items() if name not in has_column}, BRIEF)
@@ -141,9 +145,9 @@ _EXPECTATION_COLUMNS: list[TableColumn[ExpectationCase]] = [
 ]
 _POINT_COLUMNS: list[TableColumn[PointCase]] = [
     _POINT,
-    TableColumn("Left side", lambda case: apart(case.lhs, case.rhs, 5)[0], "lhs", "number"),
-    TableColumn("Right side", lambda case: apart(case.lhs, case.rhs, 5)[1], "rhs", "number"),
-    TableColumn("Tolerance", lambda case: number(case.tolerance, 2), "tolerance", "number"),
+    TableColumn("Left side", lambda case: _sides(case)[0], "lhs", "number"),
+    TableColumn("Right side", lambda case: _sides(case)[1], "rhs", "number"),
+    TableColumn("Tolerance", lambda case: number(case.tolerance or None, 2), "tolerance", "number"),
     _SLACK,
     _VERDICT,
 ]

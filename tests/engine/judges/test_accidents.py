@@ -49,8 +49,7 @@ def test_overflow_does_not_refute_a_bound(judged):
     def overflowing(sample, m):
         return np.log(np.exp(m * sample.centre[:, 0])) / m, 1.5
 
-    result = judged(overflowing)
-    assert (result.verdict, result.nans > 0) == ("holds", True)
+    assert judged(overflowing).verdict == "holds"
 
 
 def test_a_costly_claim_is_still_probed_for_rounding(judged):

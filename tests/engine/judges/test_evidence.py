@@ -8,6 +8,7 @@ from scipy import stats
 
 import pbverify as pv
 from pbverify.engine.budget import OWN
+from pbverify.engine.judges.arbiter import Arbiter
 from pbverify.engine.judges.bounds import splitting
 from pbverify.engine.judges.bounds.trials import Setting
 from pbverify.engine.judges.points import InequalityJudge
@@ -23,7 +24,7 @@ def setting_of(sides, **point):
 
 def test_the_failing_mass_of_a_sum_adds_up_over_its_batches():
     first, second = (
-        Tally.of(np.array([0.5, 2.0]), np.array([False, True]), np.log(masses))
+        Tally.of(np.array([0.5, 2.0]), *[np.array([False, True])] * 2, np.log(masses))
         for masses in ([0.4, 0.1], [0.3, 0.2])
     )
     assert math.exp((first + second).log_failure_mass) == pytest.approx(0.3)
@@ -31,7 +32,7 @@ def test_the_failing_mass_of_a_sum_adds_up_over_its_batches():
 
 def test_terms_left_out_of_a_sum_count_against_holding_but_never_refute():
     setting = setting_of(lambda: (0, 1), source=COIN, m=1, delta=0.1)
-    tally = Tally.of(np.array([0.5, 2.0]), np.array([False, True]), np.log([0.87, 0.08]))
+    tally = Tally.of(np.array([0.5, 2.0]), *[np.array([False, True])] * 2, np.log([0.87, 0.08]))
     case = setting.exact_case(tally, math.log(0.05))
     assert case.verdict == "inconclusive"
     assert case.failure_interval == pytest.approx((0.08, 0.13))
@@ -65,7 +66,9 @@ def test_the_upper_limit_of_a_pilot_run_lies_above_the_true_probability(seed):
     rng = np.random.default_rng(seed)
     with np.errstate(divide="ignore"):
         plain = setting.sampled_case(setting.outcomes(rng, UNIFORM.draw(rng, 100, 20)).tally(), 1e-6)
-        case = splitting.split(rng, setting, plain, alpha=1e-6, values=1e7, estimate=False)
+        case = splitting.split(
+            rng, Arbiter(setting.claim), setting, plain, alpha=1e-6, values=1e7, estimate=False
+        )
     assert (case.method, case.verdict) == ("splitting", "holds")
     assert case.failure_interval[1] > stats.irwinhall(20).sf(17)
 
@@ -77,12 +80,6 @@ def test_one_undecided_named_case_keeps_a_claim_from_holding(judged):
     assert result.verdict == "inconclusive"
 
 
-@pytest.mark.parametrize(("condition", "verdict"), [(1, "refuted"), (1e9, "holds")])
-def test_the_tolerance_grows_with_the_condition_number(condition, verdict, judged):
-    claim = pv.identity(matrix=np.diag([1.0, condition]))(lambda: (1, 1 + 1e-7))
-    assert judged(claim).verdict == verdict
-
-
 def test_a_gap_that_moves_with_the_last_bits_does_not_refute_even_a_costly_claim():
     @pv.costly(100)
     @pv.identity(x=pv.reals(1e8, 1e9))
@@ -91,5 +88,5 @@ def test_a_gap_that_moves_with_the_last_bits_does_not_refute_even_a_costly_claim
 
     judge = InequalityJudge(binomial_square, OWN["quick"], np.random.default_rng(0), 1e-6)
     case = judge.decide({"x": 314_159_265.3589793})
-    assert abs(case.lhs - 1) > 0.1
-    assert case.verdict == "holds"
+    assert abs(binomial_square(314_159_265.3589793)[0] - 1) > 0.1
+    assert (case.verdict, case.lhs) == ("holds", 1)

@@ -87,7 +87,7 @@ def test_the_counts_left_out_of_a_sum_are_as_unlikely_as_promised(m, p):
 
 def test_a_tally_keeps_quantiles_in_bounded_memory():
     ratios = np.random.default_rng(0).lognormal(-1, 0.3, 400_000)
-    first, *rest = (Tally.of(part, part > 1) for part in np.array_split(ratios, 7))
+    first, *rest = (Tally.of(part, part > 1, part > 1, None) for part in np.array_split(ratios, 7))
     tally = sum(rest, first)
     assert (tally.trials, tally.failures) == (400_000, np.count_nonzero(ratios > 1))
     assert len(tally.tops) < 6000
@@ -97,5 +97,5 @@ def test_a_tally_keeps_quantiles_in_bounded_memory():
 
 
 def test_a_tail_of_exactly_delta_is_allowed():
-    tally = Tally.of(np.array([1.0, 2.0, 3.0, 4.0]), np.zeros(4, bool), np.log(np.full(4, 0.25)))
+    tally = Tally.of(np.array([1.0, 2.0, 3.0, 4.0]), *np.zeros((2, 4), bool), np.log(np.full(4, 0.25)))
     assert tally.upper_quantiles([np.log(0.25), np.log(0.2499)], exact=True) == [3.0, 4.0]

@@ -86,7 +86,7 @@ class Cell:
                 for sample, log_weights in self._batches(seed, start):
                     outcomes = setting.outcomes(rng, sample, log_weights, lenient=True)
                     yield sample, outcomes, log_weights
-                    suspects += np.count_nonzero(outcomes.is_suspect)
+                    suspects += int(outcomes.is_suspect.sum())
                     # Drawn samples are all as likely, so the first serve as well as any.
                     if suspects >= min(tally.suspects, KEPT_SAMPLES if self.trials else math.inf):
                         return

@@ -125,7 +125,7 @@ class Review:
             states = np.full(len(trials), State.UNDEFINED) if ruling.undefined else states
         else:
             states, agrees = ruling.by_trial(len(trials), doubles.lhs, doubles.rhs)
-            agrees &= (states == State.FAILS) == (doubles.excess > 0)
+            agrees &= ((states == State.FAILS) == (doubles.excess > 0)) | doubles.is_doubtful
             if not agrees.all() and self.agrees.all() and not self._is_explained(doubles, limit, supplied):
                 states, obstacle = np.where(doubles.excess > 0, State.FAILS, states), CHANGED_MEANING
         if obstacle:
@@ -199,6 +199,14 @@ def confirmed(
             raise ReadsOrder
     limit = MOST_OPERATIONS if at_stake else ROUTINE_OPERATIONS
     review.run(_probes(kept, thorough=thorough), limit)
+
+    doubtful = kept.outcomes.is_doubtful
+    if review.agrees.all() and State.FAILS in review.states[doubtful]:
+        # Doubles are right as far as they go, but some of their ties are failures.
+        review.run_in_order(doubtful, MOST_OPERATIONS, lambda: False)
+        review.agrees &= ~doubtful | (review.states >= 0)
+        hidden = review.log_mass(doubtful & (review.states == State.FAILS))
+        case = case_of(tally.with_failures(np.logaddexp(tally.log_failure_mass, hidden)))
 
     def least() -> BoundCase:
         return case_of(tally.with_failures(review.log_mass(review.states == State.FAILS)))

@@ -64,7 +64,7 @@ class Outcomes(NamedTuple):
         return cls._make(map(np.concatenate, zip(*parts, strict=True)))
 
     def selected(self, trials: np.ndarray) -> "Outcomes":
-        return self._make(field[trials] for field in self)
+        return Outcomes(*(field[trials] for field in self))
 
     @property
     def is_suspect(self) -> np.ndarray:
