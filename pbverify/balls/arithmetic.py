@@ -131,7 +131,7 @@ def floor(x: Value) -> Value:
         return x + arb(-0.5, 0.5)
     whole = x.floor().unique_fmpz()
     trace.now.guessed |= whole is None
-    return fmpq(x.upper().floor().unique_fmpz() if whole is None else whole)
+    return x.upper().floor().fmpq() if whole is None else fmpq(whole)
 
 
 def absolute(x: Value) -> Value:

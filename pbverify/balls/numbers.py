@@ -18,7 +18,7 @@ WHOLE_BITS = 2**20
 BITS_PER_OPERATION = 256
 _LARGEST, _SMALLEST = arb(1e308), arb(1e-307)
 
-_operator: Any
+_operator: Any = None
 
 
 class Scalar:

@@ -8,8 +8,6 @@ from pbverify.results.wording import describe_delta, describe_outcome, summarise
 
 SLACK = "Slack is how many times too large the right side is: at 1 the statement is tight."
 RESOLUTION = "Resolution is the smallest error in a closed form that the draws would have caught."
-CONFIRMED = "Confirmed in ball arithmetic."
-IN_DOUBLES = "Not confirmed in ball arithmetic: it rests in part on double precision."
 AS_PRINTED = "as printed in the text we hold"
 
 
@@ -39,13 +37,28 @@ def evidence(result: Result) -> Text:
     return joined([slack, resolution, asymptotic or _amount_tried(result)]) or result.reason
 
 
+def arithmetic(case: Case) -> str:
+    """What rules out rounding."""
+    if case.confirmed:
+        return "Confirmed in ball arithmetic."
+    if case.verdict != "refuted":
+        return ""
+    if isinstance(case, BoundCase) and case.reviewed:
+        return f"Ball arithmetic agrees on the {count(case.reviewed, 'sample')} that it ran, the narrowest failure included."
+    return "Not confirmed in ball arithmetic: it rests in part on double precision."
+
+
 def case_facts(case: Case) -> Facts:
     """A case in full, to be checked by hand."""
     point = [(name, argument(value)) for name, value in case.point.items()]
     tolerance = number(case.tolerance, 2) if isinstance(case, PointCase) and case.tolerance else ""
-    basis = CONFIRMED if case.confirmed else IN_DOUBLES if case.verdict == "refuted" else ""
     return Facts(
-        [*point, ("Outcome", describe_outcome(case)), ("Tolerance", tolerance), ("Arithmetic", basis)]
+        [
+            *point,
+            ("Outcome", describe_outcome(case)),
+            ("Tolerance", tolerance),
+            ("Arithmetic", arithmetic(case)),
+        ]
     )
 
 

@@ -49,6 +49,8 @@ class BoundCase(Evidence):
     trials: int = 0
     failures: int = 0
     terms: int = 0
+    #: How many of the samples behind a refutation were run again in ball arithmetic.
+    reviewed: int = 0
     failure_interval: tuple[float, float]
     log_failure: Number | None = None
     #: How many times too large the bound is: 1 over the lower 1 − δ quantile of lhs/rhs.

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from pydantic import JsonValue
 
@@ -88,8 +88,8 @@ def describe_outcome(case: Case) -> Phrase:
                 number((high - low) / 2, 2),
             )
             if math.isfinite(low) != math.isfinite(high):
-                end = ("at least ", lower(low)) if math.isfinite(low) else ("at most ", upper(high))
-                draws = (f"{case.draws:,} {fresh}draws give a mean of ", *end)
+                limit_words = ("at least ", lower(low)) if math.isfinite(low) else ("at most ", upper(high))
+                draws = (f"{case.draws:,} {fresh}draws give a mean of ", *limit_words)
             return (*draws, f", {'but' if is_refuted else 'and'} the closed form gives ", expected)
     against = ", above" if is_refuted else ", and"
     if case.method == "exact" and case.delta < SMALLEST_DELTA:
@@ -121,7 +121,7 @@ def describe_region(cases: Sequence[Case], total: int) -> str:
     """Where several cases of one kind lie."""
     if len(cases) < 2:
         return ""
-    values = {name: [case.point.get(name) for case in cases] for name in cases[0].point}
+    values: dict[str, list[Any]] = {name: [case.point.get(name) for case in cases] for name in cases[0].point}
     spans = [
         f"{name} = {number(low)}"
         if (low := min(row)) == max(row)

@@ -94,8 +94,10 @@ def _title(result: Result) -> Text:
 def _why(result: Result) -> list[Block]:
     if not result.witness:
         return claims.reason(result)
-    basis = wording.CONFIRMED if result.witness.case.confirmed else wording.IN_DOUBLES
-    return [Paragraph(f"{result.witness.summary} {basis}"), *claims.reason(result)]
+    return [
+        Paragraph(f"{result.witness.summary} {wording.arithmetic(result.witness.case)}"),
+        *claims.reason(result),
+    ]
 
 
 def _correction(result: Result, run: Run) -> list[Block]:

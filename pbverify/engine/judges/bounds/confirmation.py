@@ -102,6 +102,11 @@ class Review:
     def operations(self) -> float:
         return self.arbiter.operations - self._start
 
+    @property
+    def count(self) -> int:
+        """How many samples were run, all of them rigorously."""
+        return int(np.count_nonzero(self.states >= 0)) * self.is_rigorous
+
     def log_mass(self, chosen: np.ndarray) -> float:
         return float(np.logaddexp.reduce(self.kept.log_weights[chosen], initial=-math.inf))
 
@@ -219,7 +224,12 @@ def confirmed(
                 failing, allowance, lambda: least().verdict == "refuted" or not review.agrees.all()
             )
         if review.agrees.all():
-            return case.model_copy(update={"confirmed": review.is_rigorous and least().verdict == "refuted"})
+            return case.model_copy(
+                update={
+                    "confirmed": review.is_rigorous and least().verdict == "refuted",
+                    "reviewed": review.count,
+                }
+            )
     if review.agrees.all():
         _raise_if_undefined(review, case)
         return case
@@ -253,6 +263,7 @@ def confirmed(
     )
     evidence = {
         "verdict": verdict,
+        "reviewed": review.count,
         "failure_interval": (low.failure_interval[0], high.failure_interval[1]),
         "confirmed": review.is_rigorous and verdict != "inconclusive",
         "doubt": doubt if high.verdict == "refuted" and verdict == "inconclusive" else None,

@@ -181,7 +181,8 @@ def split(
                 rng, arbiter, setting, [sample for _, sample in replicates if sample is not None]
             )
             checked = {
-                "confirmed": review.is_rigorous and bool(review.states.min() >= 0),
+                "confirmed": review.count == len(review.states),
+                "reviewed": review.count,
                 "doubt": review.obstacle,
             }
             if not review.agrees.all():
