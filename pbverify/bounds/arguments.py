@@ -31,6 +31,10 @@ class _Range(NamedTuple):
     #: Values of a larger size are cut to this one.
     cap: float = math.inf
 
+    @property
+    def ends(self) -> tuple[float, float]:
+        return max(self.low, -self.cap), min(self.high, self.cap)
+
 
 _PROBABILITY = _Range(0, 1, "lie in [0, 1]")
 _FRACTION = _Range(0, 1, "lie strictly between 0 and 1", is_open=True)
@@ -114,6 +118,10 @@ def frequencies(counts: Any, shape: tuple[int, ...]) -> tuple[Array, int]:
 
 def _concrete(name: str, value: Any) -> Array:
     allowed = _RANGES[name]
+    floor, ceiling = allowed.ends
+    # A search passes millions of single numbers, most of them well inside their range.
+    if isinstance(value, float) and floor < value < ceiling and not allowed.is_whole:
+        return np.float64(value)
     try:
         given = np.asarray(value)
         array: Any = given.astype(float, copy=False)[()] + 0.0  # -0.0 would flip the sign of an infinity
@@ -131,7 +139,6 @@ def _concrete(name: str, value: Any) -> Array:
         if (fractional := abs(array - whole) > _DOUBLE * (1 + whole)).any():
             raise InputError(f"{name} must {allowed.wording}, not {array[fractional][0]}.")
         return whole
-    floor, ceiling = max(allowed.low, -allowed.cap), min(allowed.high, allowed.cap)
     return array if floor <= low and high <= ceiling else clipped(np, array, floor, ceiling)
 
 
@@ -141,8 +148,7 @@ def _traced(xp: ModuleType, name: str, value: Any) -> Array:
     valid = _admits(allowed, array, _ULPS * float(max(coarsest, precision(xp).eps)))
     if allowed.is_whole:
         valid &= array == xp.rint(array)
-    floor, ceiling = max(allowed.low, -allowed.cap), min(allowed.high, allowed.cap)
-    return clipped(xp, array * xp.where(valid, 1.0, xp.nan), floor, ceiling)
+    return clipped(xp, array * xp.where(valid, 1.0, xp.nan), *allowed.ends)
 
 
 def _admits(allowed: _Range, value: Array, slack: float) -> Array:

@@ -46,6 +46,8 @@ def checked_target(
         target = Target(prior, rows, shares, float(inverse_temperature), record, labels)
         positions = _try_loss(target, loss, weighted=weights is not None)
         smooth = _has_gradient(target, positions) if smooth is None else smooth
+    elif y is None:
+        raise InputError("A loss of the margin needs labels y. Without them, pass a function loss(w, X, y).")
     else:
         rows = signed_rows(X, y)
         target = Target(prior, rows, _shares(weights, len(rows)), float(inverse_temperature), find_loss(loss))

@@ -21,12 +21,15 @@ Floats = NDArray[np.float64]
 #: A NumPy or JAX array, or a scalar that broadcasts with one.
 Array = Any
 
+_PLAIN = frozenset({float, int, type(None), np.float64, np.ndarray})
+
 
 def namespace(*values: Any) -> ModuleType:
     """Return ``jax.numpy`` if any value is being traced, and ``numpy`` otherwise. It never imports JAX."""
     jax: Any = sys.modules.get("jax")
-    traced = jax and any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(values))
-    return jax.numpy if traced else np
+    if jax is None or _PLAIN.issuperset(map(type, values)):
+        return np
+    return jax.numpy if any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(values)) else np
 
 
 def special(xp: ModuleType) -> ModuleType:
@@ -37,6 +40,11 @@ def special(xp: ModuleType) -> ModuleType:
 def precision(xp: ModuleType) -> Any:
     """Return the ``finfo`` of the floats in which `xp` computes at present."""
     return xp.finfo(float if xp is np else xp.result_type(float))
+
+
+def compiled(xp: ModuleType, function: Callable[..., Any]) -> Callable[..., Any]:
+    """Return the function, under `jit` for JAX, so that an eager `grad` does not compile its loops anew."""
+    return function if xp is np else sys.modules["jax"].jit(function)
 
 
 def count_down(xp: ModuleType, count: int, step: Callable[[Any, Any], Any], state: Any) -> Any:

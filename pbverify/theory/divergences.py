@@ -92,7 +92,7 @@ def numpyro_kl(q: Any, p: Any) -> Any:
         q, p = as_posterior(q), as_posterior(p, "p")
     except InputError as error:
         raise NotImplementedError(str(error)) from None
-    xp, batch = namespace(q, p), np.broadcast_shapes(q.batch_shape, p.batch_shape)
+    xp, batch = namespace(q, p), np.broadcast_shapes(q.batch, p.batch)
     if not batch:
         return xp.asarray(kl_divergence(q, p))[()]
     pair = broadcast(q, batch), broadcast(p, batch)

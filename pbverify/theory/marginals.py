@@ -6,12 +6,10 @@ from functools import cached_property
 from types import ModuleType
 from typing import Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pbverify.numerics.arrays import count_down, namespace, precision, special
+from pbverify.numerics.arrays import compiled, count_down, namespace, precision, special
 from pbverify.numerics.special import beta_fraction, log_gamma_ratio
 
 
@@ -121,7 +119,7 @@ class StudentMarginal(Marginal):
 
     def _tail(self, xp: ModuleType, a: Any) -> Any:
         if xp is not np:
-            return self._traced_masses(self.shape, a)[1]
+            return compiled(xp, self._traced_masses)(self.shape, a)[1]
         tail, near = np.asarray(special(np).stdtr(self.shape, -a)), a < self._NEAR_ZERO
         if near.any():
             tail[near] = (1 - self._central(np, a[near])) / 2
@@ -129,29 +127,28 @@ class StudentMarginal(Marginal):
 
     def _central(self, xp: ModuleType, a: Any) -> Any:
         if xp is not np:
-            return self._traced_masses(self.shape, a)[0]
+            return compiled(xp, self._traced_masses)(self.shape, a)[0]
         nu, square = self.shape, np.minimum(a, 1.0) ** 2
         near = special(np).betainc(0.5, nu / 2, square / (nu + square))
         return np.where(a < 1, near, 1 - 2 * special(np).stdtr(nu, -a))[()]
 
     @staticmethod
-    @jax.jit
     def _traced_masses(nu: Any, a: Any) -> tuple[Any, Any]:
         """`_central` and `_tail`. JAX's betainc fails at large ν, and has no gradient at 0 or in ν."""
-        law = StudentMarginal(nu)
-        edge = jnp.minimum(jnp.sqrt(nu), law._SERIES_RANGE)
-        near, far = jnp.where(a < edge, a, 0.0), jnp.where(a < edge, edge, law._capped(jnp, a))
+        xp, law = namespace(a), StudentMarginal(nu)
+        edge = xp.minimum(xp.sqrt(nu), law._SERIES_RANGE)
+        near, far = xp.where(a < edge, a, 0.0), xp.where(a < edge, edge, law._capped(xp, a))
         share = near**2 / (nu + near**2)
 
         def nest(k: Any, inner: Any) -> Any:
             return 1 + inner * ((nu - 1) / 2 + k) * share / (k + 0.5)
 
-        series = count_down(jnp, law._SERIES_TERMS, nest, jnp.ones_like(share))
-        central = 2 * near * law._density(jnp, near) * series
+        series = count_down(xp, law._SERIES_TERMS, nest, xp.ones_like(share))
+        central = 2 * near * law._density(xp, near) * series
         x, y = 1 / (1 + far**2 / nu), 1 / (1 + nu / far**2)
-        front = law._mode * law._power(jnp, far, nu / 2) * jnp.sqrt(nu * y)
-        tail = front / (2 * beta_fraction(jnp, nu / 2, 0.5, x, y))
-        return jnp.where(a < edge, central, 1 - 2 * tail), jnp.where(a < edge, (1 - central) / 2, tail)
+        front = law._mode * law._power(xp, far, nu / 2) * xp.sqrt(nu * y)
+        tail = front / (2 * beta_fraction(xp, nu / 2, 0.5, x, y))
+        return xp.where(a < edge, central, 1 - 2 * tail), xp.where(a < edge, (1 - central) / 2, tail)
 
     @staticmethod
     def _excess_ratios(nu: Any, a: Any) -> tuple[Any, Any]:
@@ -174,7 +171,7 @@ class StudentMarginal(Marginal):
         second = ((nu + a * a) * tail - (nu - 3) * a * first) / second_gap
         if namespace(nu) is not np or nu >= self._LARGE_NU:
             large = (a >= self._LARGE_A) & (nu >= self._LARGE_NU)
-            find = self._excess_ratios if xp is np else jax.jit(self._excess_ratios)
+            find = compiled(xp, self._excess_ratios)
             ratios = find(xp.where(large, nu, self._LARGE_NU), xp.where(large, a, self._LARGE_A))
             first = xp.where(large, tail * ratios[0], first)
             second = xp.where(large, first * ratios[1], second)

@@ -55,11 +55,11 @@ class Elliptical(Distribution):
     def __init__(self, family: Family, loc: Any, scatter: Any, scale_tril: Any, shape: Any) -> None:
         self.family_record, self.shape_parameter = family, shape
         self.loc, self.scatter, self.scale_tril = loc, scatter, scale_tril
-        super().__init__(event_shape=loc.shape[-1:], validate_args=False)
+        super().__init__(self.batch, loc.shape[-1:], validate_args=False)
 
     @property
-    def batch_shape(self) -> tuple[int, ...]:
-        """Read off the parameters, to which `scan` and `vmap` add axes without making a new posterior."""
+    def batch(self) -> tuple[int, ...]:
+        """The parameters' batch shape. `scan` and `vmap` change it, and leave NumPyro's `batch_shape` behind."""
         shapes = self.loc.shape[:-1], self.scale_tril.shape[:-2], getattr(self.shape_parameter, "shape", ())
         return np.broadcast_shapes(*shapes) if any(shapes) else ()
 
@@ -78,7 +78,7 @@ class Elliptical(Distribution):
         """The location, or NaN if the tails are too heavy for a mean."""
         family, n, shape = self.law
         xp = namespace(self.loc, shape)
-        exists = xp.broadcast_to(family.has_mean(n, shape), self.batch_shape)
+        exists = xp.broadcast_to(family.has_mean(n, shape), self.batch)
         return xp.where(exists[..., None], self.loc, np.nan)
 
     @property
@@ -86,7 +86,7 @@ class Elliptical(Distribution):
         """Var Z times the scatter; infinite if Var Z is."""
         family, n, shape = self.law
         xp = namespace(self.scatter, shape)
-        variance = xp.broadcast_to(family.variance(xp, n, shape), self.batch_shape)[..., None, None]
+        variance = xp.broadcast_to(family.variance(xp, n, shape), self.batch)[..., None, None]
         return xp.where(xp.isinf(variance) & (self.scatter == 0), 0.0, variance) * self.scatter
 
     @property
@@ -96,7 +96,7 @@ class Elliptical(Distribution):
 
     def sample(self, key: Any, sample_shape: tuple[int, ...] = ()) -> jax.Array:
         """Draw vectors, differentiably in the location and the scatter."""
-        (family, n, shape), size = self.law, (*sample_shape, *self.batch_shape)
+        (family, n, shape), size = self.law, (*sample_shape, *self.batch)
         normal_key, scalar_key = jax.random.split(key)
         e = jax.random.normal(normal_key, (*size, n))
         if family.proposal is not None:
@@ -136,12 +136,12 @@ class Mixture(Distribution):
 
     def __init__(self, weights: Any, components: tuple[Elliptical, ...]) -> None:
         self.weights, self.components = weights, components
-        super().__init__(event_shape=components[0].event_shape, validate_args=False)
+        super().__init__(self.batch, components[0].event_shape, validate_args=False)
 
     @property
-    def batch_shape(self) -> tuple[int, ...]:
-        """That of the weights and the components together."""
-        return np.broadcast_shapes(self.weights.shape[:-1], *(c.batch_shape for c in self.components))
+    def batch(self) -> tuple[int, ...]:
+        """The batch shape of the weights and the components together."""
+        return np.broadcast_shapes(self.weights.shape[:-1], *(c.batch for c in self.components))
 
     @property
     def mean(self) -> Any:
@@ -166,7 +166,7 @@ class Mixture(Distribution):
 
         An estimator that uses the score of `log_prob`, as it must for the weights, would count one twice.
         """
-        batch = self.batch_shape
+        batch = self.batch
         law = jax.tree.map(lambda leaf: leaf if namespace(leaf) is np else jax.lax.stop_gradient(leaf), self)
         choice_key, *keys = jax.random.split(key, len(self.components) + 1)
         logits = jnp.log(fresh(jnp, law.weights))
@@ -248,9 +248,7 @@ def mixture(weights: ArrayLike, components: Iterable[Distribution]) -> Mixture:
         raise InputError(f"The weights must be non-negative and sum to 1, unlike {shares.tolist()}.")
     if len(dimensions := {law.event_shape[0] for law in laws}) > 1:
         raise InputError(f"The components must share one dimension, not {sorted(dimensions)}.")
-    batch = _common_batch(
-        weights=shares.shape[:-1], **{f"law {i}": c.batch_shape for i, c in enumerate(laws)}
-    )
+    batch = _common_batch(weights=shares.shape[:-1], **{f"law {i}": c.batch for i, c in enumerate(laws)})
     flat: list[Any] = []
     leaves: list[Elliptical] = []
     for index, law in enumerate(laws):
@@ -276,8 +274,8 @@ def as_posterior(q: Any, name: str = "q") -> Posterior:
 def parts(q: Distribution) -> list[tuple[Any, Elliptical]]:
     """Return the components that may have weight, each after it. What is not traced is float64 NumPy."""
     q = as_posterior(q)
-    if q.batch_shape:
-        raise InputError(f"This takes one posterior, not a batch of shape {q.batch_shape}. Use jax.vmap.")
+    if q.batch:
+        raise InputError(f"This takes one posterior, not a batch of shape {q.batch}. Use jax.vmap.")
     if isinstance(q, Mixture):
         traced = namespace(q.weights) is not np
         weighted = zip(q.weights, q.components, strict=True)

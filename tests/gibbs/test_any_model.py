@@ -90,6 +90,7 @@ def test_a_margin_loss_takes_numpyros_priors():
         ({"loss": lambda w, X, y: (X @ w).mean(), "weights": [1, 2]}, r"each of the 2 rows, not shape \(\)"),
         ({"loss": lambda w, X, y: X @ w[:1]}, r"w, of shape \(2,\)"),
         ({"loss": lambda w, X, y: jnp.log(-w @ w)}, "NaN"),
+        ({"y": None, "loss": "logistic"}, "needs labels"),
         ({"y": [1, 2, 3]}, "y must have one entry"),
     ],
 )

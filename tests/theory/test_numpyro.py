@@ -67,6 +67,8 @@ def test_a_batch_is_its_members(loc, scatter, nu):
         assert_allclose(jit(lambda law: law.log_prob(w))(whole), expected, rtol=1e-5)
         for moment in "mean", "covariance", "variance":
             assert_allclose(getattr(whole, moment), [getattr(part, moment) for part in parts])
+    stacked = jax.vmap(lambda *parameters: pv.posterior("student_t", *parameters))(*each)
+    assert_allclose(stacked.log_prob(w), batch.log_prob(w), rtol=1e-5)
     with pytest.raises(pv.InputError, match=r"not a batch of shape \(3,\)"):
         pv.gibbs_risk(batch, [[1, 0]], [1])
 
@@ -80,20 +82,23 @@ def test_the_members_of_a_batch_draw_independently():
 
 
 @pytest.mark.parametrize("mixed", [False, True])
-@pytest.mark.parametrize("start", [LOC, LOCS])
-def test_inside_scan(mixed, start):
+@pytest.mark.parametrize(("start", "copies"), [(LOC, ()), (LOCS, ()), (LOC, (3,))])
+def test_inside_scan(mixed, start, copies):
     def step_law(previous):
         law = pv.posterior("student_t", previous, SCATTER)
         return pv.mixture([0.4, 0.6], [law, STANDARD]) if mixed else law
 
     def model(path):
         def step(previous, observed):
-            return numpyro.sample("w", step_law(previous), obs=observed), None
+            with numpyro.plate_stack("copies", copies):
+                w = numpyro.sample("w", step_law(previous), obs=observed)
+            return w[0] if copies else w, None
 
         scan(step, jnp.asarray(start), path)
 
-    path = np.random.default_rng(0).normal(size=(4, *start.shape))
-    expected = sum(step_law(a).log_prob(b).sum() for a, b in zip([start, *path], path, strict=False))
+    path = np.random.default_rng(0).normal(size=(4, *copies, *start.shape))
+    centres = [start, *(path[:, 0] if copies else path)]
+    expected = sum(step_law(a).log_prob(b).sum() for a, b in zip(centres, path, strict=False))
     assert_allclose(jit(lambda path: log_density(model, (path,), {}, {})[0])(path), expected, rtol=1e-5)
 
 
