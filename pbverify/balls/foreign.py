@@ -114,6 +114,12 @@ class Foreign:
     def __getitem__(self, index: Any) -> Any:
         return Foreign(self._lifter, self.original.__getitem__, self._error)(index)
 
+    def __or__(self, other: Any) -> Any:
+        """A union of types, for `isinstance`."""
+        return self.original | getattr(other, "original", other)
+
+    __ror__ = __or__
+
     def __enter__(self) -> Any:
         return self.original.__enter__()
 

@@ -123,6 +123,8 @@ class Lifter:
             lifted = self._callable(x)
             if lifted is not None:
                 return lifted
+        if "stated_error" in vars(type(x)):
+            return foreign.Foreign(self, x, type(x).stated_error)
         if self._is_own_class(type(x)):
             return self._instance(x)
         return x if _package(type(x)) in STRUCTURAL else foreign.Foreign(self, x)
@@ -153,7 +155,9 @@ class Lifter:
         ):
             return self._function(x)
         if isinstance(x, types.MethodType) and self._is_own_class(type(x.__self__)):
-            return types.MethodType(self.lift(x.__func__), self.lift(x.__self__))
+            if isinstance(owner := self.lift(x.__self__), foreign.Foreign):
+                return getattr(owner, x.__name__)
+            return types.MethodType(self.lift(x.__func__), owner)
         if isinstance(x, functools.partial):
             return functools.partial(self.lift(x.func), *self.lift(x.args), **self.lift(x.keywords))
         if isinstance(x, functools._lru_cache_wrapper):

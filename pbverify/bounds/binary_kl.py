@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import rel_entr
+from scipy.special import gamma, gammaincc, rel_entr
 
 from pbverify.bounds.arguments import checked, require_concrete
 from pbverify.errors import InputError
@@ -67,7 +67,7 @@ def kl_inverse_lower(q: ArrayLike, budget: ArrayLike) -> Any:
     return _solve(_lower, *checked(q=q, budget=budget))
 
 
-@defined_as(lambda m: 1 + np.cumprod(1 - np.arange(m) / m).sum())
+@defined_as(lambda m: gammaincc(m + 1, m) * gamma(m + 1) * (math.e / m) ** m)
 def kl_moment(m: int) -> float:
     """Return I_kl(m) = Σₖ C(m, k) (k/m)ᵏ (1 − k/m)^(m−k), which is E exp(m kl(R_s‖R_d)) at any R_d.
 

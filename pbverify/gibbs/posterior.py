@@ -17,6 +17,7 @@ from pbverify.gibbs.losses import Loss
 from pbverify.gibbs.partition import log_partition_terms
 from pbverify.gibbs.target import Target
 from pbverify.numerics.arrays import Floats
+from pbverify.numerics.definitions import accurate_to
 from pbverify.sampling.diagnostics import Chains, diagnose
 from pbverify.theory.divergences import Divergence
 
@@ -98,6 +99,7 @@ class GibbsPosterior:
         return log_partition_terms(np.random.default_rng(self.bridge_seed), self.target, self.positions)
 
 
+@accurate_to(None)
 def gibbs_posterior(
     prior: Distribution,
     X: ArrayLike,

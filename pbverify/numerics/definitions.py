@@ -10,6 +10,10 @@ from typing import Any, TypeVar
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+#: What our quadratures and tables are good to, with a wide margin.
+QUADRATURE = 1e-8
+
+
 def defined_as(definition: Callable[..., Any]) -> Callable[[Function], Function]:
     """The function computes `definition`, which has the same arguments and ignores rounding."""
 

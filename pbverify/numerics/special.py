@@ -7,6 +7,7 @@ import math
 from types import ModuleType
 
 from pbverify.numerics.arrays import Array, count_down, special
+from pbverify.numerics.definitions import defined_as
 
 # B₂ₖ/(2k(2k − 1)). From _STIRLING_FROM on, the first term left out is below 1e-16.
 _STIRLING = (1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188, -691 / 360360)
@@ -29,11 +30,13 @@ def poisson_kl(xp: ModuleType, a: Array, b: Array, gap: Array) -> Array:
     return xp.where(abs(s) < _SERIES_RANGE, s * (gap - 2 * a * series), plain)
 
 
+@defined_as(lambda xp, a, h: special(xp).gammaln(a + h) - special(xp).gammaln(a) - h * xp.log(a))
 def log_gamma_ratio(xp: ModuleType, a: Array, h: Array) -> Array:
     """Return ln Γ(a + h) − ln Γ(a) − h ln a, which tends to 0 as a grows."""
     return (a + h - 0.5) * xp.log1p(h / a) - h + _stirling_error(xp, a + h) - _stirling_error(xp, a)
 
 
+@defined_as(lambda xp, a, h: special(xp).digamma(a + h) - special(xp).digamma(a))
 def digamma_gap(xp: ModuleType, a: Array, h: Array) -> Array:
     """Return ψ(a + h) − ψ(a), to relative accuracy however large a is."""
     return xp.log1p(h / a) + h / (a + h) / (2 * a) + _stirling_slope(xp, a + h) - _stirling_slope(xp, a)

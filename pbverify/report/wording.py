@@ -44,7 +44,7 @@ def arithmetic(case: Case) -> str:
     if case.verdict != "refuted":
         return ""
     if isinstance(case, BoundCase) and case.reviewed:
-        return f"Ball arithmetic agrees on the {count(case.reviewed, 'sample')} that it ran, the narrowest failure included."
+        return f"Ball arithmetic agrees on the {count(case.reviewed, 'sample')} that it had time for."
     return "Not confirmed in ball arithmetic: it rests in part on double precision."
 
 

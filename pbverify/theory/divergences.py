@@ -17,6 +17,7 @@ from scipy import linalg
 
 from pbverify.errors import InputError
 from pbverify.numerics.arrays import Floats, fresh, namespace, precision
+from pbverify.numerics.definitions import QUADRATURE, accurate_to, defined_as
 from pbverify.numerics.quadrature import NEGLIGIBLE_DEPTH, integrate
 from pbverify.theory.draws import draw
 from pbverify.theory.families import FAMILIES, Family, log_generator, radius, standard_law
@@ -122,6 +123,7 @@ def gaussian_prior_kl(q: Posterior, p: Posterior) -> Any:
     return _from_cross_entropy(q, factor, cross_entropy, "gaussian_prior")
 
 
+@accurate_to(QUADRATURE)
 def student_kl(q: Posterior, p: Posterior) -> Any:
     """Return KL(q‖p) from a Student law or a Gaussian to a Student law, by one integral."""
     q, p = _elliptical_pair(q, p, ["student_t", "gaussian"], ["student_t"])
@@ -133,6 +135,7 @@ def student_kl(q: Posterior, p: Posterior) -> Any:
     return _from_cross_entropy(q, factor, cross_entropy, "student")
 
 
+@accurate_to(QUADRATURE)
 def proportional_kl(q: Posterior, p: Posterior) -> Divergence:
     """Return KL(q‖p) for any families whose scatters are proportional, by two integrals.
 
@@ -155,6 +158,7 @@ def proportional_kl(q: Posterior, p: Posterior) -> Divergence:
     return _from_cross_entropy(q, _whitened(q, p)[0], cross_entropy, "proportional")
 
 
+@accurate_to(None)
 def monte_carlo_kl(
     q: Posterior, p: Posterior, *, draws: int = _MONTE_CARLO_DRAWS, seed: int = 0
 ) -> Divergence:
@@ -181,20 +185,20 @@ def entropy(family: str | Family, n: int, shape: Any = None) -> Any:
     """Return the differential entropy, in nats, of the family's law with scatter I on Rⁿ."""
     family, n, shape = standard_law(family, n, shape)
     if namespace(shape) is np:
-        return _entropy(family, n, shape)
+        return float(family.entropy(n, shape)) if family.entropy else _integrated_entropy(family, n, shape)
     if family.entropy is None:
         raise UntraceableError(f"The entropy of {family.name} needs a shape that JAX is not tracing.")
     return family.entropy(n, shape)
 
 
+@accurate_to(QUADRATURE)
 @lru_cache(maxsize=256)
-def _entropy(family: Family, n: int, shape: float | None) -> float:
-    if family.entropy is not None:
-        return float(family.entropy(n, shape))
+def _integrated_entropy(family: Family, n: int, shape: float | None) -> float:
     law = radius(family, n, shape)
     return -law.expect(lambda radii: law.log_generator(radii**2), tolerance=_TOLERANCE * n)
 
 
+@defined_as(lambda value, route: np.maximum(value, 0.0))
 def _divergence(value: Any, route: str) -> Any:
     xp = namespace(value)
     return Divergence(value, route) if xp is np else xp.where(value < 0, 0.0, value)

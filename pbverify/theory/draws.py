@@ -9,6 +9,7 @@ import numpy as np
 
 from pbverify.errors import InputError
 from pbverify.numerics.arrays import Floats
+from pbverify.numerics.definitions import accurate_to
 from pbverify.theory import samplers
 from pbverify.theory.families import Family, standard_law
 from pbverify.theory.posteriors import Posterior, parts
@@ -18,6 +19,7 @@ _NORMALS_PER_BLOCK = 2**14
 _CANDIDATES_PER_BLOCK = 2**12
 
 
+@accurate_to(None)
 def draw(rng: np.random.Generator, q: Posterior, count: int) -> Floats:
     """Return `count` independent draws from a posterior or a mixture, as an array (count, n)."""
     weights, components = zip(*parts(q), strict=True)

@@ -12,6 +12,7 @@ from jax.tree_util import Partial
 
 from pbverify.errors import InputError
 from pbverify.numerics.arrays import Floats
+from pbverify.numerics.definitions import QUADRATURE, accurate_to
 from pbverify.theory import samplers
 from pbverify.theory.families import FAMILIES, Family
 from pbverify.theory.radius import EXPONENT_TOLERANCE, Radius
@@ -43,6 +44,7 @@ def generator_family(log_generator: Callable[..., Any], *, name: str = "custom")
     )
 
 
+@accurate_to(QUADRATURE)
 class _Generator:
     """The formulas of a `Family`, from an unnormalised generator."""
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pbverify.numerics.arrays import compiled, count_down, namespace, precision, special
+from pbverify.numerics.definitions import defined_as
 from pbverify.numerics.special import beta_fraction, log_gamma_ratio
 
 
@@ -68,11 +69,17 @@ class Marginal(ABC):
     def _excess(self, xp: ModuleType, a: Any) -> tuple[Any, Any]: ...
 
 
+def _gaussian_excess(law: Marginal, xp: ModuleType, a: Any) -> tuple[Any, Any]:
+    density, tail = law.density(a), law.survival(a)
+    return density - a * tail, (1 + a * a) * tail - a * density
+
+
 class GaussianMarginal(Marginal):
     """The standard normal law."""
 
     _UNDERFLOW = 40.0  # the density is 0 in a double from here on
 
+    @defined_as(lambda law, xp, a: xp.exp(-a * a / 2) / math.sqrt(2 * math.pi))
     def _density(self, xp: ModuleType, a: Any) -> Any:
         return xp.exp(-(xp.minimum(a, self._UNDERFLOW) ** 2) / 2) / math.sqrt(2 * math.pi)
 
@@ -82,6 +89,7 @@ class GaussianMarginal(Marginal):
     def _central(self, xp: ModuleType, a: Any) -> Any:
         return special(xp).erf(a / math.sqrt(2))
 
+    @defined_as(_gaussian_excess)
     def _excess(self, xp: ModuleType, a: Any) -> tuple[Any, Any]:
         # Taking the density out first keeps its rounding error, of a² ulps, clear of the cancellation.
         density = self._density(xp, a)
@@ -107,6 +115,7 @@ class StudentMarginal(Marginal):
         self.shape, xp = nu, namespace(nu)
         self._mode = xp.exp(log_gamma_ratio(xp, nu / 2, 0.5)) / math.sqrt(2 * math.pi)
 
+    @defined_as(lambda law, xp, a: a)
     def _capped(self, xp: ModuleType, a: Any) -> Any:
         """Return an a whose square leaves room for a few more factors."""
         return xp.minimum(a, math.sqrt(precision(xp).max) / 1e4)
@@ -117,6 +126,7 @@ class StudentMarginal(Marginal):
     def _density(self, xp: ModuleType, a: Any) -> Any:
         return self._mode * self._power(xp, a, (self.shape + 1) / 2)
 
+    @defined_as(lambda law, xp, a: special(xp).stdtr(law.shape, -a))
     def _tail(self, xp: ModuleType, a: Any) -> Any:
         if xp is not np:
             return compiled(xp, self._traced_masses)(self.shape, a)[1]
@@ -125,6 +135,7 @@ class StudentMarginal(Marginal):
             tail[near] = (1 - self._central(np, a[near])) / 2
         return tail[()]
 
+    @defined_as(lambda law, xp, a: 1 - 2 * law.survival(a))
     def _central(self, xp: ModuleType, a: Any) -> Any:
         if xp is not np:
             return compiled(xp, self._traced_masses)(self.shape, a)[0]
@@ -169,13 +180,22 @@ class StudentMarginal(Marginal):
         # Once the tail has underflowed, the two terms no longer cancel as they should.
         first = (nu / first_gap * self._mode * self._power(xp, a, first_gap / 2) - a * tail) * (tail > 0)
         second = ((nu + a * a) * tail - (nu - 3) * a * first) / second_gap
+        first, second = self._far_excess(xp, a, tail, (first, second))
+        return xp.where(nu > 1, first, np.inf)[()], xp.where(nu > 2, second, np.inf)[()]
+
+    @defined_as(lambda law, xp, a, tail, closed_forms: closed_forms)
+    def _far_excess(
+        self, xp: ModuleType, a: Any, tail: Any, closed_forms: tuple[Any, Any]
+    ) -> tuple[Any, Any]:
+        """The closed forms, or the continued fraction where they cancel."""
+        nu, (first, second) = self.shape, closed_forms
         if namespace(nu) is not np or nu >= self._LARGE_NU:
             large = (a >= self._LARGE_A) & (nu >= self._LARGE_NU)
             find = compiled(xp, self._excess_ratios)
             ratios = find(xp.where(large, nu, self._LARGE_NU), xp.where(large, a, self._LARGE_A))
             first = xp.where(large, tail * ratios[0], first)
             second = xp.where(large, first * ratios[1], second)
-        return xp.where(nu > 1, first, np.inf)[()], xp.where(nu > 2, second, np.inf)[()]
+        return first, second
 
 
 class LaplaceMarginal(Marginal):
@@ -210,6 +230,7 @@ class LogisticMarginal(Marginal):
     def _central(self, xp: ModuleType, a: Any) -> Any:
         return xp.tanh(a / 2)
 
+    @defined_as(lambda law, xp, a: (xp.log1p(xp.exp(-a)), -2 * special(xp).spence(1 + xp.exp(-a))))
     def _excess(self, xp: ModuleType, a: Any) -> tuple[Any, Any]:
         v, series = xp.log1p(xp.exp(-a)), 0.0
         for k, number in reversed(list(enumerate(self._BERNOULLI, start=1))):

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from pbverify.errors import InputError
 from pbverify.numerics.arrays import Floats, fresh, namespace, real_array
+from pbverify.numerics.definitions import QUADRATURE, accurate_to
 from pbverify.theory.families import Family, log_generator, radius, standard_law
 from pbverify.theory.marginals import Marginal
 from pbverify.theory.posteriors import Posterior, parts
@@ -136,9 +137,14 @@ def projections(q: Posterior, rows: Floats) -> list[Projection]:
     return laws
 
 
-@lru_cache(maxsize=256)
 def _marginal(family: Family, n: int, shape: float | None) -> Marginal:
-    return TabulatedMarginal(radius(family, n, shape)) if family.marginal is None else family.marginal(shape)
+    return _tabulated(family, n, shape) if family.marginal is None else family.marginal(shape)
+
+
+@accurate_to(QUADRATURE)
+@lru_cache(maxsize=256)
+def _tabulated(family: Family, n: int, shape: float | None) -> Marginal:
+    return TabulatedMarginal(radius(family, n, shape))
 
 
 def at_nonzero_points(q: Posterior, x: ArrayLike) -> tuple[list[Projection], int | slice]:

@@ -18,6 +18,7 @@ from numpyro.distributions import Distribution, constraints
 from pbverify import theory
 from pbverify.errors import InputError
 from pbverify.numerics.arrays import Floats, fresh, namespace, real_array, special
+from pbverify.numerics.definitions import defined_as
 from pbverify.theory import samplers
 from pbverify.theory.families import FAMILIES, Family, find_family
 from pbverify.theory.generators import generator_family
@@ -62,6 +63,10 @@ class Elliptical(Distribution):
         """The parameters' batch shape. `scan` and `vmap` change it, and leave NumPyro's `batch_shape` behind."""
         shapes = self.loc.shape[:-1], self.scale_tril.shape[:-2], getattr(self.shape_parameter, "shape", ())
         return np.broadcast_shapes(*shapes) if any(shapes) else ()
+
+    def undo_rounding(self) -> None:
+        """Run in ball arithmetic, on a copy: the factor is that of the scatter as written."""
+        self.scale_tril = np.linalg.cholesky(self.scatter)
 
     @property
     def family(self) -> str:
@@ -330,6 +335,7 @@ def _symmetric(scatter: Floats) -> Floats:
     return (scatter + scatter.mT) / 2
 
 
+@defined_as(np.linalg.cholesky)
 def _cholesky(scatter: Floats) -> Floats:
     factor, failed = scipy.linalg.lapack.dpotrf(scatter, lower=True)
     # A pivot that is made of rounding errors belongs to a singular matrix.

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from pbverify.errors import InputError
 from pbverify.numerics.arrays import Floats
 from pbverify.numerics.blas import one_blas_thread
+from pbverify.numerics.definitions import accurate_to
 from pbverify.theory.draws import draw
 from pbverify.theory.moments import at_nonzero_points
 from pbverify.theory.posteriors import Posterior
@@ -28,6 +29,7 @@ class SampledMoments(NamedTuple):
     relu_variance: Floats
 
 
+@accurate_to(None)
 def sampled_moments(rng: np.random.Generator, q: Posterior, x: ArrayLike, draws: int) -> SampledMoments:
     """Estimate the mean and variance of sgn(w′x) and relu(w′x), for x of shape (n,) or (k, n).
 

@@ -22,6 +22,8 @@ LARGEST_MARGIN = 3.0
 SMALLEST_MARGIN = 0.01
 #: What integrating a line costs, against a few lines of NumPy.
 STEP_COST = 6
+#: What the quadrature of `Score` is good to.
+TOLERANCE = 1e-9
 
 # Panels double in width away from each kink. The last leaves out 1e-14 of a Student(5) variance.
 _DISTANCES = 2.0 ** np.arange(-10, 18)
@@ -110,11 +112,13 @@ def margins_from(smallest: float) -> Callable[..., bool]:
 
 
 def step_decorator(theorem: str, given: Callable[..., bool]) -> Callable[..., Decorator]:
-    """Return ``step(place, families, **options)``: `pv.identity` for a line of this theorem's proof."""
+    """Return ``step(place, families, tolerance=TOLERANCE, **options)``: `pv.identity` for a line of this theorem's proof."""
 
     def step(place: str, families: tuple[str, ...] = laws.FAMILIES, **options: Any) -> Decorator:
         spaces = laws.points(*families) | {"given": given}
-        identity = pv.identity(**spaces, cite=f"Alain, proof of {theorem}, {place}", **options)
+        identity = pv.identity(
+            **spaces, cite=f"Alain, proof of {theorem}, {place}", tolerance=TOLERANCE, **options
+        )
         return lambda function: pv.costly(STEP_COST)(identity(function))
 
     return step

@@ -72,8 +72,11 @@ class Ruling:
         if doubles.shape != balls.shape:
             return np.zeros(len(self.states), dtype=bool)
         scale = np.where(np.isfinite(balls), np.abs(balls), 0).max(axis=0)
+        radii = [[float(x.rad()) if type(x) is arb else 0 for x in side] for side in (self.lhs, self.rhs)]
         undefined = np.isnan(doubles) & (self.states == State.UNDEFINED)
-        return ((doubles == balls) | undefined | (np.abs(doubles - balls) <= AGREEMENT * scale)).all(axis=0)
+        return ((doubles == balls) | undefined | (np.abs(doubles - balls) <= AGREEMENT * scale + radii)).all(
+            axis=0
+        )
 
     def by_trial(self, trials: int, lhs: np.ndarray, rhs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The worst state in each trial, and whether these doubles agree."""

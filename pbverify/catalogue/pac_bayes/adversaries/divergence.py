@@ -10,6 +10,7 @@ import numpy as np
 
 from pbverify.bounds.pac_bayes import KLBound
 from pbverify.numerics.arrays import Array
+from pbverify.numerics.definitions import accurate_to
 
 #: Far enough for the leading terms to decide, and near enough to keep the covariance well conditioned.
 _FAR = 1e4
@@ -30,6 +31,7 @@ def gaussian_terms(shift: Array, precision: Array, covariance: Array) -> tuple[A
     )
 
 
+@accurate_to(1e-10)
 def worst_divergence(
     bound: KLBound, centre: np.ndarray, precision: np.ndarray, *, scale: float = 1.0
 ) -> tuple[np.ndarray, np.ndarray]:

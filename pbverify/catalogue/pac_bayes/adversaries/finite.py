@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pbverify.bounds.comparators import Comparator
+from pbverify.numerics.definitions import accurate_to
 from pbverify.sampling.samples import Sample
 
 #: Every hypothesis is tried as a start. This many of them are then followed, for this many steps.
@@ -25,6 +26,7 @@ class FinitePosterior(NamedTuple):
     divergence: np.ndarray
 
 
+@accurate_to(1e-10)
 def worst_finite_posterior(
     sample: Sample, prior: np.ndarray, comparator: Comparator, *, weight: float | None = None
 ) -> FinitePosterior:

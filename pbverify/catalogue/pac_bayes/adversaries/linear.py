@@ -15,6 +15,7 @@ from pbverify.bounds.comparators import KL
 from pbverify.bounds.pac_bayes import KLBound
 from pbverify.errors import InputError
 from pbverify.numerics.arrays import Array
+from pbverify.numerics.definitions import accurate_to
 from pbverify.sampling.finite import FiniteSource
 from pbverify.sampling.samples import Sample
 from pbverify.sampling.sources import Source
@@ -56,6 +57,7 @@ def gaussian_risks(sample: Sample, loc: Array, covariance: Array) -> tuple[np.nd
     return np.vecdot(weights[0], losses), np.vecdot(weights[1], losses)
 
 
+@accurate_to(1e-10)
 def worst_linear_posterior(
     sample: Sample, bound: KLBound, *, scale: float = 1.0, marginal: Marginal = NORMAL, reshape: bool = True
 ) -> LinearPosterior:

@@ -1,6 +1,7 @@
 """The judge of bounds: an exact sum where it can, fresh samples where it cannot, splitting for rare failures."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -11,7 +12,7 @@ from pbverify.engine.judges.bounds import splitting
 from pbverify.engine.judges.bounds.confirmation import Kept, ReadsOrder, confirmed, tally_and_keep
 from pbverify.engine.judges.bounds.scores import sampled_reading, summed_reading
 from pbverify.engine.judges.bounds.trials import SMALL_SUM, Outcomes, Setting, refuse_oversized
-from pbverify.engine.judges.judge import Judge, Reading
+from pbverify.engine.judges.judge import Concern, Judge, Reading
 from pbverify.engine.statistics.tally import Tally
 from pbverify.engine.streams import stream
 from pbverify.results.cases import BoundCase
@@ -34,6 +35,8 @@ VALUES_PER_EVALUATION = 2_500
 CALL_COST = 3
 #: The budget's `draws` are trials of this many numbers each.
 VALUES_PER_DRAW = 200
+#: After balls have cleared a failure, the search passes over those up to this many times as wide, to this limit.
+NOISE_MARGIN, LARGEST_NOISE = 100, 1e-6
 
 
 def _is_coin(law: Source) -> bool:
@@ -44,6 +47,7 @@ def _is_coin(law: Source) -> bool:
 class BoundJudge(Judge):
     ordinary_points = 32
     claim: Bound
+    _noise = 0.0
 
     @property
     def needs_draws(self) -> bool:
@@ -82,7 +86,7 @@ class BoundJudge(Judge):
             trials = min(self.zoom * max(FEWEST_TRIALS, affordable), max(FEWEST_TRIALS, 4 * source.batch(m)))
             rng = stream(0, "screen")  # The same draws at every point give an optimiser a steadier surface.
             sample = guarded(self.claim, source.draw, rng, trials, m)
-            reading = sampled_reading(setting, setting.outcomes(rng, sample))
+            reading = self._reading(partial(sampled_reading, setting), setting.outcomes(rng, sample))
             self._charge(sample, drawn=True)
             return reading
         if _is_coin(source) and m > SCREEN_TERMS // 4:
@@ -90,9 +94,36 @@ class BoundJudge(Judge):
             sample, log_weights = enumeration.strided_terms(source, m, counts, SCREEN_TERMS)
         else:
             sample, log_weights = enumeration.all_terms(source, m)
-        reading = summed_reading(setting, setting.outcomes(self.rng, sample, log_weights), log_weights)
+        read = partial(summed_reading, setting, log_weights=log_weights)
+        reading = self._reading(read, setting.outcomes(self.rng, sample, log_weights))
         self._charge(sample, drawn=False)
         return reading
+
+    def _reading(self, read: Callable[[Outcomes], Reading], outcomes: Outcomes) -> Reading:
+        """Failures no wider than those that were rounding wait their turn, and do not lead the search."""
+        reading = read(outcomes)
+        if not (reading.suspicious and self._noise):
+            return reading
+        beyond = read(outcomes._replace(excess=outcomes.excess - self._noise))
+        if beyond.suspicious:
+            return beyond
+        size = float(outcomes.excess.max())
+        return beyond._replace(concern=Concern.GAP, scale=size, gap=size, tied=True, slack=None)
+
+    def _confirmed(
+        self,
+        setting: Setting,
+        tally: Tally,
+        kept: Kept,
+        case_of: Callable[[Tally], BoundCase],
+        *,
+        thorough: bool,
+    ) -> BoundCase:
+        case = confirmed(self.arbiter, setting, tally, kept, case_of, thorough=thorough)
+        if case.verdict != "refuted" and not case.doubt and case_of(tally).verdict == "refuted":
+            widest = NOISE_MARGIN * float(kept.outcomes.excess.max())
+            self._noise = max(self._noise, widest if widest < LARGEST_NOISE else 0)
+        return case
 
     def decide(self, point: Point, *, thorough: bool = True) -> BoundCase:
         try:
@@ -120,7 +151,7 @@ class BoundJudge(Judge):
         )
         tally, kept = tally_and_keep(self._batch(setting, *terms) for terms in batches)
         case_of = partial(setting.exact_case, log_omitted=log_omitted)
-        return confirmed(self.arbiter, setting, tally, kept, case_of, thorough=thorough)
+        return self._confirmed(setting, tally, kept, case_of, thorough=thorough)
 
     def _draw(
         self, setting: Setting, trials: int, so_far: tuple[Tally, Kept] | None = None
@@ -147,8 +178,8 @@ class BoundJudge(Judge):
                 break
             tally, kept = self._draw(setting, tally.trials, (tally, kept))
             case = setting.sampled_case(tally, alpha)
-        case = confirmed(
-            self.arbiter, setting, tally, kept, partial(setting.sampled_case, alpha=alpha), thorough=thorough
+        case = self._confirmed(
+            setting, tally, kept, partial(setting.sampled_case, alpha=alpha), thorough=thorough
         )
         if case.verdict == "inconclusive" and rare and thorough and not case.doubt:
             return splitting.split(
