@@ -24,7 +24,7 @@ def upper_limit(successes: float, trials: float, alpha: float) -> float:
     """The probability at which this many successes or fewer have the chance `alpha`, rounded up."""
     if successes >= trials or alpha <= 0:
         return 1.0
-    a, b = float(successes + 1), float(trials - successes)
+    a, b = _not_whole(successes + 1), float(trials - successes)
 
     def is_above(p: float) -> bool:
         return _is_within(special.betaincc(a, b, p), alpha, b, a, 1 - p, p)
@@ -36,12 +36,17 @@ def lower_limit(successes: float, trials: float, alpha: float) -> float:
     """The probability at which this many successes or more have the chance `alpha`, rounded down."""
     if successes <= 0 or alpha <= 0:
         return 0.0
-    a, b = float(successes), float(trials - successes + 1)
+    a, b = _not_whole(successes), float(trials - successes + 1)
 
     def is_above(p: float) -> bool:
         return not _is_within(special.betainc(a, b, p), alpha, a, b, p, 1 - p)
 
     return _bracket(is_above, float(special.betaincinv(a, b, alpha)))[0] * (1 - _WIDTH)
+
+
+def _not_whole(count: float) -> float:
+    """The next double. For two whole numbers, SciPy sums powers of a rounded 1 − p, and loses `trials` ulps."""
+    return math.nextafter(count, math.inf)
 
 
 def _is_within(tail: float, alpha: float, a: float, b: float, x: float, y: float) -> bool:

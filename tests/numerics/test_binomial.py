@@ -48,6 +48,13 @@ def test_counts_near_a_thousand(k, n, alpha):
     assert_safe_and_tight(n - k, n, alpha)
 
 
+@pytest.mark.parametrize("k", [1, 3, 20])
+@pytest.mark.parametrize("n", [242_112_698, 1_937_795_491])
+@pytest.mark.parametrize("alpha", [0.86, 0.5, 0.01])
+def test_few_successes_in_many_trials(k, n, alpha):
+    assert_safe_and_tight(k, n, alpha)
+
+
 def test_all_scales():
     rng = np.random.default_rng(0)
     for _ in range(300):
