@@ -80,7 +80,10 @@ def certain_order(x: Value, y: Value) -> float | None:
 def order(x: Value, y: Value) -> float:
     """The sign of x − y, where balls that overlap are guessed to be equal."""
     sign = certain_order(x, y)
-    trace.now.guessed |= sign is None
+    if sign is None:
+        gap = arb(x) - arb(y)
+        width = float(gap.rad() / abs(arb(x)).mid().max(arb(1))) if gap.is_finite() else math.inf
+        trace.now.guessed, trace.now.widest_guess = True, max(trace.now.widest_guess, width)
     return sign or 0
 
 
@@ -115,6 +118,8 @@ def multiply(x: Value, y: Value) -> Value:
 def divide(x: Value, y: Value) -> Value:
     if is_zero(y):
         trace.now.divided_by_zero = True
+        if trace.now.refuses_poles:
+            return math.nan
     elif type(x) is not float and type(y) is not float:
         quotient = x / y
         return ZERO if quotient == 0 else quotient
@@ -156,7 +161,8 @@ def power(x: Value, y: Value) -> Value:
     if is_unknown(x) or is_unknown(y):
         return UNKNOWN
     if type(x) is float or type(y) is float or is_zero(x):
-        trace.now.divided_by_zero |= is_zero(x) and order(y, ZERO) < 0
+        if is_zero(x) and order(y, ZERO) < 0:
+            return divide(ONE, ZERO)
         # A base only matters here by how it compares with 1, and an exponent by its sign and parity.
         base = x if type(x) is float else order(x, ZERO) * 2.0 ** order(absolute(x), ONE)
         with np.errstate(all="ignore"):

@@ -48,10 +48,14 @@ def _has_reals(x: Any) -> bool:
 
 
 class Foreign:
-    """`error` is the stated accuracy of one of our own functions, and of whatever it returns."""
+    """`error` is the relative and absolute accuracy of one of our own functions, and of whatever it returns."""
 
     def __init__(
-        self, lifter: Lifts, original: Any, error: float | None = None, form: Callable[..., Any] | None = None
+        self,
+        lifter: Lifts,
+        original: Any,
+        error: tuple[float, float] | None = None,
+        form: Callable[..., Any] | None = None,
     ) -> None:
         self._lifter, self.original, self._error = lifter, original, error
         self._form = form or _form_by_name(lifter, original)
@@ -99,7 +103,8 @@ class Foreign:
         return lifted if self._error is None else elementwise(self._widened)(lifted)
 
     def _widened(self, x: Ball) -> Ball:
-        return x if type(x.value) is float else x + Ball(arb(0, (self._error or 0) * (1 + abs(arb(x.value)))))
+        relative, absolute = self._error or (0, 0)
+        return x if type(x.value) is float else x + Ball(arb(0, absolute + relative * abs(arb(x.value))))
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):

@@ -24,14 +24,19 @@ class Trace:
     limit: float
     #: Whether calls that have no ball form get wrong results on purpose, to find what depends on them.
     distorts: bool = False
+    #: Whether x/0 is NaN, for the same purpose.
+    refuses_poles: bool = False
 
     operations: float = 0
+    is_spent: bool = False
     #: Calls that were made in doubles: those of unknown accuracy, and our own, whose accuracy is stated.
     opaque: list[str] = field(default_factory=list)
     vouched: list[str] = field(default_factory=list)
     #: Two overlapping balls were taken to be equal: in a comparison, or only to put them in order.
     guessed: bool = False
     tied: bool = False
+    #: The largest radius, relative to 1 or to the numbers, at which a comparison was guessed.
+    widest_guess: float = 0.0
     divided_by_zero: bool = False
     #: In a rough run: a number left the range of a double, or of a 64-bit integer.
     out_of_range: bool = False
@@ -39,11 +44,12 @@ class Trace:
     def charge(self, operations: float) -> None:
         self.operations += operations
         if self.operations > self.limit:
-            raise TooCostly
+            self.foresee(0)
 
     def foresee(self, operations: float) -> None:
         """Stop now, if this much more work would pass the limit."""
         if self.operations + operations > self.limit:
+            self.is_spent = True
             raise TooCostly
 
 

@@ -12,6 +12,7 @@ from scipy.optimize import brentq
 from pbverify.bounds.concentration import centre_radius, covariance_radius
 from pbverify.bounds.pac_bayes import KLBound
 from pbverify.numerics.arrays import Array
+from pbverify.numerics.definitions import accurate_to
 from pbverify.numerics.special import poisson_kl
 
 #: How each theorem divides δ.
@@ -139,6 +140,7 @@ def _second_moment(atoms: Array, weights: Array) -> Array:
     return (weights[..., None] * atoms).mT @ atoms
 
 
+@accurate_to(1e-9)
 def _chernoff_limits(exponent: float) -> tuple[float, float]:
     """The roots ℓ < 1 < u of t ln t − t + 1 = exponent, which lies in (0, 1), rounded away from 1."""
 

@@ -4,7 +4,7 @@
 They get a potential and no model, which keeps clear of NumPyro's handler stack, shared by all threads.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -35,13 +35,6 @@ _ACCEPTANCE = 0.9
 _NORMAL_QUARTILES = 1.349
 
 
-@dataclass(frozen=True)
-class SampledChains(Chains):
-    """Chains with what the sampler recorded at each draw: arrays (chains, draws), under ArviZ's names."""
-
-    statistics: dict[str, np.ndarray] = field(default_factory=dict)
-
-
 class _Frame(NamedTuple):
     """The kernels move z, where w = origin + factor·z, so that their defaults suit a prior of any scale."""
 
@@ -54,7 +47,7 @@ class _Frame(NamedTuple):
 
 def run_chains(
     rng: np.random.Generator, target: Target, *, chains: int, draws: int, warmup: int, thinning: int
-) -> SampledChains:
+) -> Chains:
     """Run independent NUTS chains on a smooth loss, and else one ensemble, whose walkers are the chains.
 
     The draws are positions, as `Target.log_density` takes them.
@@ -66,7 +59,7 @@ def run_chains(
         run = partial(_run, rng, *arguments, draws=draws, warmup=warmup, thinning=thinning)
         paths, records, divergences = zip(*map(run, starts if target.loss.smooth else [starts]), strict=True)
     statistics = {name: np.concatenate([record[name] for record in records]) for name in records[0]}
-    return SampledChains(frame.place(np.concatenate(paths)), sum(divergences), statistics)
+    return Chains(frame.place(np.concatenate(paths)), sum(divergences), statistics)
 
 
 def _frame_and_starts(rng: np.random.Generator, prior: Any, chains: int) -> tuple[_Frame, Floats]:

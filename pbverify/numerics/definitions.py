@@ -24,11 +24,11 @@ def defined_as(definition: Callable[..., Any]) -> Callable[[Function], Function]
     return mark
 
 
-def accurate_to(error: float | None) -> Callable[[Function], Function]:
-    """The function runs only in doubles, and is off by at most error·(1 + |result|); None if that is not known."""
+def accurate_to(relative: float | None, absolute: float = 0.0) -> Callable[[Function], Function]:
+    """The function runs only in doubles, and is off by no more than this; None if that is not known."""
 
     def mark(function: Any) -> Any:
-        function.stated_error = error
+        function.stated_error = None if relative is None else (relative, absolute)
         return function
 
     return mark

@@ -1,7 +1,7 @@
 """Draws through ArviZ. Its versions differ and it is slow to import, so only this module touches it."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from threading import Lock
 from types import ModuleType
 from typing import Any
@@ -29,6 +29,8 @@ class Chains:
 
     draws: np.ndarray
     divergences: int = 0
+    #: What the sampler recorded at each draw: arrays (chains, draws), under ArviZ's names.
+    statistics: dict[str, np.ndarray] = field(default_factory=dict)
 
     @property
     def pooled(self) -> np.ndarray:
@@ -74,9 +76,9 @@ def diagnose(values: np.ndarray) -> Diagnosis:
 
 
 def to_arviz(draws: Chains | ArrayLike, name: str = "w") -> Any:
-    """ArviZ's container for `Chains`, or for independent draws of shape (draws, n)."""
-    arviz = _arviz()
-    posterior = {name: draws.draws if isinstance(draws, Chains) else np.asarray(draws)[None]}
-    if arviz.__version__.startswith("0."):
-        return arviz.from_dict(posterior=posterior)
-    return arviz.from_dict({"posterior": posterior})
+    """ArviZ's container for `Chains`, with their statistics, or for independent draws of shape (draws, n)."""
+    arviz, chains = _arviz(), draws if isinstance(draws, Chains) else Chains(np.asarray(draws)[None])
+    groups = {"posterior": {name: chains.draws}}
+    if chains.statistics:
+        groups["sample_stats"] = chains.statistics
+    return arviz.from_dict(**groups) if arviz.__version__.startswith("0.") else arviz.from_dict(groups)

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import gammaln, xlogy
 
+from pbverify.numerics.definitions import defined_as
 from pbverify.sampling.finite import CountSample, FiniteSource
 from pbverify.sampling.paths import InOrder, PathSample
 from pbverify.sampling.samples import Sample
@@ -55,6 +56,7 @@ def _stirling_excess(k: np.ndarray) -> np.ndarray:
     return np.where(k < STIRLING, gammaln(k + 1) - xlogy(k, k) + k, series)
 
 
+@defined_as(lambda m, counts: (counts, None))
 def _with_coefficients(m: int, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The counts, and the log probability of each under the law that has just those shares."""
     return counts, _stirling_excess(np.array(m)) - _stirling_excess(counts).sum(axis=1)
@@ -65,12 +67,18 @@ def _kept(m: int, k: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
     return _with_coefficients(m, _compositions(m, k, 0, stop))
 
 
+@defined_as(lambda source, m, counts, _: _plain_terms(source, m, counts))
 def _terms(source: FiniteSource, m: int, counts: np.ndarray, log_coefficients: np.ndarray) -> Terms:
     """By Loader's (2000) saddle-point form, whose error grows like √m, where that of ln m! grows like m ln m."""
     expected, drawn = m * source.weights, np.maximum(counts, 1)
     gap, ratio = expected - counts, expected / drawn
     deviance = gap - counts * np.where(ratio > 0.5, np.log1p(np.maximum(gap / drawn, -0.5)), np.log(ratio))
     return CountSample(source, m, counts), log_coefficients - deviance @ np.ones(len(expected))
+
+
+def _plain_terms(source: FiniteSource, m: int, counts: np.ndarray) -> Terms:
+    log_coefficients = gammaln(m + 1) - gammaln(counts + 1).sum(axis=1)
+    return CountSample(source, m, counts), log_coefficients + counts @ np.log(source.weights)
 
 
 def terms(source: FiniteSource | InOrder, m: int, start: int, stop: int) -> Terms:

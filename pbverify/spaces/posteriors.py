@@ -92,7 +92,8 @@ class Posteriors(SizedSpace):
 
     def load(self, written: Any) -> Any:
         if not isinstance(written, dict):
-            return _moved(written, written.loc, written.scatter)
+            given = theory.posteriors.as_posterior(written, "it")
+            return _moved(given, given.loc, given.scatter)
         own = {family.name: family for family in self.families if not isinstance(family, str)}
         family: Any = own.get(written["family"], written["family"])
         return theory.posteriors.posterior(family, written["loc"], written["scatter"], written.get("shape"))

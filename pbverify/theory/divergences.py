@@ -123,7 +123,7 @@ def gaussian_prior_kl(q: Posterior, p: Posterior) -> Any:
     return _from_cross_entropy(q, factor, cross_entropy, "gaussian_prior")
 
 
-@accurate_to(QUADRATURE)
+@accurate_to(QUADRATURE, absolute=QUADRATURE)
 def student_kl(q: Posterior, p: Posterior) -> Any:
     """Return KL(q‖p) from a Student law or a Gaussian to a Student law, by one integral."""
     q, p = _elliptical_pair(q, p, ["student_t", "gaussian"], ["student_t"])
@@ -135,7 +135,7 @@ def student_kl(q: Posterior, p: Posterior) -> Any:
     return _from_cross_entropy(q, factor, cross_entropy, "student")
 
 
-@accurate_to(QUADRATURE)
+@accurate_to(QUADRATURE, absolute=QUADRATURE)
 def proportional_kl(q: Posterior, p: Posterior) -> Divergence:
     """Return KL(q‖p) for any families whose scatters are proportional, by two integrals.
 
@@ -191,7 +191,7 @@ def entropy(family: str | Family, n: int, shape: Any = None) -> Any:
     return family.entropy(n, shape)
 
 
-@accurate_to(QUADRATURE)
+@accurate_to(QUADRATURE, absolute=QUADRATURE)
 @lru_cache(maxsize=256)
 def _integrated_entropy(family: Family, n: int, shape: float | None) -> float:
     law = radius(family, n, shape)

@@ -44,7 +44,7 @@ def generator_family(log_generator: Callable[..., Any], *, name: str = "custom")
     )
 
 
-@accurate_to(QUADRATURE)
+@accurate_to(QUADRATURE, absolute=QUADRATURE)
 class _Generator:
     """The formulas of a `Family`, from an unnormalised generator."""
 

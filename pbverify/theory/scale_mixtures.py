@@ -18,7 +18,7 @@ _DEPTH = 36.0  # the nodes end where the bump is exp(-36) of its height
 _SMALLEST_SQUARE = 1e-30  # keeps the rule finite at the origin, in single precision too
 
 
-@accurate_to(QUADRATURE)
+@accurate_to(QUADRATURE, absolute=QUADRATURE)
 def laplace_log_density(xp: ModuleType, n: int, u: Any, shape: None) -> Any:
     """Return the log-density at ‖e‖² = u when W is exponential of mean 1."""
     clamped = xp.maximum(u, _SMALLEST_SQUARE)[..., None]
@@ -27,7 +27,7 @@ def laplace_log_density(xp: ModuleType, n: int, u: Any, shape: None) -> Any:
     return xp.where((u == 0) & (n > 1), xp.inf, _mix(xp, n, clamped, t, w, -w))
 
 
-@accurate_to(QUADRATURE)
+@accurate_to(QUADRATURE, absolute=QUADRATURE)
 def logistic_log_density(xp: ModuleType, n: int, u: Any, shape: None) -> Any:
     """Return the log-density at ‖e‖² = u when √W is twice a Kolmogorov variable."""
     u = xp.asarray(u)[..., None]

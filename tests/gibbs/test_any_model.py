@@ -39,6 +39,7 @@ def test_nuts_on_the_simplex_with_integer_labels():
     recorded = found.chains.statistics
     assert {values.shape for values in recorded.values()} == {(4, 1000)}
     np.testing.assert_allclose(recorded["lp"], found.target.log_density(found.positions), rtol=1e-10)
+    assert (pv.to_arviz(found.chains).sample_stats["energy"].values == recorded["energy"]).all()
     # The energy exceeds the potential by a kinetic energy in two dimensions.
     assert_mean(recorded["energy"] + recorded["lp"], 1)
     assert (recorded["n_steps"] < 2 ** recorded["tree_depth"]).all()

@@ -129,8 +129,12 @@ def sign(x: Any) -> Any:
 
 @entrywise(np.logaddexp)
 def logaddexp(x: Any, y: Any) -> Ball:
-    high = ball(maximum(x, y))
-    return high + log1p(exp(-abs(x - y))) if isfinite(high) else high
+    if not (isfinite(x) and isfinite(y)):
+        return ball(maximum(x, y))
+    # An exact shift, and each argument used once, so that a long sum's radius does not compound.
+    low, high = sorted((x, y), key=lambda z: arb(value_of(z)).mid())
+    shift = Ball(arb(value_of(high)).mid())
+    return shift + log1p(expm1(high - shift) + exp(low - shift))
 
 
 @entrywise(np.copysign, math.copysign)

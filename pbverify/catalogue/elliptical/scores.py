@@ -116,9 +116,8 @@ def step_decorator(theorem: str, given: Callable[..., bool]) -> Callable[..., De
 
     def step(place: str, families: tuple[str, ...] = laws.FAMILIES, **options: Any) -> Decorator:
         spaces = laws.points(*families) | {"given": given}
-        identity = pv.identity(
-            **spaces, cite=f"Alain, proof of {theorem}, {place}", tolerance=TOLERANCE, **options
-        )
+        cite = f"Alain, proof of {theorem}, {place}"
+        identity = pv.identity(**spaces, cite=cite, tolerance=TOLERANCE, **options)
         return lambda function: pv.costly(STEP_COST)(identity(function))
 
     return step

@@ -15,6 +15,7 @@ def colder_chains(rng: np.random.Generator, prior: str, loss: str) -> pv.Chains:
     prior="gaussian",
     loss="sigmoid",
     sampler=colder_chains,
+    tolerance=plane.TOLERANCE,
     expect="refuted",
     cite="Guedj, the quasi-posterior",
 )

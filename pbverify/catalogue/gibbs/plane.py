@@ -10,6 +10,7 @@ from scipy.special import roots_legendre
 import pbverify as pv
 from pbverify.gibbs.finite_classes import gibbs_law
 from pbverify.gibbs.losses import find_loss
+from pbverify.numerics.definitions import accurate_to
 
 #: The rows v = yx. No classifier gets them all right: the best err on the last alone.
 ROWS = np.array(
@@ -26,6 +27,8 @@ LONG_RUNS: dict[str, Any] = {"sigmoid": {"draws": 2500}, "zero_one": {"draws": 1
 ANGLES, RADII = 16, 64
 #: Half of a ray's nodes lie within this distance of the origin.
 MEDIAN_RADIUS = 3.0
+#: What that quadrature is good to.
+TOLERANCE = 1e-8
 
 
 def named_prior(name: str) -> Any:
@@ -58,6 +61,7 @@ def risk(loss: str, w: np.ndarray) -> np.ndarray:
     return find_loss(loss).function(np, w @ ROWS.T).mean(axis=-1)
 
 
+@accurate_to(None)
 @cache
 def discretised(prior: str, angles: int = ANGLES, radii: int = RADII) -> tuple[np.ndarray, np.ndarray]:
     """The prior as a finite law: the nodes (k, 2) of a polar rule, and their log-weights.

@@ -21,7 +21,13 @@ def chains_with_kl_terms(rng: np.random.Generator, prior: str, loss: str) -> pv.
     return pv.Chains(np.dstack([found.chains.draws, found.kl_terms]), found.chains.divergences)
 
 
-@pv.expectation(prior=pv.choices(*plane.MIXTURES), loss=plane.LOSSES, sampler=posterior_chains, cite=CITE)
+@pv.expectation(
+    prior=pv.choices(*plane.MIXTURES),
+    loss=plane.LOSSES,
+    sampler=posterior_chains,
+    tolerance=plane.TOLERANCE,
+    cite=CITE,
+)
 def gibbs_posterior(w: np.ndarray, prior: str, loss: str) -> tuple[np.ndarray, np.ndarray]:
     r"""NumPyro's draws follow the Gibbs posterior $\hat\pi_\lambda \propto e^{-\lambda R_n} \pi$.
 
@@ -32,7 +38,9 @@ def gibbs_posterior(w: np.ndarray, prior: str, loss: str) -> tuple[np.ndarray, n
     return plane.compared(w, prior, loss)
 
 
-@pv.expectation(prior="mixture", loss=plane.LOSSES, sampler=chains_with_kl_terms, cite=CITE)
+@pv.expectation(
+    prior="mixture", loss=plane.LOSSES, sampler=chains_with_kl_terms, tolerance=plane.TOLERANCE, cite=CITE
+)
 def gibbs_posterior_kl(w: np.ndarray, prior: str, loss: str) -> tuple[np.ndarray, float]:
     r"""$\mathrm{KL}(\hat\pi_\lambda \| \pi) = -\lambda \int R_n \, d\hat\pi_\lambda
     - \ln \int e^{-\lambda R_n} \, d\pi$.

@@ -15,7 +15,7 @@ def kl_moment(m: int) -> tuple[float, float]:
 
 
 @pv.costly(3)
-@pv.identity(m=pv.integers(1, 200), cite="Alain, Theorem 1")
+@pv.identity(m=pv.integers(1, 200), tolerance=1e-9, cite="Alain, Theorem 1")
 def kl_moment_sum(m: int) -> tuple[float, float]:
     r"""For $\Delta = \mathrm{kl}$ the supremum in Theorem 1 is
     $I_{\mathrm{kl}}(m) = \sum_{k=0}^m \binom{m}{k} (k/m)^k (1 - k/m)^{m-k}$."""

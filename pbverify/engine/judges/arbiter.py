@@ -24,15 +24,17 @@ from pbverify.spaces.space import Point
 
 #: In bits. A gap below 10⁻⁶⁰⁰ of the terms that it came from is taken for equality.
 PRECISIONS = (128, 512, 2048)
-#: One run may do this many operations if a refutation hangs on it, and otherwise the second number.
-MOST_OPERATIONS, ROUTINE_OPERATIONS = 3_000_000, 60_000
+#: One run may do this many operations if a refutation hangs on it; the second number if it has a `tolerance`.
+MOST_OPERATIONS, VOUCHED_OPERATIONS = 3_000_000, 300_000
+#: A routine one may do between these many, according to the budget.
+FEWEST_OPERATIONS, ROUTINE_OPERATIONS = 4_000, 60_000
 #: Setting a run up costs as much as this many operations, and so many cost as much as one evaluation in doubles.
 SETUP_OPERATIONS, OPERATIONS_PER_EVALUATION = 40, 25
 #: Doubles agree with balls if they share this much of the larger side.
 AGREEMENT = 1e-6
 
 UNDECIDED_COMPARISON = "it compares two numbers that 600 digits cannot tell apart"
-NO_ENCLOSURE = "600 digits do not pin its sides down"
+NO_ENCLOSURE = "ball arithmetic cannot pin its sides down"
 CHANGED_MEANING = "it computes something else in ball arithmetic than in doubles"
 
 
@@ -65,6 +67,15 @@ class Ruling:
         """Whether every number was exact or enclosed."""
         return not (self.failure or self.trace.opaque or self.trace.vouched)
 
+    def is_vague(self, scale: float) -> bool:
+        """Whether the balls are too wide to clear a gap, for some other reason than the arguments' own width."""
+        radius = max((float(gap.rad()) for gap in self.gaps if type(gap) is arb), default=0.0)
+        overlap = radius / max(scale, 1) if State.OVERLAPS in self.states else 0
+        is_wide = max(overlap, self.trace.widest_guess) > AGREEMENT
+        return State.UNKNOWN in self.states or (
+            is_wide and (not self.is_rigorous or self.trace.precision == PRECISIONS[-1])
+        )
+
     def agrees_with(self, lhs: np.ndarray, rhs: np.ndarray) -> np.ndarray:
         """For each entry, whether doubles gave what the balls did."""
         doubles = np.reshape(np.broadcast_arrays(lhs, rhs), (2, -1))
@@ -93,7 +104,12 @@ def _faithful_double(x: Value) -> float:
 
 
 class Arbiter:
-    def __init__(self, claim: Claim, *, two_sided: bool = False) -> None:
+    def __init__(self, claim: Claim, *, two_sided: bool = False, evaluations: float = math.inf) -> None:
+        #: A routine run may cost about a tenth of the search's evaluations.
+        self.routine = min(
+            max(evaluations * claim.cost * OPERATIONS_PER_EVALUATION / 10, FEWEST_OPERATIONS),
+            ROUTINE_OPERATIONS,
+        )
         self.claim, self.two_sided = claim, two_sided
         self.operations = 0.0
         self._lifters = defaultdict[int, Lifter](lambda: Lifter(claim.sides.function))
@@ -125,7 +141,7 @@ class Arbiter:
         return ruling
 
     def _is_final(self, ruling: Ruling, last: Ruling | None, *, every_entry: bool) -> bool:
-        if ruling.trace.guessed or ruling.trace.tied:
+        if ruling.trace.guessed or (ruling.trace.tied and last is None and ruling.trace.operations < ROUTINE_OPERATIONS):
             return bool(ruling.trace.opaque)
         if not every_entry and State.FAILS in ruling.states:
             return True
@@ -167,6 +183,8 @@ class Arbiter:
         A generator in `supplied` is copied, so that each run has the same draws.
         """
         ruling = Ruling(record)
+        if self.claim.tolerance:  # Doubles are vouched for, so a long run has little to add.
+            record.limit = min(record.limit, VOUCHED_OPERATIONS)
         supplied = {name: copy.deepcopy(x) if name == "rng" else x for name, x in supplied.items()}
         try:
             with self.lifting(record) as lifter:
@@ -181,15 +199,16 @@ class Arbiter:
                 function = lifter.lift(self.claim.sides.function)
                 lhs, rhs = self.claim.sides.call(function, arguments | lifter.lift(supplied))
                 self._compare(ruling, *np.broadcast_arrays(objects(lhs), objects(rhs)))
-        except TooCostly:
-            ruling.failure = f"it takes over {record.limit:,.0f} operations in ball arithmetic"
         except (np.linalg.LinAlgError, InputError) as error:
             ruling.failure, ruling.undefined = f"in exact arithmetic, it raises: {error}", not record.guessed
-        except Exception as error:
+        except (Exception, TooCostly) as error:
             imprecise = isinstance(error, FloatingPointError) or record.guessed
             ruling.failure = (
                 NO_ENCLOSURE if imprecise else f"it cannot run in ball arithmetic ({error!r:.120})"
             )
+        # NumPy's loops over objects may turn `TooCostly` into another exception, so the count is what tells.
+        if ruling.failure and record.is_spent:
+            ruling.failure = f"it takes over {record.limit:,.0f} operations in ball arithmetic"
         return ruling
 
     def _admits(self, lifter: Lifter, arguments: dict[str, Any]) -> bool:

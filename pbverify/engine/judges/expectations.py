@@ -11,7 +11,7 @@ from scipy.special import stdtrit
 from pbverify.claims.expectations import Expectation
 from pbverify.engine.budget import FALSE_ALARM
 from pbverify.engine.evaluation import NAN, ClaimError, admits, claim_error, evaluate, guarded
-from pbverify.engine.judges.arbiter import MOST_OPERATIONS, ROUTINE_OPERATIONS
+from pbverify.engine.judges.arbiter import MOST_OPERATIONS
 from pbverify.engine.judges.closed_forms import ClosedForm, closed_form
 from pbverify.engine.judges.judge import TIE, Judge, Reading
 from pbverify.engine.statistics.independence import require_independence
@@ -92,6 +92,9 @@ class ExpectationJudge(Judge):
         lhs = lhs.reshape(rows, -1)
         return lhs, np.broadcast_to(rhs.ravel(), lhs.shape[1:])
 
+    def _vouched(self, mean: np.ndarray) -> np.ndarray:
+        return (self.claim.tolerance or 0) * np.maximum(np.abs(mean), 1)
+
     def screen(self, point: Point) -> Reading:
         lhs, rhs = self._sides(
             point, guarded(self.claim, lambda: self._draw(point, self.zoom * SCREEN_DRAWS, screening=True))
@@ -102,8 +105,7 @@ class ExpectationJudge(Judge):
         sizes = np.abs(np.subtract(lhs.T, mean[:, None], order="C"))
         squares = np.einsum("ed,ed->e", sizes, sizes)
         reach = np.ptp(self.claim.range) if self.claim.range else sizes.max(axis=1)
-        vouched = (self.claim.tolerance or 0) * np.maximum(np.abs(mean), 1)
-        errors = (np.abs(mean - rhs) - vouched).clip(0) / (
+        errors = (np.abs(mean - rhs) - self._vouched(mean)).clip(0) / (
             (np.sqrt(squares) + 3 * reach) / count + TIE * np.abs(mean) + TINY
         )
         if not self.claim.range:
@@ -144,15 +146,13 @@ class ExpectationJudge(Judge):
         )
         if isinstance(drawn, Chains):
             self._drew_chains = True
-            return self._decide_chains(
-                point, drawn, lhs, self._closed_form(point, drawn, lhs, rhs, MOST_OPERATIONS), alpha
-            )
+            return self._decide_chains(point, drawn, lhs, rhs, alpha)
 
         running, is_final = RunningMean(lhs, self.claim.range), np.isnan(rhs).any()
-        form = ClosedForm(rhs, (self.claim.tolerance or 0) * np.maximum(np.abs(running.mean), 1))
+        form = ClosedForm(rhs, self._vouched(running.mean))
         if thorough or is_final:
             form = self._closed_form(
-                point, drawn, lhs, rhs, MOST_OPERATIONS if is_final else ROUTINE_OPERATIONS / 10
+                point, drawn, lhs, rhs, MOST_OPERATIONS if is_final else self.arbiter.routine / 2
             )
         doubt = None
         for look in range(LOOKS):
@@ -222,7 +222,7 @@ class ExpectationJudge(Judge):
         return None
 
     def _decide_chains(
-        self, point: Point, chains: Chains, lhs: np.ndarray, form: ClosedForm, alpha: float
+        self, point: Point, chains: Chains, lhs: np.ndarray, rhs: np.ndarray, alpha: float
     ) -> ExpectationCase:
         found = [diagnose(column.reshape(chains.draws.shape[:2])) for column in lhs.T]
         mean, running = lhs.mean(axis=0), RunningMean(lhs, self.claim.range)
@@ -232,6 +232,9 @@ class ExpectationJudge(Judge):
         interval = np.array(
             [np.minimum(mean - reach, independent[0]), np.maximum(mean + reach, independent[1])]
         )
+        form = ClosedForm(rhs, self._vouched(mean))
+        if np.isnan(rhs).any() or self._most_discrepant(mean, interval, form)[1] > 1:
+            form = self._closed_form(point, chains, lhs, rhs, MOST_OPERATIONS)
         entry, discrepancy = self._most_discrepant(mean, interval, form)
         watched = [*found, *(diagnose(column.reshape(chains.draws.shape[:2])) for column in chains.columns)]
         worst = max(watched, key=lambda each: np.nan_to_num(each.rhat))

@@ -64,7 +64,7 @@ class Judge(ABC):
 
     def __init__(self, claim: Claim, budget: Budget, rng: np.random.Generator, alpha: float) -> None:
         self.claim, self.budget, self.rng = claim, budget, rng
-        self.arbiter = Arbiter(claim, two_sided=self.two_sided)
+        self.arbiter = Arbiter(claim, two_sided=self.two_sided, evaluations=budget.evaluations)
         self.spent = 0.0
         #: How many times the usual number of draws a quick look takes.
         self.zoom = 1

@@ -12,6 +12,7 @@ from flint import arb
 
 from pbverify.balls import arithmetic
 from pbverify.balls.arithmetic import Value
+from pbverify.balls.trace import Trace
 from pbverify.engine.evaluation import (
     NAN,
     ClaimError,
@@ -24,6 +25,7 @@ from pbverify.engine.judges.arbiter import (
     CHANGED_MEANING,
     MOST_OPERATIONS,
     NO_ENCLOSURE,
+    PRECISIONS,
     ROUTINE_OPERATIONS,
     Ruling,
     State,
@@ -44,6 +46,8 @@ SHARED_SCALE = 1e-4
 SLACK_BITS = 16
 #: Balls that have matched the doubles at this many points for each mismatch are trusted to clear a suspect.
 MATCHES = 8
+#: A long run is made for a slight gap once this many have been too costly for a routine one.
+PATIENCE = 4
 #: A failure at a pole is tested at these distances from it, as shares of the way to an ordinary point.
 APPROACH = (1e-30, 1e-60)
 #: Between those two, even ln ln(1/x) grows by more than this, and a gap that has a limit by far less.
@@ -72,7 +76,7 @@ class Sides(NamedTuple):
 class InequalityJudge(Judge):
     ordinary_points = 200
     is_random = False
-    _matches = _mismatches = 0
+    _matches = _mismatches = _too_costly = 0
 
     @cached_property
     def _call_cost(self) -> float:
@@ -160,7 +164,7 @@ class InequalityJudge(Judge):
             if not error.may_be_rounding:
                 raise
             return self._decide_without_doubles(point, error)
-        limit = MOST_OPERATIONS if sides.clearly_fails else ROUTINE_OPERATIONS
+        limit = MOST_OPERATIONS if sides.clearly_fails else self.arbiter.routine
         ruling = self.arbiter.rule(point, limit)
         if not ruling.admitted:
             raise claim_error(self.claim, "the point meets `given` only through rounding")
@@ -176,7 +180,7 @@ class InequalityJudge(Judge):
             return self._decide_in_doubles(point, sides, Ruling(ruling.trace, failure=CHANGED_MEANING))
         if state == State.UNDEFINED and is_trusted:
             raise claim_error(self.claim, f"in exact arithmetic {NAN}")
-        if state == State.UNKNOWN and sides.clearly_fails:
+        if state != State.FAILS and sides.clearly_fails and ruling.is_vague(sides.scale):
             return self._case(point, "inconclusive", sides.lhs, sides.rhs, doubt=NO_ENCLOSURE)
         if state in (State.UNKNOWN, State.UNDEFINED) or not is_trusted:
             return self._case(point, "holds", sides.lhs, sides.rhs)
@@ -197,7 +201,9 @@ class InequalityJudge(Judge):
         """Balls may find finite sides where doubles overflowed. Otherwise the error stands."""
         ruling = self.arbiter.rule(point, ROUTINE_OPERATIONS)
         is_finite = all(type(x) is not float and not arithmetic.is_unknown(x) for x in ruling.gaps)
-        if not ruling.gaps or not is_finite or ruling.trace.divided_by_zero or self.arbiter.obstacle(ruling):
+        if not ruling.gaps or not is_finite or self.arbiter.obstacle(ruling):
+            raise error
+        if isinstance(error.__cause__, ZeroDivisionError) and ruling.trace.divided_by_zero:
             raise error
         if not self.arbiter.explains(point, np.array(np.nan), np.array(np.nan), ROUTINE_OPERATIONS):
             raise error
@@ -208,7 +214,7 @@ class InequalityJudge(Judge):
         last_bits = 0 if self.claim.tolerance else arithmetic.ULPS * EPSILON * sides.scale
         if not (sides.gap > last_bits or sides.exactly_fails):
             return self._case(point, "holds", sides.lhs, sides.rhs, slack=self._slack(sides.lhs, sides.rhs))
-        if not sides.clearly_fails and ruling.trace.operations > ROUTINE_OPERATIONS:
+        if not sides.clearly_fails and ruling.trace.is_spent:
             return self._decide_slight_gap(point, sides)
         self.audit(point)
         overflowed = sides.had_accident and not math.isfinite(sides.gap)
@@ -218,8 +224,14 @@ class InequalityJudge(Judge):
         return self._case(point, "inconclusive" if doubt else "refuted", sides.lhs, sides.rhs, doubt=doubt)
 
     def _decide_slight_gap(self, point: Point, sides: Sides) -> PointCase:
-        """A gap in the last digits, which a routine run was too short for."""
-        ruling = self.arbiter.rule(point, MOST_OPERATIONS)
+        """A gap in the last digits, which a routine run was too short for.
+
+        Such gaps are only ever sampled, so cheaper points stand in for it. A claim that has none gets a long run.
+        """
+        self._too_costly += 1
+        if self._matches or self._too_costly != PATIENCE:
+            return self._case(point, "holds", sides.lhs, sides.rhs, slack=self._slack(sides.lhs, sides.rhs))
+        ruling = self.arbiter.run(point, Trace(PRECISIONS[0], MOST_OPERATIONS))
         if ruling.gaps and ruling.states.max() not in (State.UNKNOWN, State.UNDEFINED):
             return self._ruled_case(point, ruling)
         doubt = self.arbiter.obstacle(ruling) or NO_ENCLOSURE
@@ -235,7 +247,7 @@ class InequalityJudge(Judge):
         if (
             fails
             and not doubt
-            and ruling.trace.divided_by_zero
+            and self._rests_on_a_pole(point, ruling, entry)
             and not self._fails_in_the_limit(point, entry)
         ):
             raise claim_error(self.claim, "it divides by zero")
@@ -261,6 +273,13 @@ class InequalityJudge(Judge):
             else None,
         )
 
+    def _rests_on_a_pole(self, point: Point, ruling: Ruling, entry: int) -> bool:
+        """Whether a failure needs x/0 to have a value. A quotient that `np.where` discards does not."""
+        if not ruling.trace.divided_by_zero:
+            return False
+        strict = self.arbiter.run(point, Trace(ruling.trace.precision, MOST_OPERATIONS, refuses_poles=True))
+        return bool(strict.failure or strict.states[entry] != State.FAILS)
+
     def _fails_in_the_limit(self, point: Point, entry: int) -> bool:
         """x/0 has a value only as a limit. It counts if the gap grows, or stays, on the way in from the domain."""
         reals = [name for name, value in point.items() if np.asarray(value).dtype.kind == "f"]
@@ -277,14 +296,14 @@ class InequalityJudge(Judge):
             )
             for share in APPROACH
         )
-        if not all(each.gaps and not each.trace.divided_by_zero for each in (far, near)):
+        if not all(each.gaps for each in (far, near)):
             return False
         first, second = (
             arithmetic.absolute(each.gaps[entry]) if self.two_sided else each.gaps[entry]
             for each in (far, near)
         )
         growth = arithmetic.double(arithmetic.subtract(second, first))
-        return near.states[entry] == State.FAILS or growth > DIVERGENCE
+        return (near.states[entry] == State.FAILS and type(second) is not float) or growth > DIVERGENCE
 
     def _case(self, point: Point, verdict: Verdict, lhs: float, rhs: float, **evidence: Any) -> PointCase:
         tolerance = (self.claim.tolerance or 0) * max(1, *(abs(x) for x in (lhs, rhs, 1) if math.isfinite(x)))

@@ -91,6 +91,7 @@ def test_a_bound_s_slack_never_comes_from_noise(judged):
         (pv.reals(-1, 0), lambda x: (np.float64(1) / x, -1), "holds"),
         (UNIT, lambda x: (np.log(1 / np.float64(x)), 5000), "refuted"),
         (pv.integers(1, 9), lambda x: (np.float64(1) / (x - 1), 1), "holds"),
+        (pv.integers(0, 9), lambda x: (np.where(x > 0, np.float64(1) / x, 2), 1), "refuted"),
     ],
 )
 def test_division_by_zero_counts_only_as_a_limit(space, function, verdict, judged):

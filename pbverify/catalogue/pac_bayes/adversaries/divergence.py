@@ -31,7 +31,7 @@ def gaussian_terms(shift: Array, precision: Array, covariance: Array) -> tuple[A
     )
 
 
-@accurate_to(1e-10)
+@accurate_to(1e-10, absolute=1e-12)
 def worst_divergence(
     bound: KLBound, centre: np.ndarray, precision: np.ndarray, *, scale: float = 1.0
 ) -> tuple[np.ndarray, np.ndarray]:

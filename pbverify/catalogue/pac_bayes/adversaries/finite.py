@@ -26,7 +26,7 @@ class FinitePosterior(NamedTuple):
     divergence: np.ndarray
 
 
-@accurate_to(1e-10)
+@accurate_to(1e-10, absolute=1e-12)
 def worst_finite_posterior(
     sample: Sample, prior: np.ndarray, comparator: Comparator, *, weight: float | None = None
 ) -> FinitePosterior:

@@ -57,7 +57,7 @@ def gaussian_risks(sample: Sample, loc: Array, covariance: Array) -> tuple[np.nd
     return np.vecdot(weights[0], losses), np.vecdot(weights[1], losses)
 
 
-@accurate_to(1e-10)
+@accurate_to(1e-10, absolute=1e-12)
 def worst_linear_posterior(
     sample: Sample, bound: KLBound, *, scale: float = 1.0, marginal: Marginal = NORMAL, reshape: bool = True
 ) -> LinearPosterior:

@@ -17,7 +17,6 @@ from pbverify.engine.judges.arbiter import (
     CHANGED_MEANING,
     MOST_OPERATIONS,
     NO_ENCLOSURE,
-    ROUTINE_OPERATIONS,
     Arbiter,
     State,
 )
@@ -130,6 +129,8 @@ class Review:
             states = np.full(len(trials), State.UNDEFINED) if ruling.undefined else states
         else:
             states, agrees = ruling.by_trial(len(trials), doubles.lhs, doubles.rhs)
+            if ruling.is_vague(float(np.abs(np.nan_to_num(doubles.lhs, posinf=0, neginf=0)).max())):
+                states = np.where((states < State.UNDEFINED) & (doubles.excess > 0), State.UNKNOWN, states)
             agrees &= ((states == State.FAILS) == (doubles.excess > 0)) | doubles.is_doubtful
             if not agrees.all() and self.agrees.all() and not self._is_explained(doubles, limit, supplied):
                 states, obstacle = np.where(doubles.excess > 0, State.FAILS, states), CHANGED_MEANING
@@ -202,10 +203,23 @@ def confirmed(
         merged = kept.sample.selected(np.flatnonzero(kept.outcomes.excess > 0)[:16])
         if len(merged) and depends_on_merging(stream(0, "order"), setting.claim, setting.point, merged):
             raise ReadsOrder
-    limit = MOST_OPERATIONS if at_stake else ROUTINE_OPERATIONS
+    limit = MOST_OPERATIONS if at_stake else arbiter.routine
     review.run(_probes(kept, thorough=thorough), limit)
 
     doubtful = kept.outcomes.is_doubtful
+    if (
+        State.UNKNOWN in review.states
+        and review.obstacle != NO_ENCLOSURE
+        and State.FAILS not in review.states
+    ):
+        # The balls have nothing to say. That matters if failures, or overflows that may hide them, would refute.
+        overflowed = review.log_mass(doubtful & ~np.isfinite(kept.outcomes.excess))
+        if (
+            case_of(tally.with_failures(np.logaddexp(tally.log_failure_mass, overflowed))).verdict
+            != "refuted"
+        ):
+            return case
+        return case.model_copy(update={"verdict": "inconclusive", "doubt": review.obstacle, "slack": None})
     if review.agrees.all() and State.FAILS in review.states[doubtful]:
         # Doubles are right as far as they go, but some of their ties are failures.
         review.run_in_order(doubtful, MOST_OPERATIONS, lambda: False)
@@ -249,7 +263,7 @@ def confirmed(
     # Doubles that are wrong about a clear pass may be wrong about any.
     doubted = kept.outcomes.is_suspect | (State.FAILS in review.states[~kept.outcomes.is_suspect])
     is_promising = thorough or State.FAILS in review.states or not np.isfinite(kept.outcomes.excess).all()
-    allowance = (MOST_OPERATIONS if State.FAILS in review.states else ROUTINE_OPERATIONS) * is_promising
+    allowance = (MOST_OPERATIONS if State.FAILS in review.states else arbiter.routine) * is_promising
     if State.UNKNOWN not in review.states:
         review.run_in_order(doubted, allowance, lambda: least().verdict == "refuted")
     _raise_if_undefined(review, case)
