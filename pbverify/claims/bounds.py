@@ -2,23 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
-from pbverify.claims.claim import Claim, Decorator
-from pbverify.sampling.sources import Source
-from pbverify.spaces.source_space import SourceSpace
+from pbverify.claims.claim import Decorator
+from pbverify.claims.on_samples import OnSamples
 
 
-class Bound(Claim):
+class Bound(OnSamples):
     kind = "bound"
-    supplied = ("sample", "rng")
-
-    @cached_property
-    def source_argument(self) -> str:
-        """The argument that the samples are drawn from."""
-        named = [name for name, space in self.domain.spaces.items() if isinstance(space, SourceSpace)]
-        return "source" if "source" in self.domain.spaces or not named else named[0]
 
     @property
     def level_argument(self) -> str:
@@ -27,14 +18,6 @@ class Bound(Claim):
     def mistakes(self) -> Iterator[str]:
         yield from super().mistakes()
         spaces = self.domain.spaces
-        source = spaces.get(self.source_argument)
-        listed = source.members() if source else None
-        if not (
-            isinstance(source, SourceSpace) or (listed and all(isinstance(each, Source) for each in listed))
-        ):
-            yield "a bound needs `source`: pv.sources(n), pv.loss_sources(n), or sources of your own."
-        if not self.ranges_within("m", 1, math.inf, whole=True):
-            yield "a bound needs `m`, the number of rows, with a space of positive integers."
         if len(spaces.keys() & {"delta", "log_delta"}) != 1:
             yield "a bound needs a space for one of `delta` and `log_delta`."
         elif "delta" in spaces and not self.ranges_within("delta", math.ulp(0), 1):
@@ -47,6 +30,7 @@ def bound(**spaces: Any) -> Decorator:
     """Claim that lhs ≤ rhs with probability at least 1 − δ, over a sample of m rows from a source.
 
     It needs spaces for `source`, `m`, and `delta` or `log_delta`. The function may name `sample`, a batch
-    of samples, and `rng`; it returns sides of shape (trials,) or scalars. The options are those of `inequality`.
+    of samples, and `rng`; its sides have the trial axis first, or none. A trial fails if any of its entries does.
+    An argument with the space ``every(...)`` is chosen after the sample. The options are those of `inequality`.
     """
     return Bound.decorator(spaces)

@@ -4,7 +4,7 @@ import inspect
 import math
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any, ClassVar
@@ -14,6 +14,7 @@ import numpy as np
 from pbverify.errors import InputError
 from pbverify.spaces.choices import choices
 from pbverify.spaces.domain import Domain
+from pbverify.spaces.every import Every
 from pbverify.spaces.space import Point, Space
 
 VERDICTS = ("holds", "refuted", "inconclusive", "error")
@@ -63,10 +64,13 @@ class Claim:
     #: The name of the decorator, and the arguments that the judge supplies.
     kind: ClassVar[str]
     supplied: ClassVar[tuple[str, ...]] = ()
+    takes_every: ClassVar[bool] = False
 
     id: str
     sides: Callback
     domain: Domain
+    #: The spaces of the `every` arguments. They are chosen after the sample, and so are no part of a point.
+    chosen: Mapping[str, Space] = field(default_factory=dict)
     expect: str = "holds"
     cite: str | None = None
     corrects: tuple[str, ...] = ()
@@ -102,7 +106,10 @@ class Claim:
             # A function may have an argument of this name, whose space the keyword then is.
             vouched = "tolerance" in own and "tolerance" not in sides.parameters
             tolerance = keywords["tolerance"] if vouched and own.pop("tolerance") else None
-            claim = cls(function.__name__, sides, Domain(own), tolerance=tolerance, **options, **fields)
+            chosen = {name: own.pop(name).space for name, each in spaces.items() if isinstance(each, Every)}  # type: ignore[attr-defined]
+            claim = cls(
+                function.__name__, sides, Domain(own), chosen, tolerance=tolerance, **options, **fields
+            )
             for mistake in claim.mistakes():
                 raise InputError(f"{claim.id}: {mistake}")
             return claim
@@ -112,20 +119,25 @@ class Claim:
     def mistakes(self) -> Iterator[str]:
         """What is wrong with the way that the claim is written."""
         spaces = self.domain.spaces
+        chosen_parents = [name for space in self.chosen.values() for name in space.parents(spaces)]
         if self.expect not in VERDICTS:
             yield f"`expect` must be one of {', '.join(VERDICTS)}, not {self.expect!r}."
         if self.tolerance is not None and not (isinstance(self.tolerance, Real) and 0 < self.tolerance < 1):
             yield f"`tolerance` must be a number between 0 and 1, such as 1e-8, not {self.tolerance!r}."
-        for name in sorted(spaces.keys() & {"sample", "w", "rng"}):
-            yield f"the name `{name}` is reserved. Rename the argument."
+        for name in sorted({*spaces, *self.chosen} & {*self.supplied}):
+            yield f"the name `{name}` is reserved, since `{self.kind}` supplies it. Rename the argument."
+        for name in self.chosen if not self.takes_every else ():
+            yield f"`every` is for claims about samples. This one is about every `{name}` already: drop it."
+        for name in self.chosen.keys() & (self.given.parameters if self.given else ()):
+            yield f"`given` cannot name `{name}`, which is chosen after the sample. Use `np.where` on the sides."
         if spaces.keys() & {"range", "sampler"}:
-            yield "`range` and `sampler` are options of `expectation` only."
-        for name in sorted({*self.domain.structural} - spaces.keys()):
+            yield "`range` and `sampler` are options of `expectation` and `on_average` only."
+        for name in sorted({*self.domain.structural, *chosen_parents} - spaces.keys()):
             yield f"a space refers to the argument `{name}`, which has no space. Add {name}=pv.integers(...)."
-        for name in self.domain.dimensions:
+        for name in (*self.domain.dimensions, *chosen_parents):
             if not self.ranges_within(name, 1, math.inf, whole=True):
                 yield f"`{name}` is a dimension, so its space must hold positive integers."
-        yield from self.sides.unmet([*spaces, *self.supplied])
+        yield from self.sides.unmet([*spaces, *self.chosen, *self.supplied])
         yield from self.given.unmet(spaces) if self.given else ()
         if not all(isinstance(case, dict) for case in self.cases):
             yield "`cases` must be a list of dicts, from argument names to values."
@@ -168,7 +180,7 @@ class Claim:
 
     @property
     def uses_rng(self) -> bool:
-        return "rng" in self.sides.parameters
+        return "rng" in self.sides.parameters and "rng" in self.supplied
 
     def arguments(self, point: Point) -> dict[str, Any]:
         """The point's values, as copies where the function could alter them."""

@@ -44,10 +44,21 @@ class Expectation(Claim):
     def mistakes(self) -> Iterator[str]:
         yield from super().mistakes()
         yield from self.sampler.unmet([*self.domain.spaces, "rng", "draws"]) if self.sampler else ()
-        if self.range is not None and not (len(self.range) == 2 and self.range[0] < self.range[1]):
-            yield f"`range` must be (low, high) with low < high, not {self.range}."
+        yield from range_mistakes(self.range)
         if "w" in self.sides.parameters and not (self.sampler or len(self._laws) == 1):
             yield "`w` needs an argument `posterior` to be drawn from, or a `sampler`."
+
+
+def range_mistakes(limits: tuple[float, float] | None) -> Iterator[str]:
+    if limits is not None and not (len(limits) == 2 and limits[0] < limits[1]):
+        yield f"`range` must be (low, high) with low < high, not {limits}."
+
+
+def drawing_options(keywords: dict[str, Any]) -> dict[str, Any]:
+    """Take `range` and `sampler` out of a decorator's keywords."""
+    limits, sampler = keywords.pop("range", None), keywords.pop("sampler", None)
+    bounded = limits is not None and all(map(math.isfinite, limits))
+    return {"range": limits if bounded else None, "sampler": sampler and Callback(sampler)}
 
 
 def expectation(**spaces: Any) -> Decorator:
@@ -63,8 +74,5 @@ def expectation(**spaces: Any) -> Decorator:
 
     The other options are those of `inequality`.
     """
-    limits, sampler = spaces.pop("range", None), spaces.pop("sampler", None)
-    bounded = limits is not None and all(map(math.isfinite, limits))
-    return Expectation.decorator(
-        spaces, range=limits if bounded else None, sampler=sampler and Callback(sampler)
-    )
+    options = drawing_options(spaces)
+    return Expectation.decorator(spaces, **options)

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 from pbverify.claims.claim import Claim
-from pbverify.claims.user_files import PACKAGE, import_file
+from pbverify.claims.user_files import FAILURES, PACKAGE, import_file
 from pbverify.errors import InputError
 
 Target = Claim | str | Path
@@ -18,10 +18,12 @@ Target = Claim | str | Path
 
 @dataclass(frozen=True)
 class BrokenFile:
-    """A file that did not import. It is reported, and the other claims still run."""
+    """A file that did not import, or one definition in it. It is reported, and the other claims still run."""
 
     file: str
     reason: str
+    #: The name of the definition; None for the whole file.
+    id: str | None = None
 
 
 def describe_error(error: BaseException, file: str) -> str:
@@ -75,18 +77,23 @@ def lookup(name: str, known: Mapping[str, Claim]) -> Claim:
     return known[name]
 
 
-def load_file(path: Path) -> list[Claim] | list[BrokenFile]:
+def load_file(path: Path) -> list[Claim | BrokenFile]:
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
     path = path.resolve()
     try:
-        claims = claims_in(import_file(path), section=path.name, file=str(path))
+        module = import_file(path)
+        claims: list[Claim | BrokenFile] = [*claims_in(module, section=path.name, file=str(path))]
     except (Exception, SystemExit) as error:
         if isinstance(
             error.__context__, KeyboardInterrupt
         ):  # An extension module makes an ImportError of it.
             raise KeyboardInterrupt from error
         return [BrokenFile(str(path), f"The file does not import. {describe_error(error, str(path))}")]
+    for name, failure in vars(module)[FAILURES].items():
+        claims.append(
+            BrokenFile(str(path), f"It could not be defined. {describe_error(failure, str(path))}", name)
+        )
     if not claims:
         raise InputError(f"{path.name} defines no claim. Decorate a function with pv.inequality or its like.")
     return claims
@@ -111,5 +118,6 @@ def load(targets: Iterable[Target], catalogue: Callable[[], list[Claim]]) -> lis
             found, name = catalogue(), str(target)
         claims = [claim for claim in found if isinstance(claim, Claim)]
         by_id = {claim.id: claim for claim in with_steps(claims)}
-        loaded += [lookup(name, by_id)] if claims and (name or not path) else found
+        broken = [each for each in found if isinstance(each, BrokenFile) and each.id in (name, None)]
+        loaded += (broken or [lookup(name, by_id)]) if name or not path else found
     return loaded

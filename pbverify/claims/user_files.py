@@ -18,6 +18,7 @@ from pbverify.claims.claim import Claim
 from pbverify.errors import InputError
 
 PACKAGE = Path(__file__).parents[1]
+FAILURES = "__failed_definitions__"
 _LIBRARIES = tuple(
     f"{folder}{os.sep}"
     for folder in (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages(), PACKAGE)
@@ -84,15 +85,32 @@ def _importing_from(folder: Path) -> Iterator[None]:
         yield
 
 
+def _guarded(node: ast.stmt) -> ast.stmt:
+    """A decorated function's definition, such that an error in it is recorded and the file goes on."""
+    if not (
+        isinstance(node, ast.FunctionDef) and any(isinstance(each, ast.Call) for each in node.decorator_list)
+    ):
+        return node
+    guard = ast.parse(f"try: pass\nexcept Exception as _error: {FAILURES}[{node.name!r}] = _error").body[0]
+    for part in ast.walk(guard):
+        ast.copy_location(part, node)
+    guard.body = [node]  # type: ignore[attr-defined]
+    return guard
+
+
 def import_file(path: Path) -> ModuleType:
-    """Run a file as a new module. It stays out of `sys.modules`, so cloudpickle sends its code by value."""
+    """Run a file as a new module. It stays out of `sys.modules`, so cloudpickle sends its code by value.
+
+    The module's `FAILURES` holds the error of each definition that failed.
+    """
     tree = ast.parse(path.read_bytes(), str(path))
     module = ModuleType(f"pbverify_claims_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
-    module.__file__ = str(path)
+    module.__file__, vars(module)[FAILURES] = str(path), {}
+    guarded = ast.Module(list(map(_guarded, tree.body)), [])
     sys.modules[module.__name__] = module  # A dataclass looks its module up while it is being defined.
     try:
         with _importing_from(path.parent):
-            exec(compile(tree, str(path), "exec", dont_inherit=True), vars(module))
+            exec(compile(guarded, str(path), "exec", dont_inherit=True), vars(module))
     finally:
         del sys.modules[module.__name__]
     decorated = [node for node in tree.body if isinstance(node, ast.FunctionDef) and node.decorator_list]

@@ -12,7 +12,7 @@ from pbverify.commands.targets import Targets, checked_levels, find_claims, list
 from pbverify.engine.budget import Budget, check_budget, search_budget
 from pbverify.engine.jobs import judge_claims
 from pbverify.engine.judges.bounds.grids import level_value
-from pbverify.engine.judges.bounds.trials import MAX_ROWS
+from pbverify.engine.judges.experiment import MAX_ROWS
 from pbverify.engine.runtime.backends import import_jax
 from pbverify.engine.runtime.scheduler import Scheduler
 from pbverify.errors import InputError

@@ -9,13 +9,13 @@ from pbverify.claims.bounds import Bound
 from pbverify.commands.running import Options, checked_count, execute
 from pbverify.commands.targets import Targets, checked_levels, find_claims, find_source, listed, only_claims
 from pbverify.engine.jobs import cover
-from pbverify.engine.judges.bounds.grids import level_value, named_grid
-from pbverify.engine.judges.bounds.trials import MAX_ROWS
+from pbverify.engine.judges.bounds.grids import default_source, level_value, named_grid
+from pbverify.engine.judges.experiment import MAX_ROWS
 from pbverify.errors import InputError
 from pbverify.results.run import Run
 from pbverify.sampling.sources import Source
 
-DEFAULT_DELTA = 0.05
+DEFAULT_SOURCE, DEFAULT_DELTA = "sphere:n=10", 0.05
 MAX_TRIALS = 10**12
 #: For each effort: the trials of a case, and the numbers that splitting may draw for it.
 EFFORTS = {"quick": (5_000, 2e8), "standard": (20_000, 1e9), "deep": (1_000_000, 2e10)}
@@ -23,7 +23,7 @@ EFFORTS = {"quick": (5_000, 2e8), "standard": (20_000, 1e9), "deep": (1_000_000,
 
 def coverage(
     *targets: Targets,
-    source: Source | str | Path | Iterable[Source | str | Path] = "sphere:n=10",
+    source: Source | str | Path | Iterable[Source | str | Path] | None = None,
     m: int | Iterable[int] = (100, 1000),
     delta: float | Iterable[float] | None = None,
     log_delta: float | Iterable[float] | None = None,
@@ -40,6 +40,7 @@ def coverage(
     ----------
     source
         A name such as ``"sphere:n=10"``, a source, or a data file, read with `label`, `positive` and `drop`.
+        By default that sphere, or for a claim that cannot take it, the first source of its standing grid.
     delta, log_delta
         The levels; 0.05 by default.
     trials
@@ -61,6 +62,9 @@ def coverage(
     loaded = [claim for claim in loaded if claim not in others]
     if others and (not loaded or not all(claim.file for claim in others)):
         raise InputError(f"Coverage is for bounds, and {others[0].id} is an {others[0].kind}. Use `check`.")
+    claims = [claim for claim in loaded if isinstance(claim, Bound)]
+    if source is None:
+        source = next(filter(None, map(default_source, claims)), DEFAULT_SOURCE)
     if not (loaded and sizes and levels and listed(source)):
         raise InputError("Coverage needs at least one claim, one source, one m and one delta.")
     reading: dict[str, Any] = {"label": label, "positive": positive, "drop": listed(drop)}
@@ -68,7 +72,6 @@ def coverage(
     for name, repeats in Counter(each.name for each in sources).items():
         if repeats > 1:
             raise InputError(f"Two sources are called {name}. Give each a `name` of its own.")
-    claims = [claim for claim in loaded if isinstance(claim, Bound)]
     summed = True if exact else None if trials is None else False
     planned = [
         each

@@ -86,9 +86,9 @@ def execute(
     files = [claim.file for claim in claims if claim.file]
     folder = None if options.out is None else OutputFolder(options.out)
     done: dict[tuple[str | None, str | None], Result] = {
-        (each.file, None): broken_result(each) for each in loaded if isinstance(each, BrokenFile)
+        (each.file, each.id): broken_result(each) for each in loaded if isinstance(each, BrokenFile)
     }
-    keys = list(dict.fromkeys((each.file, getattr(each, "id", None)) for each in loaded))
+    keys = list(dict.fromkeys((each.file, each.id) for each in loaded))
 
     def run_so_far() -> Run:
         results = [done[key] for key in keys if key in done]

@@ -9,6 +9,13 @@ from pbverify.errors import InputError
 FALSE_ALARM = 1e-6
 
 
+@dataclass
+class Meter:
+    """What a search has spent, in plain evaluations."""
+
+    spent: float = 0.0
+
+
 @dataclass(frozen=True)
 class Budget:
     #: Independent searches, and what each may spend. One evaluation of a few lines of NumPy costs 1.

@@ -138,4 +138,6 @@ def conclude(claim: Claim, findings: Sequence[Finding], steps: Sequence[Result] 
 
 def broken_result(broken: BrokenFile) -> Result:
     name = Path(broken.file).name
-    return Result(id=name, kind=None, verdict="error", reason=broken.reason, section=name, file=broken.file)
+    return Result(
+        id=broken.id or name, kind=None, verdict="error", reason=broken.reason, section=name, file=broken.file
+    )

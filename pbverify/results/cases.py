@@ -56,6 +56,8 @@ class BoundCase(Evidence):
     #: How many times too large the bound is: 1 over the lower 1 − δ quantile of lhs/rhs.
     slack: Number | None = None
     ratio_quantiles: tuple[Number, ...] = ()
+    #: For a refutation: one failing sample, the `every` arguments that break it, and both sides there.
+    example: Arguments | None = None
 
     @property
     def log_failure_estimate(self) -> float:
@@ -75,6 +77,13 @@ class ExpectationCase(Evidence):
     interval: tuple[Number, Number]
     #: A closed form off by more than this, either way, would have been refuted here.
     resolution: Number
+    #: For `on_average`: the claim is that `estimate`, the mean of lhs, is at most `expected`, that of rhs.
+    at_most: bool = False
+    #: The terms of an exact sum, which draws nothing, and then rhs/lhs.
+    terms: int = 0
+    slack: Number | None = None
+    #: For a refutation: whether the mean lay on the same side of the closed form wherever they clearly differed.
+    errs_one_way: bool = False
     #: Whether the interval assumes that no value too rare to have been drawn carries the mean.
     assumes_tails: bool = False
     #: Whether the resolution is far coarser than the closed form and the draws, so that agreement shows nothing.

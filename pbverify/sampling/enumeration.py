@@ -6,9 +6,10 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import gammaln, xlogy
 
-from pbverify.numerics.definitions import defined_as
+from pbverify.errors import InputError
+from pbverify.numerics.definitions import accurate_to, defined_as
 from pbverify.sampling.finite import CountSample, FiniteSource
-from pbverify.sampling.paths import InOrder, PathSample
+from pbverify.sampling.paths import InOrder, PathLaw
 from pbverify.sampling.samples import Sample
 from pbverify.sampling.sources import Source
 
@@ -16,6 +17,10 @@ from pbverify.sampling.sources import Source
 KEPT_COUNTS = 20_000
 #: From here on, three terms of Stirling's series give ln k! to the last bit.
 STIRLING = 100
+#: Minus the log probability that stands for 0. A true infinity would turn sums into NaN.
+IMPOSSIBLE = 1e200
+#: `all_samples` refuses to hold more numbers than this (400 MB).
+MAX_VALUES = 50_000_000
 
 Terms = tuple[Sample, np.ndarray]
 
@@ -27,8 +32,8 @@ def multiset_count(m: int, kinds: int) -> float:
 
 def term_count(source: Source, m: int) -> float:
     """How many distinct samples of m rows there are."""
-    if isinstance(source, InOrder):
-        return len(source.source.atoms) ** m if m < 63 else math.inf
+    if isinstance(source, PathLaw):
+        return source.states**m if m < 63 else math.inf
     return multiset_count(m, len(source.atoms)) if isinstance(source, FiniteSource) else math.inf
 
 
@@ -81,16 +86,26 @@ def _plain_terms(source: FiniteSource, m: int, counts: np.ndarray) -> Terms:
     return CountSample(source, m, counts), log_coefficients + counts @ np.log(source.weights)
 
 
-def terms(source: FiniteSource | InOrder, m: int, start: int, stop: int) -> Terms:
+def terms(source: FiniteSource | PathLaw, m: int, start: int, stop: int) -> Terms:
     """The terms with ranks from `start` up to `stop`."""
-    if isinstance(source, InOrder):
-        k = len(source.source.atoms)
-        paths = np.arange(start, stop)[:, None] // k ** np.arange(m) % k
-        return PathSample(source.source, m, paths), np.log(source.source.weights)[paths].sum(axis=1)
+    if isinstance(source, PathLaw):
+        paths = np.arange(start, stop)[:, None] // source.states ** np.arange(m) % source.states
+        chances = source.stretches(paths)[1]
+        # A path that cannot happen keeps its rank, as a copy of one that can, with no weight to speak of.
+        possible = (chances > 0).all(axis=1)
+        paths = paths if possible.all() else np.where(possible[:, None], paths, _any_path(source, m))
+        return source.sample_of(paths), np.log(np.where(possible[:, None], chances, 1)).sum(
+            axis=1
+        ) - IMPOSSIBLE * ~possible
     k = len(source.atoms)
     if start == 0 and stop * k <= KEPT_COUNTS:
         return _terms(source, m, *_kept(m, k, stop))
     return _terms(source, m, *_with_coefficients(m, _compositions(m, k, start, stop)))
+
+
+@accurate_to(0)
+def _any_path(source: PathLaw, m: int) -> np.ndarray:
+    return source.paths(np.full((1, m), 0.5))
 
 
 def likely_counts(source: FiniteSource, m: int, log_mass: float) -> range:
@@ -100,8 +115,8 @@ def likely_counts(source: FiniteSource, m: int, log_mass: float) -> range:
     return range(max(0, math.floor(m * p - reach)), min(m, math.ceil(m * p + reach)) + 1)
 
 
-def all_terms(source: FiniteSource | InOrder, m: int) -> Terms:
-    count = term_count(source, m) if isinstance(source, InOrder) else math.comb(m + len(source.atoms) - 1, m)
+def all_terms(source: FiniteSource | PathLaw, m: int) -> Terms:
+    count = term_count(source, m) if isinstance(source, PathLaw) else math.comb(m + len(source.atoms) - 1, m)
     return terms(source, m, 0, int(count))
 
 
@@ -111,3 +126,23 @@ def strided_terms(source: FiniteSource, m: int, counts: range, most: int) -> Ter
     first = np.arange(counts.start, counts.stop, stride)
     sample, log_weights = _terms(source, m, *_with_coefficients(m, np.stack([first, m - first], axis=1)))
     return sample, log_weights + math.log(stride)
+
+
+def all_samples(source: Source, m: int, *, ordered: bool = False, log: bool = False) -> Terms:
+    """Every distinct sample of m rows from a finite source, as one `Sample`, and their probabilities.
+
+    Samples that differ only in their order are one, unless they are `ordered` or the rows are dependent.
+    With `log` the probabilities are logarithms, which do not underflow.
+    """
+    if not isinstance(source, FiniteSource | PathLaw) or not (isinstance(m, int | np.integer) and m >= 1):
+        raise InputError(f"`all_samples` needs a finite source and a positive whole m, not {source} and {m}.")
+    law = InOrder(source) if ordered and isinstance(source, FiniteSource) else source
+    if term_count(law, m) * (m if isinstance(law, PathLaw) else len(law.atoms)) > MAX_VALUES:
+        raise InputError(
+            f"{source} has too many samples of {m} rows: they would take over {MAX_VALUES:,} numbers."
+        )
+    sample, log_chances = all_terms(law, m)
+    if isinstance(law, PathLaw):
+        possible = np.flatnonzero(log_chances > -IMPOSSIBLE / 2)
+        sample, log_chances = sample.selected(possible), log_chances[possible]
+    return sample, log_chances if log else np.exp(log_chances)

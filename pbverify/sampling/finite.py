@@ -8,8 +8,8 @@ import numpy as np
 from pbverify.errors import InputError
 from pbverify.numerics.definitions import defined_as
 from pbverify.numerics.shared_array import shared_array
-from pbverify.sampling.samples import Sample, gibbs_losses, weighted_covariance
-from pbverify.sampling.sources import MAX_BATCH, Source
+from pbverify.sampling.samples import WRITTEN, Sample, gibbs_losses, weighted_covariance
+from pbverify.sampling.sources import MAX_BATCH, Source, WithAtoms
 
 #: The table of the atoms' outer products is kept up to this many values (128 MB).
 MAX_PRODUCTS = 2**24
@@ -22,13 +22,14 @@ COUNT_BATCH_VALUES = 2**23
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FiniteSource(Source):
+class FiniteSource(WithAtoms):
     """`atoms` (k, n), drawn with the positive probabilities `weights` (k,)."""
 
     atoms: np.ndarray
     weights: np.ndarray
     radius: float = 1.0
     label: str | None = None
+    is_independent = True
 
     @property
     def name(self) -> str:  # type: ignore[override]
@@ -38,10 +39,6 @@ class FiniteSource(Source):
         points = [f"({point})" if self.n > 1 else point for point in points]
         return ", ".join(f"P({point}) = {p:.6g}" for point, p in zip(points, self.weights, strict=True))
 
-    @property
-    def n(self) -> int:
-        return self.atoms.shape[1]
-
     def undo_rounding(self) -> None:
         """Run in ball arithmetic, on a copy: make the weights sum to 1 exactly."""
         if np.ptp(self.weights) < 1e-14 / len(self.weights):
@@ -49,20 +46,6 @@ class FiniteSource(Source):
         else:
             heaviest = self.weights.argmax()
             self.weights[heaviest] = 1 - np.delete(self.weights, heaviest).sum()
-
-    @shared_array
-    def hull(self) -> np.ndarray:
-        return np.array([self.atoms.min(axis=0), self.atoms.max(axis=0)])
-
-    @shared_array
-    def centre(self) -> np.ndarray:
-        # Kept strictly between distinct atoms: a risk that rounds to 1 would make a possible sample impossible.
-        lowest, highest = np.nextafter(self.hull, self.hull[::-1])
-        return np.minimum(np.maximum(self.weights @ self.atoms, lowest), highest)
-
-    @shared_array
-    def covariance(self) -> np.ndarray:
-        return weighted_covariance(self.atoms, self.weights, self.centre)
 
     @shared_array
     def packing(self) -> np.ndarray:
@@ -99,12 +82,16 @@ class FiniteSource(Source):
     def _draws_counts(self, m: int) -> bool:
         return len(self.atoms) <= max(32, m // ROWS_PER_COUNT)
 
-    def choose(self, rng: np.random.Generator, trials: int, m: int) -> np.ndarray:
-        """Which atom each row is."""
-        return rng.choice(len(self.atoms), size=(trials, m), p=None if self._uniform else self.weights)
-
     def rows(self, rng: np.random.Generator, trials: int, m: int) -> np.ndarray:
-        return self.atoms.take(self.choose(rng, trials, m), axis=0)
+        return self.rows_along(
+            rng.choice(len(self.atoms), size=(trials, m), p=None if self._uniform else self.weights)
+        )
+
+    def unlikely(self, rng: np.random.Generator, trials: int, m: int) -> Sample:
+        shares = np.geomspace(1 / m, 1, trials)[:, None]
+        return CountSample(
+            self, m, rng.multinomial(m, (1 - shares) * self.weights + shares / len(self.weights))
+        )
 
     def draw(self, rng: np.random.Generator, trials: int, m: int) -> Sample:
         if self._draws_counts(m):
@@ -124,6 +111,15 @@ class FiniteSource(Source):
 
     def gibbs_risk(self, posterior: Any) -> float:
         return min(float(self.weights @ self.gibbs_losses(posterior)), 1.0)
+
+
+def as_finite(source: Source, atoms: int, label: str | None = None) -> FiniteSource:
+    """A finite stand-in for a continuous law: some of its rows, each as likely. It is exact as a law of its own."""
+    rows = source.rows(np.random.default_rng(0), 1, atoms)[0]
+    # The stand-in may not leave a space that bounds the variance.
+    excess = np.trace(np.atleast_2d(np.cov(rows.T, bias=True))) / np.trace(source.covariance)
+    rows = rows if source.radius < np.inf or excess <= 1 else rows / np.sqrt(excess)
+    return FiniteSource(rows, np.full(atoms, 1 / atoms), source.radius, label)
 
 
 class CountSample(Sample):
@@ -148,7 +144,9 @@ class CountSample(Sample):
 
     @property
     def rows(self) -> np.ndarray:
-        raise InputError("These samples keep only how often each row was drawn, and not the order.")
+        raise InputError(
+            "These samples keep how often each row was drawn, not the order: use `ordered=True`."
+        )
 
     @defined_as(Sample.plain_covariance)
     def _covariance(self) -> np.ndarray:
@@ -158,6 +156,15 @@ class CountSample(Sample):
         # One matrix product gives every sample's second moments about the source's centre.
         moments = (self.weights @ source.products).take(source.packing, axis=1)
         return self._recentred(moments, self.weights @ (source.atoms - source.centre))
+
+    def written(self, trial: int) -> dict[str, Any]:
+        drawn = np.flatnonzero(self.data[trial])
+        rows = self.source.atoms[drawn]
+        listed = {
+            "rows": (rows[:, 0] if rows.shape[1] == 1 else rows).tolist(),
+            "counts": self.data[trial, drawn].tolist(),
+        }
+        return listed if rows.size <= WRITTEN else {}
 
     def _rows_of(self, trials: np.ndarray) -> np.ndarray:
         return self.source.atoms

@@ -10,7 +10,9 @@ from scipy.linalg import hadamard
 
 from pbverify import theory
 from pbverify.errors import InputError
-from pbverify.sampling.finite import FiniteSource
+from pbverify.sampling.finite import FiniteSource, as_finite
+from pbverify.sampling.markov import MarkovSource
+from pbverify.sampling.martingales import Bet, MartingaleSource
 from pbverify.sampling.sources import SampledSource, Source
 
 #: A covariance of this dimension takes 32 MB.
@@ -19,6 +21,8 @@ MAX_DIMENSION = 2_000
 TYPICAL_RADIUS = 0.8
 #: Normals are drawn and scaled this many at a time, which stay in the processor's cache.
 CACHED_VALUES = 2**16
+#: Up to this many independent coins are a finite source, with an atom for each outcome.
+MAX_COINS = 10
 
 
 def _spherical(name: str, n: int, sampler: Callable[..., np.ndarray], mean_square: float) -> SampledSource:
@@ -114,8 +118,10 @@ def _independent(
 
 def bernoulli(name: str, n: int = 1, p: float = 0.5) -> Source:
     """Independent losses that are 1 with probability p, and otherwise 0."""
-    if n == 1:
-        return _coin(name, p, [1.0, 0.0])
+    if n <= MAX_COINS:
+        errors = 1.0 - (np.arange(2**n)[:, None] >> np.arange(n) & 1)
+        weights = p ** errors.sum(axis=1) * (1 - p) ** (n - errors.sum(axis=1))
+        return FiniteSource(errors[weights > 0], weights[weights > 0], math.sqrt(n), name)
     return _independent(name, n, lambda rng, *shape: (rng.random((*shape, n)) < p) * 1.0, p, p * (1 - p))
 
 
@@ -124,9 +130,54 @@ def uniform(name: str, n: int = 1) -> Source:
     return _independent(name, n, lambda rng, *shape: rng.random((*shape, n)), 1 / 2, 1 / 12)
 
 
+def _unbounded(name: str, sampler: Callable[..., np.ndarray], variance: float) -> Source:
+    def rows(rng: np.random.Generator, trials: int, m: int) -> np.ndarray:
+        return math.sqrt(variance) * sampler(rng, (trials, m, 1))
+
+    return SampledSource(
+        name, rows, np.zeros(1), np.full((1, 1), variance), math.inf, np.array([[-np.inf], [np.inf]])
+    )
+
+
+def normal(name: str, variance: float = 1.0) -> Source:
+    """The normal law on the line, with mean 0."""
+    return _unbounded(name, np.random.Generator.standard_normal, variance)
+
+
+def pareto(name: str, variance: float = 1.0) -> Source:
+    """A skewed law with mean 0 and no third moment: Pareto's, with index 2.5, moved and scaled."""
+    return _unbounded(name, lambda rng, shape: (rng.pareto(2.5, shape) - 2 / 3) * math.sqrt(9 / 20), variance)
+
+
+def chain(name: str, states: int = 2, stay: float = 0.9) -> Source:
+    """Losses from 0 to 1 on equally likely states. It stays put with probability `stay`, or else starts afresh."""
+    flows = (1 - stay) / states + stay * np.eye(states)
+    return MarkovSource(np.linspace(0, 1, states)[:, None], flows, name)
+
+
+def gambler(name: str, low: float = -1.0, high: float = 1.0, stop: float | None = None) -> Source:
+    """Fair steps to `low` or `high`, and none once their sum has reached `stop`."""
+    bet = Bet(low, high)
+    return MartingaleSource(
+        bet, bet if stop is None else Bet(0.0, 0.0), "ahead", stop or 1.0, max(-low, high)
+    )
+
+
 BUILDERS: dict[str, Callable[..., Source]] = {
     builder.__name__.replace("_", "-"): builder
-    for builder in (sphere, two_point, two_class, breast_cancer, digits, bernoulli, uniform)
+    for builder in (
+        sphere,
+        two_point,
+        two_class,
+        breast_cancer,
+        digits,
+        bernoulli,
+        uniform,
+        normal,
+        pareto,
+        chain,
+        gambler,
+    )
 }
 #: Each parameter's type, its limits, and the words for them.
 PARAMETERS = {
@@ -134,6 +185,11 @@ PARAMETERS = {
     "p": (float, 0, 1, "a probability"),
     "anisotropy": (float, 1, 1e12, "a number from 1 to 1e12"),
     "shape": (float, 0.05, 1e6, "a number from 0.05 to 1e6"),
+    "states": (int, 1, 100, "an integer from 1 to 100"),
+    "stay": (float, 0, 1 - 1e-12, "a probability below 1"),
+    "atoms": (int, 1, 10**6, "an integer from 1 to 1,000,000"),
+    "low": (float, -1e300, -1e-300, "a negative number"),
+    **dict.fromkeys(["variance", "high", "stop"], (float, 1e-300, 1e300, "a positive number")),
 }
 
 
@@ -151,8 +207,9 @@ def _parameter(key: str, text: str) -> float:
 def named_source(name: str) -> Source:
     """A built-in source: its kind, then any parameters, as in ``"sphere:n=10"``.
 
-    The kinds are sphere, two-point, two-class, breast-cancer, digits, any posterior family, and for
-    losses, bernoulli and uniform.
+    The kinds are sphere, two-point, two-class, breast-cancer, digits, any posterior family; bernoulli and
+    uniform for losses; normal and pareto on the line; chain and gambler with dependent rows.
+    With ``atoms=256``, a continuous kind becomes the finite law of so many of its rows.
     """
     kind, _, written = name.partition(":")
     builder = BUILDERS.get(kind.replace("_", "-"), clipped_family)
@@ -166,9 +223,13 @@ def named_source(name: str) -> Source:
     pairs = {
         key.strip(): text for key, _, text in (pair.partition("=") for pair in written.split(",") if pair)
     }
+    atoms = pairs.pop("atoms", None)
     _, *allowed = inspect.signature(builder).parameters
     for key in pairs.keys() - allowed:
         raise InputError(
             f"The source {kind} has no parameter {key!r}. It takes: {', '.join(allowed) or 'none'}."
         )
-    return builder(name, **{key: _parameter(key, text) for key, text in pairs.items()})
+    source = builder(name, **{key: _parameter(key, text) for key, text in pairs.items()})
+    if atoms and not isinstance(source, SampledSource):
+        raise InputError(f"The source {kind} is finite already, and takes no `atoms`.")
+    return as_finite(source, int(_parameter("atoms", atoms)), name) if atoms else source

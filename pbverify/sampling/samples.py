@@ -1,22 +1,39 @@
 """Batches of samples. Every array has a leading trial axis."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from pbverify import theory
+from pbverify.errors import InputError
 from pbverify.numerics.definitions import defined_as
 from pbverify.numerics.shared_array import shared_array
 
 #: Subtracting a squared shift this many times the variance that remains would cost two digits.
 CANCELLATION = 100
+#: A witness holds its failing sample up to this many numbers.
+WRITTEN = 2_000
 
 
 def gibbs_losses(posterior: Any, rows: np.ndarray) -> np.ndarray:
     """P(w′v < 0) for each row v. Only a claim that asks for it imports JAX."""
     return theory.risks.gibbs_losses(posterior, rows)
+
+
+def weighted_mean(
+    function: Callable[[np.ndarray], Any], atoms: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """Along the second axis of atoms (trials, k, n), with weights (trials, k)."""
+    values = np.asarray(function(atoms))
+    if values.ndim < 2 or values.shape[1] != atoms.shape[1]:
+        raise InputError(
+            f"`mean` needs a map from (..., n) to (...) or (..., k), not from {atoms.shape} to {values.shape}."
+        )
+    weights = weights.reshape(weights.shape + (1,) * (values.ndim - 2))
+    return (weights * np.where(weights > 0, values, 0)).sum(axis=1)
 
 
 def _plain_covariance(atoms: np.ndarray, weights: np.ndarray, centre: np.ndarray) -> np.ndarray:
@@ -41,8 +58,8 @@ class Sample(ABC):
     covariance : (trials, n, n), with divisor m
     rows : (trials, m, n), in the order drawn
     atoms, weights : (trials, k, n) and (trials, k)
-        The rows, and the share of the sample that each stands for. A sample mean of f is
-        ``(sample.weights * f(sample.atoms)).sum(axis=1)``. Every atom occurs in its sample.
+        The rows, of which equal ones may be merged, and the share of the sample that each stands for.
+        Every atom occurs in its sample.
     """
 
     #: The `Source` that drew it.
@@ -96,8 +113,36 @@ class Sample(ABC):
     def plain_covariance(self) -> np.ndarray:
         return weighted_covariance(self.atoms, self.weights, self.centre)
 
+    def mean(self, function: Callable[[np.ndarray], Any]) -> np.ndarray:
+        """The mean over rows of a function that maps (..., n) to (...) or (..., k): (trials,) or (trials, k)."""
+        return weighted_mean(function, self.atoms, self.weights)
+
+    def split(self, k: int) -> tuple["Sample", "Sample"]:
+        """Two samples: the first k rows, and the rest."""
+        if not (isinstance(k, int | np.integer) and 0 < k < self.m):
+            raise InputError(f"Splitting {self.m} rows needs a whole number from 1 to {self.m - 1}, not {k}.")
+        return self._part(slice(k), k), self._part(slice(k, None), self.m - k)
+
+    def _part(self, rows: slice, count: int) -> "Sample":
+        return RowSample(self.source, count, self.rows[:, rows])
+
     def selected(self, trials: np.ndarray) -> Self:
         return replace(self, data=self.data[trials])
+
+    def repeated(self, copies: int) -> Self:
+        """All the trials, so many times over, with what has been computed of them."""
+        trials = np.tile(np.arange(len(self)), copies)
+        repeated = self.selected(trials)
+        for name, array in vars(self).items():
+            if isinstance(array, np.ndarray) and name != "data":
+                vars(repeated)[name] = array[trials]
+                vars(repeated)[name].flags.writeable = False
+        return repeated
+
+    def written(self, trial: int) -> dict[str, Any]:
+        """One sample, as JSON."""
+        rows = self.rows[trial]
+        return {"rows": (rows[:, 0] if rows.shape[1] == 1 else rows).tolist()} if rows.size <= WRITTEN else {}
 
     def _recentred(self, moments: np.ndarray, shift: np.ndarray) -> np.ndarray:
         """Covariances, from second moments about a point that is `shift` away from each centre.

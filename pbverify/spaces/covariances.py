@@ -10,6 +10,7 @@ from pbverify.spaces.interval import Interval
 from pbverify.spaces.space import (
     Chart,
     Dimension,
+    Moves,
     Point,
     SizedSpace,
     checked_dimension,
@@ -26,8 +27,8 @@ MAX_ROTATED = 8
 
 
 def compose(eigenvalues: np.ndarray, basis: np.ndarray) -> np.ndarray:
-    matrix = (basis * ROTATED_EIGENVALUES.clip(eigenvalues)) @ basis.T
-    return (matrix + matrix.T) / 2
+    matrix = (basis * ROTATED_EIGENVALUES.clip(eigenvalues)) @ basis.mT
+    return (matrix + matrix.mT) / 2
 
 
 def rotation(skew: np.ndarray) -> np.ndarray:
@@ -90,6 +91,19 @@ class Covariances(SizedSpace):
 
     def restrict(self, value: np.ndarray, kept: np.ndarray) -> np.ndarray:
         return value[np.ix_(kept, kept)]
+
+    def moves(self, point: Point) -> Moves:
+        """The coordinates are the entries of the matrix logarithm."""
+        n = self.dimension(point)
+        rows, columns = np.tril_indices(n)
+
+        def decode(unit: np.ndarray) -> np.ndarray:
+            logarithm = np.zeros((*unit.shape[:-1], n, n))
+            logarithm[..., rows, columns] = (2 * unit - 1) * np.log(EIGENVALUES.high)
+            exponents, basis = np.linalg.eigh(logarithm)
+            return compose(np.exp(exponents)[..., None, :], basis)
+
+        return Moves("box", 0.5 + np.outer([0, -0.15, 0.15, -0.4], rows == columns), decode)
 
     def strategy(self, point: Point) -> Any:
         n = self.dimension(point)

@@ -9,10 +9,12 @@ import numpy as np
 
 from pbverify.errors import InputError
 from pbverify.spaces.interval import Interval, checked_interval
-from pbverify.spaces.space import Chart, Point, Space, hypothesis_strategies
+from pbverify.spaces.space import Chart, Moves, Point, Space, hypothesis_strategies, listed_moves
 
 #: Shrinking tries this many of the integers nearest to 0 one by one.
 SMALL_INTEGERS = 8
+#: An adversary tries every one of this many.
+LISTED_INTEGERS = 256
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,14 @@ class Integers(Space):
 
     def nearest(self, value: float) -> int:
         return round(min(max(value, self.low), self.high))
+
+    def moves(self, point: Point) -> Moves:
+        if self.high - self.low < LISTED_INTEGERS:
+            return listed_moves(self.members())
+        line = self._ranks.line()
+        return line._replace(
+            decode=lambda x: np.minimum(self.low - 1 + line.decode(x).astype(int), self.high)
+        )
 
     def strategy(self, point: Point) -> Any:
         return hypothesis_strategies().integers(self.low, self.high)

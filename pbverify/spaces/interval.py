@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pbverify.errors import InputError
-from pbverify.spaces.space import Chart, hypothesis_strategies
+from pbverify.spaces.space import Chart, Moves, hypothesis_strategies
 
 #: The closest approach to a landmark, short of the landmark itself.
 FINEST = 1e-12
@@ -76,6 +76,12 @@ class Interval:
         if style < 0.7:
             return np.full(n, levels[0])
         return np.where(np.arange(n) == rng.integers(n) if style < 0.87 else rng.random(n) < 0.5, *levels)
+
+    def line(self) -> Moves:
+        """An adversary's moves. A linear scale that starts at 0 often hides its best value near that end."""
+        ends = [] if self.log else np.geomspace(1e-6, 2e-2, 6)
+        starts = np.unique(np.concatenate([np.linspace(0, 1, 17), ends, 1 - np.array(ends)[::2]]))
+        return Moves("line", starts[:, None], lambda x: self.spread(x[..., 0]))
 
     def strategy(self, shape: int | tuple[int, int] | None = None) -> Any:
         """A Hypothesis strategy for one number, or for an array of them."""

@@ -25,6 +25,7 @@ class Posteriors(SizedSpace):
     locs: Vectors
     scatters: Covariances
     n: Dimension = field(kw_only=True)
+    holds_numbers = False
 
     def parents(self, arguments: Collection[str]) -> tuple[str, ...]:
         names = (self.n, self.shape, self.family_argument(arguments))

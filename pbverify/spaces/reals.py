@@ -9,6 +9,7 @@ import numpy as np
 from pbverify.spaces.interval import Interval, checked_interval
 from pbverify.spaces.space import (
     Chart,
+    Moves,
     Point,
     Space,
 )
@@ -30,6 +31,9 @@ class Reals(Space):
 
     def nearest(self, value: float) -> float:
         return min(max(value, self.interval.low), self.interval.high)
+
+    def moves(self, point: Point) -> Moves:
+        return self.interval.line()
 
     def strategy(self, point: Point) -> Any:
         return self.interval.strategy()

@@ -1,4 +1,4 @@
-"""What spaces of sources share. The search visits finite ones: bounds fail on few atoms with tiny weights."""
+"""What spaces of sources share."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
@@ -12,9 +12,9 @@ from pbverify.sampling.named_sources import named_source
 from pbverify.sampling.own_sources import finite_source
 from pbverify.sampling.sources import Source
 from pbverify.spaces.interval import FINEST, Interval
+from pbverify.spaces.simplex import SHARES, shares_of, weights_of
 from pbverify.spaces.space import Chart, Dimension, Point, SizedSpace, hypothesis_strategies
 
-SHARES = Interval(0.0, 1.0)
 #: The numbers of atoms to try. Two atoms can be summed exactly at any m, and are most often the worst.
 ATOM_COUNTS = (1, *[2] * 11, 3, 3, 3, 3, 4, 4, 5, 6)
 MIRRORED_SHARE = 0.1
@@ -26,21 +26,10 @@ MANY_ATOMS = 96
 WRITTEN_IF_NAMED, WRITTEN = 64, 100_000
 
 
-def _weights(shares: np.ndarray) -> np.ndarray:
-    """Each atom takes its share of what the earlier ones left, and the last takes the rest."""
-    left = np.concatenate([[1.0], np.cumprod(1 - shares)])
-    return left * np.append(shares, 1.0)
-
-
-def _shares(weights: np.ndarray) -> np.ndarray:
-    """The inverse of `_weights`."""
-    return (weights / np.cumsum(weights[::-1])[::-1])[:-1]
-
-
 @dataclass(frozen=True)
 class SourceSpace(SizedSpace):
     n: Dimension = field(kw_only=True)
-    coordinates: ClassVar[Interval]
+    holds_numbers = False
     #: Where the rows lie, in words.
     support: ClassVar[str]
 
@@ -52,6 +41,20 @@ class SourceSpace(SizedSpace):
     def grid(self, dimension: Callable[[int], int]) -> list[str]:
         """The named sources for the standing grid. `dimension` maps a wish to the nearest allowed."""
 
+    def dimension_of(self, value: Any) -> int:
+        return value.n
+
+    def admitted(self, source: Any) -> Any:
+        if not (isinstance(source, Source) and self.admits(source)):
+            raise ValueError(f"its rows must lie in {self.support}")
+        return source
+
+
+class FiniteSources(SourceSpace):
+    """Independent rows. The search visits finite laws: bounds fail on few atoms with tiny weights."""
+
+    coordinates: ClassVar[Interval]
+
     @abstractmethod
     def radius(self, n: int) -> float: ...
 
@@ -61,16 +64,13 @@ class SourceSpace(SizedSpace):
     @abstractmethod
     def _extreme_atoms(self, rng: np.random.Generator, count: int, n: int) -> np.ndarray: ...
 
-    @abstractmethod
-    def _many_atoms(self, rng: np.random.Generator, n: int) -> np.ndarray:
-        """Many equally likely atoms, which use every dimension."""
+    def _spread_out(self, rng: np.random.Generator, n: int) -> FiniteSource:
+        """A law on many atoms, which use every dimension."""
+        raise NotImplementedError
 
     def build(self, atoms: np.ndarray, weights: np.ndarray) -> FiniteSource:
         weights = np.maximum(weights, FINEST)
         return FiniteSource(self._project(atoms), weights / weights.sum(), self.radius(atoms.shape[1]))
-
-    def dimension_of(self, value: Source) -> int:
-        return value.n
 
     def draw(self, rng: np.random.Generator, point: Point) -> FiniteSource:
         count, n = int(rng.integers(2, 6)), self.dimension(point)
@@ -80,8 +80,7 @@ class SourceSpace(SizedSpace):
     def extreme(self, rng: np.random.Generator, point: Point) -> FiniteSource:
         n = self.dimension(point)
         if n > 1 and rng.random() < 0.15:
-            atoms = self._many_atoms(rng, n)
-            return self.build(atoms, np.ones(len(atoms)))
+            return self._spread_out(rng, n)
         if rng.random() < MIRRORED_SHARE:
             # Two-sided bounds are tightest on equally rare atoms, either side of a common one.
             middle = np.full(n, self.coordinates.low + self.coordinates.width / 2)
@@ -90,7 +89,7 @@ class SourceSpace(SizedSpace):
                 np.array([middle, atom, 2 * middle - atom]), np.array([1 - share, share / 2, share / 2])
             )
         count = ATOM_COUNTS[rng.integers(len(ATOM_COUNTS))]
-        weights = np.ones(count) if rng.random() < 0.1 else _weights(SHARES.extreme(rng, count - 1))
+        weights = np.ones(count) if rng.random() < 0.1 else weights_of(SHARES.extreme(rng, count - 1))
         if weights.min() == 0:
             weights = rng.dirichlet(np.ones(count))
         return self.build(self._extreme_atoms(rng, count, n), weights)
@@ -100,15 +99,17 @@ class SourceSpace(SizedSpace):
             return np.empty(0), lambda _: value
         _, group, sizes = np.unique(value.weights, return_inverse=True, return_counts=True)
         if coarse and len(sizes) > 1:  # Equal weights move together.
-            start, shares = SHARES.chart(_shares(np.bincount(group, value.weights)))
-            return start, lambda unit: self.build(value.atoms, (_weights(shares(unit)) / sizes)[group])
-        start, shares = SHARES.chart(_shares(value.weights))
+            start, shares = SHARES.chart(shares_of(np.bincount(group, value.weights)))
+            return start, lambda unit: self.build(value.atoms, (weights_of(shares(unit)) / sizes)[group])
+        start, shares = SHARES.chart(shares_of(value.weights))
         if coarse:
-            return start, lambda unit: self.build(value.atoms, _weights(shares(unit)))
+            return start, lambda unit: self.build(value.atoms, weights_of(shares(unit)))
         split, (places, atoms) = len(start), self.coordinates.chart(value.atoms.ravel())
 
         def decode(unit: np.ndarray) -> FiniteSource:
-            return self.build(atoms(unit[split:]).reshape(value.atoms.shape), _weights(shares(unit[:split])))
+            return self.build(
+                atoms(unit[split:]).reshape(value.atoms.shape), weights_of(shares(unit[:split]))
+            )
 
         return np.concatenate([start, places]), decode
 
@@ -162,8 +163,6 @@ class SourceSpace(SizedSpace):
             source = finite_source(written["atoms"], written["weights"])
         elif isinstance(written, dict | str):
             source = named_source(written if isinstance(written, str) else written["name"])
-        if not self.admits(source):
-            raise ValueError(f"its rows must lie in {self.support}")
-        if isinstance(source, FiniteSource) and source.radius != self.radius(source.n):
+        if isinstance(self.admitted(source), FiniteSource) and source.radius != self.radius(source.n):
             return FiniteSource(source.atoms, source.weights, self.radius(source.n), source.label)
         return source

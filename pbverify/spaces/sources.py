@@ -9,18 +9,18 @@ from pbverify.sampling.finite import FiniteSource
 from pbverify.sampling.own_sources import ROUNDING
 from pbverify.sampling.sources import Source
 from pbverify.spaces.interval import Interval
-from pbverify.spaces.source_space import MANY_ATOMS, SourceSpace
+from pbverify.spaces.source_space import MANY_ATOMS, FiniteSources
 from pbverify.spaces.space import Dimension, checked_dimension
 
 
-class Sources(SourceSpace):
+class Sources(FiniteSources):
     coordinates = Interval(-1.0, 1.0)
     support = "the unit ball"
 
     def admits(self, source: Source) -> bool:
         if isinstance(source, FiniteSource):
             return bool(np.linalg.norm(source.atoms, axis=1).max() <= 1 + ROUNDING)
-        return source.radius <= 1 + ROUNDING
+        return source.is_independent and source.radius <= 1 + ROUNDING
 
     def radius(self, n: int) -> float:
         return 1.0
@@ -72,6 +72,10 @@ class Sources(SourceSpace):
             directions = rng.standard_normal((count, n))
             return directions / np.linalg.norm(directions, axis=1, keepdims=True)
         return self.coordinates.extreme(rng, count * n).reshape(count, n)
+
+    def _spread_out(self, rng: np.random.Generator, n: int) -> FiniteSource:
+        atoms = self._many_atoms(rng, n)
+        return self.build(atoms, np.ones(len(atoms)))
 
     def _many_atoms(self, rng: np.random.Generator, n: int) -> np.ndarray:
         style = rng.random()

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from types import ModuleType
-from typing import Any
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -17,12 +17,34 @@ Dimension = int | str
 Chart = tuple[np.ndarray, Callable[[np.ndarray], Any]]
 
 
+class Moves(NamedTuple):
+    """How an adversary may vary an argument, for all trials at once."""
+
+    #: A "list" is only tried. A "line" and a "box" have coordinates in [0, 1]. A "simplex" has masses.
+    geometry: Literal["list", "line", "box", "simplex"]
+    #: Coordinates to start from, (starts, d).
+    starts: np.ndarray
+    #: From coordinates (..., d) to values, with the same leading axes.
+    decode: Callable[[np.ndarray], np.ndarray]
+
+
+def listed_moves(values: Sequence[Any]) -> Moves:
+    if len({np.shape(value) for value in values}) == 1 and np.asarray(values[0]).dtype.kind in "biuf":
+        table = np.asarray(values)
+    else:
+        table = np.fromiter(values, dtype=object)
+    return Moves("list", np.arange(len(values), dtype=float)[:, None], lambda x: table[x[..., 0].astype(int)])
+
+
 class Space(ABC):
     """The values that one argument of a claim ranges over.
 
     A space of numbers or arrays needs only `draw`. With `nearest` as well, the search can move its values
     towards a failure, and round those of a witness. Every other method has a default built on these two.
     """
+
+    #: Whether values can be stacked along a trial axis, as `every` needs.
+    holds_numbers: ClassVar[bool] = True
 
     @abstractmethod
     def draw(self, rng: np.random.Generator, point: Point) -> Any:
@@ -63,6 +85,11 @@ class Space(ABC):
         numbers = self.numbers(value)
         reach = np.maximum(np.abs(numbers), 1)
         return np.full(len(numbers), 0.5), lambda unit: self.rebuild(numbers + (2 * unit - 1) * reach, value)
+
+    def moves(self, point: Point) -> Moves:
+        """How `every` varies this argument. By default it tries the members, or some values."""
+        rng = np.random.default_rng(0)
+        return listed_moves(self.members() or [draw(rng, point) for draw in (self.draw, self.extreme) * 24])
 
     def constrains(self, value: Any) -> bool:
         """Whether rounding may have moved this member out of the space, so that balls need `exactly`."""

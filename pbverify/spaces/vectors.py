@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pbverify.spaces.interval import FINEST, Interval, checked_interval
-from pbverify.spaces.space import Chart, Dimension, Point, SizedSpace, checked_dimension, loaded_array
+from pbverify.spaces.space import Chart, Dimension, Moves, Point, SizedSpace, checked_dimension, loaded_array
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,15 @@ class Vectors(SizedSpace):
 
     def numbers(self, value: np.ndarray) -> np.ndarray:
         return value
+
+    def moves(self, point: Point) -> Moves:
+        n = self.dimension(point)
+        middle = np.full(
+            n, (self.interval.clip(np.array(0.0)) - self.interval.low) / (self.interval.width or 1)
+        )
+        axes = np.eye(n) * 0.25
+        starts = np.vstack([middle, np.full((3, n), [[0], [0.5], [1]]), middle + axes, middle - axes])
+        return Moves("box", starts.clip(0, 1), self.interval.spread)
 
     def strategy(self, point: Point) -> Any:
         return self.interval.strategy(self.dimension(point)).map(self.nearest)

@@ -112,7 +112,7 @@ def margins_from(smallest: float) -> Callable[..., bool]:
 
 
 def step_decorator(theorem: str, given: Callable[..., bool]) -> Callable[..., Decorator]:
-    """Return ``step(place, families, tolerance=TOLERANCE, **options)``: `pv.identity` for a line of this theorem's proof."""
+    """Return ``step(place, families, **options)``: `pv.identity` for a line of this theorem's proof."""
 
     def step(place: str, families: tuple[str, ...] = laws.FAMILIES, **options: Any) -> Decorator:
         spaces = laws.points(*families) | {"given": given}

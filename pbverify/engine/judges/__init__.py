@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from pbverify.claims.averages import AverageOverDraws, AverageOverSamples
 from pbverify.claims.bounds import Bound
 from pbverify.claims.claim import Claim
 from pbverify.claims.expectations import Expectation
 from pbverify.claims.pointwise import Identity, Inequality
 from pbverify.engine.budget import Budget
+from pbverify.engine.judges.averages import DrawnAverageJudge, SampledAverageJudge
 from pbverify.engine.judges.bounds.judge import BoundJudge
 from pbverify.engine.judges.expectations import ExpectationJudge
 from pbverify.engine.judges.judge import Judge
@@ -17,6 +19,8 @@ JUDGES: dict[type[Claim], type[Judge]] = {
     Identity: IdentityJudge,
     Bound: BoundJudge,
     Expectation: ExpectationJudge,
+    AverageOverDraws: DrawnAverageJudge,
+    AverageOverSamples: SampledAverageJudge,
 }
 
 

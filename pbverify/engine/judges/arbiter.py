@@ -4,8 +4,8 @@ import contextlib
 import copy
 import math
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
 
@@ -36,6 +36,10 @@ AGREEMENT = 1e-6
 UNDECIDED_COMPARISON = "it compares two numbers that 600 digits cannot tell apart"
 NO_ENCLOSURE = "ball arithmetic cannot pin its sides down"
 CHANGED_MEANING = "it computes something else in ball arithmetic than in doubles"
+
+
+#: Calls a claim's ball form, whose point is filled in, with what else it needs. It returns both sides.
+Call = Callable[[Lifter, Callable[..., Any]], tuple[Any, Any]]
 
 
 class State(IntEnum):
@@ -76,6 +80,12 @@ class Ruling:
             is_wide and (not self.is_rigorous or self.trace.precision == PRECISIONS[-1])
         )
 
+    def selected(self, entries: np.ndarray | None) -> "Ruling":
+        if entries is None:
+            return self
+        lhs, rhs, gaps = ([values[i] for i in entries] for values in (self.lhs, self.rhs, self.gaps))
+        return replace(self, lhs=lhs, rhs=rhs, gaps=gaps, states=self.states[entries])
+
     def agrees_with(self, lhs: np.ndarray, rhs: np.ndarray) -> np.ndarray:
         """For each entry, whether doubles gave what the balls did."""
         doubles = np.reshape(np.broadcast_arrays(lhs, rhs), (2, -1))
@@ -88,12 +98,6 @@ class Ruling:
         return ((doubles == balls) | undefined | (np.abs(doubles - balls) <= AGREEMENT * scale + radii)).all(
             axis=0
         )
-
-    def by_trial(self, trials: int, lhs: np.ndarray, rhs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The worst state in each trial, and whether these doubles agree."""
-        if len(self.states) == 1:
-            return self.states.repeat(trials), self.agrees_with(lhs[:1], rhs[:1]).repeat(trials)
-        return self.states, self.agrees_with(lhs, rhs)
 
 
 def _faithful_double(x: Value) -> float:
@@ -141,7 +145,9 @@ class Arbiter:
         return ruling
 
     def _is_final(self, ruling: Ruling, last: Ruling | None, *, every_entry: bool) -> bool:
-        if ruling.trace.guessed or (ruling.trace.tied and last is None and ruling.trace.operations < ROUTINE_OPERATIONS):
+        if ruling.trace.guessed or (
+            ruling.trace.tied and last is None and ruling.trace.operations < ROUTINE_OPERATIONS
+        ):
             return bool(ruling.trace.opaque)
         if not every_entry and State.FAILS in ruling.states:
             return True
@@ -153,13 +159,21 @@ class Arbiter:
         # Balls that a higher precision did not narrow owe their width to the arguments.
         return all(2 * arb(ruling.gaps[i]).rad() > arb(last.gaps[i]).rad() for i in overlapping)
 
-    def explains(self, point: Point, lhs: np.ndarray, rhs: np.ndarray, limit: float, **supplied: Any) -> bool:
+    def explains(
+        self,
+        point: Point,
+        lhs: np.ndarray,
+        rhs: np.ndarray,
+        limit: float,
+        entries: np.ndarray | None = None,
+        **supplied: Any,
+    ) -> bool:
         """Whether rounding can account for these doubles. If not, lifting may have changed the function."""
         rough = self.run(point, Trace(trace.ROUGH, limit), **supplied)
         if rough.failure or rough.trace.guessed or rough.trace.tied or rough.trace.out_of_range:
             return True
         doubles = np.reshape(np.broadcast_arrays(lhs, rhs), (2, -1))
-        doubles = doubles[:, :1] if len(rough.lhs) == 1 else doubles
+        rough = rough.selected(entries)
         return doubles.shape[1] == len(rough.lhs) and all(
             _may_be(x, rounded)
             for side, row in zip((rough.lhs, rough.rhs), doubles, strict=True)
@@ -176,7 +190,12 @@ class Arbiter:
             self.operations += SETUP_OPERATIONS + record.operations
 
     def run(
-        self, point: Point, record: Trace, towards: tuple[Point, float] = ({}, 0), **supplied: Any
+        self,
+        point: Point,
+        record: Trace,
+        towards: tuple[Point, float] = ({}, 0),
+        call: Call | None = None,
+        **supplied: Any,
     ) -> Ruling:
         """One run, at the point moved a share of the way `towards` another.
 
@@ -197,7 +216,11 @@ class Arbiter:
                     if not ruling.admitted:
                         return ruling
                 function = lifter.lift(self.claim.sides.function)
-                lhs, rhs = self.claim.sides.call(function, arguments | lifter.lift(supplied))
+
+                def filled(**others: Any) -> Any:
+                    return self.claim.sides.call(function, arguments | others)
+
+                lhs, rhs = call(lifter, filled) if call else filled(**lifter.lift(supplied))
                 self._compare(ruling, *np.broadcast_arrays(objects(lhs), objects(rhs)))
         except (np.linalg.LinAlgError, InputError) as error:
             ruling.failure, ruling.undefined = f"in exact arithmetic, it raises: {error}", not record.guessed

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
@@ -45,7 +46,7 @@ def _needed_jackpots(lhs: np.ndarray, rhs: np.ndarray) -> set[int]:
     sides = set()
     for values, marks, expected in zip(lhs.T, jackpots(lhs).T, rhs, strict=True):
         if marks.any():
-            low, high = RunningMean(values[marks == 0, None], None, may_truncate=False).interval(FALSE_ALARM)[
+            low, high = RunningMean(values[marks == 0, None], None, truncates=False).interval(FALSE_ALARM)[
                 :, 0
             ]
             sides |= {
@@ -56,9 +57,27 @@ def _needed_jackpots(lhs: np.ndarray, rhs: np.ndarray) -> set[int]:
     return sides
 
 
+def jackpot_sides(judge: Judge, sides_at: Callable[[Point, int], tuple[np.ndarray, np.ndarray]]) -> set[int]:
+    """The directions in which, somewhere in the domain, the closed form needs jackpots to be right."""
+    sides, domain = set(), judge.claim.domain
+    count = min(judge.budget.draws, EXTENSION * judge.budget.draws // JACKPOT_POINTS)
+    for index in range(JACKPOT_POINTS):
+        point = (domain.extreme if index % 3 else domain.ordinary)(judge.rng)
+        with contextlib.suppress(ClaimError):
+            sides |= _needed_jackpots(*sides_at(point, count)) if admits(judge.claim, point) else set()
+    return sides
+
+
+def stretched(w: np.ndarray) -> np.ndarray:
+    middle = np.median(w, axis=0)
+    return middle + INFLATION * (w - middle)
+
+
 class ExpectationJudge(Judge):
     ordinary_points = 32
     _drew_chains = False
+    #: On which sides of the closed form the mean has clearly lain.
+    _signs = frozenset[float]()
 
     claim: Expectation
 
@@ -82,7 +101,7 @@ class ExpectationJudge(Judge):
             raise claim_error(
                 self.claim, f"{shapes}, but lhs needs a row for each of the {rows} draws, shaped like rhs"
             )
-        self.spent += 3 + lhs.size / DRAWS_PER_EVALUATION
+        self.meter.spent += 3 + lhs.size / DRAWS_PER_EVALUATION
         lowest, highest = lhs.min(), lhs.max()
         if not math.isfinite(highest - lowest):
             raise claim_error(self.claim, "its lhs is NaN or infinite")
@@ -111,6 +130,7 @@ class ExpectationJudge(Judge):
         if not self.claim.range:
             errors = np.where((sizes.sum(axis=1) ** 2 > TAIL_DRAWS * squares) & np.isfinite(rhs), errors, 0)
         error = min(float(errors.max()), 1e9)
+        self._signs |= set(np.sign(mean - rhs)[errors > 4.5].tolist())
         return Reading((math.log1p(error),) * 2, error > 4.5, error > 6, exact=False)
 
     def audit(self, point: Point) -> None:
@@ -202,23 +222,15 @@ class ExpectationJudge(Judge):
 
     @cached_property
     def _jackpot_sides(self) -> set[int]:
-        """The directions in which, somewhere in the domain, the closed form needs jackpots to be right."""
-        sides, domain = set(), self.claim.domain
-        count = min(self.budget.draws, EXTENSION * self.budget.draws // JACKPOT_POINTS)
-        for index in range(JACKPOT_POINTS):
-            point = (domain.extreme if index % 3 else domain.ordinary)(self.rng)
-            with contextlib.suppress(ClaimError):
-                if admits(self.claim, point):
-                    lhs, rhs = self._sides(point, guarded(self.claim, self._draw, point, count))
-                    sides |= _needed_jackpots(lhs, rhs)
-        return sides
+        return jackpot_sides(
+            self, lambda point, count: self._sides(point, guarded(self.claim, self._draw, point, count))
+        )
 
     def _far_values(self, point: Point, w: Any) -> np.ndarray | None:
         """lhs far out in the posterior's tails, where it may do what it never does on the draws."""
         if w is not None and not self.claim.sampler:
-            middle = np.median(w, axis=0)
             with contextlib.suppress(ClaimError):
-                return self._sides(point, middle + INFLATION * (w - middle))[0]
+                return self._sides(point, stretched(w))[0]
         return None
 
     def _decide_chains(
@@ -268,6 +280,7 @@ class ExpectationJudge(Judge):
             estimate=mean,
             interval=(low, high),
             assumes_tails=not self.claim.range,
+            errs_one_way=verdict == "refuted" and len(self._signs | {np.sign(mean - expected)}) == 1,
             resolution=max(high - expected, expected - low) + TIE * abs(mean)
             if math.isfinite(expected)
             else math.inf,

@@ -4,12 +4,12 @@ import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from enum import IntEnum
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from pbverify.claims.claim import Claim
-from pbverify.engine.budget import Budget
+from pbverify.engine.budget import Budget, Meter
 from pbverify.engine.evaluation import ClaimError
 from pbverify.engine.judges.arbiter import Arbiter
 from pbverify.results.cases import Case
@@ -65,7 +65,7 @@ class Judge(ABC):
     def __init__(self, claim: Claim, budget: Budget, rng: np.random.Generator, alpha: float) -> None:
         self.claim, self.budget, self.rng = claim, budget, rng
         self.arbiter = Arbiter(claim, two_sided=self.two_sided, evaluations=budget.evaluations)
-        self.spent = 0.0
+        self.meter = Meter()
         #: How many times the usual number of draws a quick look takes.
         self.zoom = 1
         self.guarantee: Guarantee = "deterministic"
@@ -79,7 +79,7 @@ class Judge(ABC):
     @property
     def work(self) -> float:
         """What has been spent, in doubles and in balls."""
-        return self.spent + self.arbiter.cost
+        return self.meter.spent + self.arbiter.cost
 
     def failure_test(self, witness: Point) -> Callable[[Point], bool]:
         """A quick test that a point fails as this witness does, for shrinking it."""
@@ -94,6 +94,10 @@ class Judge(ABC):
         """The slow test, for a failure that doubles do not show."""
         return self.decide(point, thorough=False).verdict == "refuted"
 
+    def tolerance_at(self, scale: Any) -> Any:
+        """The gap between two means of this size that is a tie, or that the claim's `tolerance` allows."""
+        return TIE * np.abs(scale) + (self.claim.tolerance or 0) * np.maximum(np.abs(scale), 1)
+
     def next_alpha(self) -> float:
         """The level of one more statistical test. However many there are, they sum to less than `alpha`."""
         self._tests += 1
@@ -101,7 +105,7 @@ class Judge(ABC):
 
     @abstractmethod
     def screen(self, point: Point) -> Reading:
-        """Look cheaply, and add the cost to `spent`."""
+        """Look cheaply, and add the cost to the meter."""
 
     @abstractmethod
     def audit(self, point: Point) -> None:

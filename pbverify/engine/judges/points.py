@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from numbers import Rational
 from typing import Any, NamedTuple
@@ -91,11 +91,18 @@ class InequalityJudge(Judge):
             gap = gap - self.claim.tolerance * np.where(size < np.inf, size, 1)
         return gap
 
+    def _returned(self, point: Point) -> Sequence[Any]:
+        return returned_sides(self.claim, point)
+
+    def _in_balls(self, point: Point) -> dict[str, Any]:
+        """What the arbiter needs, beside the point, to compute the same sides."""
+        return {}
+
     def _sides(self, point: Point) -> Sides:
-        self.spent += self._call_cost
+        self.meter.spent += self._call_cost
         accidents = []
         with np.errstate(over="call", under="call", invalid="call", call=lambda *_: accidents.append(True)):
-            returned = returned_sides(self.claim, point)
+            returned = self._returned(point)
         lhs, rhs = as_doubles(self.claim, returned)
         if lhs.shape != rhs.shape and lhs.size != 1 and rhs.size != 1:
             raise claim_error(self.claim, f"its sides have the shapes {lhs.shape} and {rhs.shape}")
@@ -165,7 +172,7 @@ class InequalityJudge(Judge):
                 raise
             return self._decide_without_doubles(point, error)
         limit = MOST_OPERATIONS if sides.clearly_fails else self.arbiter.routine
-        ruling = self.arbiter.rule(point, limit)
+        ruling = self.arbiter.rule(point, limit, **self._in_balls(point))
         if not ruling.admitted:
             raise claim_error(self.claim, "the point meets `given` only through rounding")
         if ruling.undefined:
@@ -193,19 +200,23 @@ class InequalityJudge(Judge):
             return True
         if State.FAILS not in ruling.states and self._matches >= MATCHES * (1 + self._mismatches):
             return True
-        explained = sides.had_accident or self.arbiter.explains(point, *sides.arrays, limit)
+        explained = sides.had_accident or self.arbiter.explains(
+            point, *sides.arrays, limit, **self._in_balls(point)
+        )
         self._matches, self._mismatches = self._matches + explained, self._mismatches + (not explained)
         return explained
 
     def _decide_without_doubles(self, point: Point, error: ClaimError) -> PointCase:
         """Balls may find finite sides where doubles overflowed. Otherwise the error stands."""
-        ruling = self.arbiter.rule(point, ROUTINE_OPERATIONS)
+        ruling = self.arbiter.rule(point, ROUTINE_OPERATIONS, **self._in_balls(point))
         is_finite = all(type(x) is not float and not arithmetic.is_unknown(x) for x in ruling.gaps)
         if not ruling.gaps or not is_finite or self.arbiter.obstacle(ruling):
             raise error
         if isinstance(error.__cause__, ZeroDivisionError) and ruling.trace.divided_by_zero:
             raise error
-        if not self.arbiter.explains(point, np.array(np.nan), np.array(np.nan), ROUTINE_OPERATIONS):
+        if not self.arbiter.explains(
+            point, np.array(np.nan), np.array(np.nan), ROUTINE_OPERATIONS, **self._in_balls(point)
+        ):
             raise error
         return self._ruled_case(point, ruling)
 
@@ -231,7 +242,7 @@ class InequalityJudge(Judge):
         self._too_costly += 1
         if self._matches or self._too_costly != PATIENCE:
             return self._case(point, "holds", sides.lhs, sides.rhs, slack=self._slack(sides.lhs, sides.rhs))
-        ruling = self.arbiter.run(point, Trace(PRECISIONS[0], MOST_OPERATIONS))
+        ruling = self.arbiter.run(point, Trace(PRECISIONS[0], MOST_OPERATIONS), **self._in_balls(point))
         if ruling.gaps and ruling.states.max() not in (State.UNKNOWN, State.UNDEFINED):
             return self._ruled_case(point, ruling)
         doubt = self.arbiter.obstacle(ruling) or NO_ENCLOSURE
@@ -277,7 +288,9 @@ class InequalityJudge(Judge):
         """Whether a failure needs x/0 to have a value. A quotient that `np.where` discards does not."""
         if not ruling.trace.divided_by_zero:
             return False
-        strict = self.arbiter.run(point, Trace(ruling.trace.precision, MOST_OPERATIONS, refuses_poles=True))
+        strict = self.arbiter.run(
+            point, Trace(ruling.trace.precision, MOST_OPERATIONS, refuses_poles=True), **self._in_balls(point)
+        )
         return bool(strict.failure or strict.states[entry] != State.FAILS)
 
     def _fails_in_the_limit(self, point: Point, entry: int) -> bool:
@@ -293,6 +306,7 @@ class InequalityJudge(Judge):
                 MOST_OPERATIONS,
                 every_entry=True,
                 towards=({name: other[name] for name in movable}, share),
+                **self._in_balls(point),
             )
             for share in APPROACH
         )

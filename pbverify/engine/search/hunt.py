@@ -70,16 +70,16 @@ class _Hunter:
             self._report(point, named=True)
         if self.domain.is_list or any(case.verdict == "refuted" for case in self.finding.cases):
             return
-        spent = self.judge.spent
+        spent = self.judge.meter.spent
         ordinary = self._ordinary_visits()
         members = self.domain.members(
-            int(self.budget.evaluations * len(ordinary) / (self.judge.spent - spent + 1))
+            int(self.budget.evaluations * len(ordinary) / (self.judge.meter.spent - spent + 1))
         )
         if members is not None:  # The search will be short, so balls get what it would have cost.
             self.search.suspects.credit += self.budget.evaluations
         # The widest gaps go first, since they are the least likely to be rounding.
         for visit in sorted(ordinary, key=lambda visit: -visit.reading.gap):
-            if self.judge.spent < self.budget.evaluations + SHRINK_COST:
+            if self.judge.meter.spent < self.budget.evaluations + SHRINK_COST:
                 with self.search.counting_errors():
                     self.search.follow_up(visit)
         self.search.promote(ordinary)
@@ -221,7 +221,7 @@ class _Hunter:
         def test(candidate: Point) -> bool:
             if self.judge.work > end:
                 raise TimeoutError
-            self.judge.spent += REJECTION_COST
+            self.judge.meter.spent += REJECTION_COST
             with contextlib.suppress(ClaimError):
                 self.search.counts["evaluations"] += (admitted := admits(self.claim, candidate))
                 return admitted and shows(candidate)

@@ -70,7 +70,7 @@ class Search:
     def look(self, point: Point) -> Reading | None:
         """The judge's quick reading; None if the precondition fails."""
         if not admits(self.judge.claim, point):
-            self.judge.spent += REJECTION_COST
+            self.judge.meter.spent += REJECTION_COST
             return None
         self.counts["evaluations"] += 1
         return self.judge.screen(point)
@@ -121,14 +121,14 @@ class Search:
             yield
         except ClaimError:
             self.counts["nans"] += not already_counted
-            self.judge.spent += 1
+            self.judge.meter.spent += 1
 
     def visit(self, point: Point) -> Visit | None:
         try:
             reading = self.look(point)
         except ClaimError as error:
             self.counts["nans"] += 1
-            self.judge.spent += 1
+            self.judge.meter.spent += 1
             if error.may_be_rounding:
                 self.follow_up(Visit(point, FAILED))
             return None
@@ -153,19 +153,21 @@ class Search:
 
     def run(self, cost: float) -> None:
         """Search until `cost` is spent. Raises `Refuted` on a confirmed failure."""
-        end, share = self.judge.spent + cost, min(ROUND_SHARE * cost, ROUND_COST)
-        while self.judge.spent < end:
+        end, share = self.judge.meter.spent + cost, min(ROUND_SHARE * cost, ROUND_COST)
+        while self.judge.meter.spent < end:
             fresh = self._sweep(share, self._fresh_point)
             if any(self.leaders.values()):
                 self._sweep(share / 2, lambda: self.domain.mutate(self.rng, self._leader()[0].point))
-            climbs_end = min(self.judge.spent + 2 * share, end)
+            climbs_end = min(self.judge.meter.spent + 2 * share, end)
             for _ in range(4):
-                if self.judge.spent < climbs_end and any(self.leaders.values()):
+                if self.judge.meter.spent < climbs_end and any(self.leaders.values()):
                     start, score = (
                         self._among_fresh(fresh) if fresh and self.rng.random() < 0.7 else self._leader()
                     )
                     self._climb(
-                        self._in_fewer_dimensions(start, score), score, min(self.judge.spent + cost / 6, end)
+                        self._in_fewer_dimensions(start, score),
+                        score,
+                        min(self.judge.meter.spent + cost / 6, end),
                     )
         for visit in self.tightest[:1]:
             self._climb(self._in_fewer_dimensions(visit, 1), 1, end + cost / 10, coarse=True)
@@ -202,8 +204,8 @@ class Search:
         return visit
 
     def _sweep(self, cost: float, propose: Callable[[], Point]) -> list[Visit]:
-        end, visits = self.judge.spent + cost, []
-        while self.judge.spent < end:
+        end, visits = self.judge.meter.spent + cost, []
+        while self.judge.meter.spent < end:
             if (visit := self.visit(propose())) and not visit.reading.tied:
                 visits.append(visit)
         self.promote(visits)
@@ -234,7 +236,7 @@ class Search:
         def objective(unit: np.ndarray) -> float:
             nonlocal best, steps
             steps, self._met_gap = steps - 1, False
-            if steps < 0 or self.judge.spent >= end or not np.isfinite(unit).all():
+            if steps < 0 or self.judge.meter.spent >= end or not np.isfinite(unit).all():
                 raise _Stop
             visit = self.visit(decode(unit))
             # From here on the optimiser would be maximising rounding error or sampling noise.

@@ -85,7 +85,7 @@ class Suspects:
             return self._urgent.pop()
         for gaps, share in ((True, GAP_SHARE), (False, ROUTINE_SHARE)):
             waiting = self._waiting[gaps]
-            if waiting and self._work[gaps] < share * (self.judge.spent + self.credit):
+            if waiting and self._work[gaps] < share * (self.judge.meter.spent + self.credit):
                 # Each step down in concern counts as twice the visits.
                 return waiting.pop(min(waiting, key=lambda key: (1 + self._seen[key]) * 2 ** key[0]))
         return None

@@ -22,8 +22,9 @@ class RunningMean:
     """Sums over draws of shape (draws, entries), about the median of the first few."""
 
     def __init__(
-        self, values: np.ndarray, limits: tuple[float, float] | None, *, may_truncate: bool = True
+        self, values: np.ndarray, limits: tuple[float, float] | None, *, truncates: bool | None = None
     ) -> None:
+        """Unless told, it truncates only if the first draws give no interval."""
         self.limits = limits
         self.origin = np.median(values[:ORIGIN_DRAWS], axis=0)
         self.count = 0
@@ -33,10 +34,10 @@ class RunningMean:
         #: at most the true mean, and that of the second at least, so each still gives one limit.
         self.truncated: list[tuple[np.ndarray, np.ndarray, RunningMean]] = []
         self.add(values)
-        if may_truncate and limits is None and not np.isfinite(self.interval(0.5)).all():
+        if limits is None and (not np.isfinite(self.interval(0.5)).all() if truncates is None else truncates):
             low, high = np.quantile(values, [TRUNCATED_SHARE, 1 - TRUNCATED_SHARE], axis=0)
             for ends in ((low - np.inf, high), (low, high + np.inf)):
-                self.truncated.append((*ends, RunningMean(np.clip(values, *ends), None, may_truncate=False)))
+                self.truncated.append((*ends, RunningMean(np.clip(values, *ends), None, truncates=False)))
 
     def add(self, values: np.ndarray) -> None:
         deviations = np.subtract(values.T, self.origin[:, None], order="C")
@@ -62,10 +63,11 @@ class RunningMean:
         """For the true mean of each entry, (2, entries). `far` holds values from beyond the draws' reach."""
         if self.limits:
             return self._bounded_interval(*self.limits, alpha)
+        alpha /= 2 if self.truncated else 1
         interval = self._unbounded_interval(alpha, far)
         for end, (low, high, running) in enumerate(self.truncated):
             limit = running.interval(alpha, None if far is None else np.clip(far, low, high))[end]
-            interval[end] = np.where(np.isfinite(interval[end]), interval[end], limit)
+            interval[end] = (np.fmin if end else np.fmax)(interval[end], limit)
         return interval
 
     def _bounded_interval(self, low: float, high: float, alpha: float) -> np.ndarray:

@@ -20,8 +20,8 @@ from pbverify.engine.judges.arbiter import (
     Arbiter,
     State,
 )
-from pbverify.engine.judges.bounds.order import depends_on_merging
 from pbverify.engine.judges.bounds.trials import Outcomes, Setting
+from pbverify.engine.judges.experiment import Table
 from pbverify.engine.statistics.tally import Tally
 from pbverify.engine.streams import stream
 from pbverify.results.cases import BoundCase
@@ -106,6 +106,16 @@ class Review:
         """How many samples were run, all of them rigorously."""
         return int(np.count_nonzero(self.states >= 0)) * self.is_rigorous
 
+    def example(self) -> dict[str, object] | None:
+        """The likeliest failure, of those that the balls have seen if there are any."""
+        failing = self.kept.outcomes.excess > 0
+        trials = np.append(np.flatnonzero(failing & (self.states == State.FAILS)), np.flatnonzero(failing))
+        return (
+            self.setting.example(self.kept.sample, self.kept.outcomes, int(trials[0]))
+            if len(trials)
+            else None
+        )
+
     def log_mass(self, chosen: np.ndarray) -> float:
         return float(np.logaddexp.reduce(self.kept.log_weights[chosen], initial=-math.inf))
 
@@ -114,8 +124,8 @@ class Review:
         doubles = group.outcomes
         if self.setting.claim.uses_rng:
             doubles, rng = self._redrawn(group)
-        supplied = {"sample": group.sample, "rng": rng}
-        ruling = self.arbiter.rule(self.setting.point, limit, every_entry=True, **supplied)
+        call = self.setting.in_balls(rng, group.sample, doubles.chosen)
+        ruling = self.arbiter.rule(self.setting.point, limit, every_entry=len(trials) > 1, call=call)
         if not ruling.admitted:
             raise claim_error(self.setting.claim, "the point meets `given` only through rounding")
         if len(trials) > 1 and (ruling.trace.guessed or ruling.undefined) and not ruling.trace.opaque:
@@ -128,11 +138,19 @@ class Review:
             states, agrees = doubles.states, np.isfinite(doubles.excess) | (not obstacle)
             states = np.full(len(trials), State.UNDEFINED) if ruling.undefined else states
         else:
-            states, agrees = ruling.by_trial(len(trials), doubles.lhs, doubles.rhs)
+            table = ruling.states.reshape(len(trials), -1)
+            entries = table.shape[1] * np.arange(len(trials)) + doubles.entry
+            states, agrees = table.max(axis=1), ruling.selected(entries).agrees_with(doubles.lhs, doubles.rhs)
             if ruling.is_vague(float(np.abs(np.nan_to_num(doubles.lhs, posinf=0, neginf=0)).max())):
                 states = np.where((states < State.UNDEFINED) & (doubles.excess > 0), State.UNKNOWN, states)
             agrees &= ((states == State.FAILS) == (doubles.excess > 0)) | doubles.is_doubtful
-            if not agrees.all() and self.agrees.all() and not self._is_explained(doubles, limit, supplied):
+            if (
+                not agrees.all()
+                and self.agrees.all()
+                and not self.arbiter.explains(
+                    self.setting.point, doubles.lhs, doubles.rhs, limit, entries, call=call
+                )
+            ):
                 states, obstacle = np.where(doubles.excess > 0, State.FAILS, states), CHANGED_MEANING
         if obstacle:
             # A tie in doubles is no gap, but an overflow may hide one.
@@ -149,13 +167,13 @@ class Review:
             )
         self.states[trials], self.agrees[trials] = states, agrees & (states != State.UNKNOWN)
 
-    def _is_explained(self, doubles: Outcomes, limit: float, supplied: dict[str, object]) -> bool:
-        return self.arbiter.explains(self.setting.point, doubles.lhs, doubles.rhs, limit, **supplied)
-
     def _redrawn(self, group: Kept) -> tuple[Outcomes, np.random.Generator]:
         """Outcomes on draws that can be repeated, with a failure among them if the group had one."""
         for seed in range(SEEDS):
-            outcomes = self.setting.outcomes(stream(seed, "confirm"), group.sample, lenient=True)
+            chosen = group.outcomes.chosen
+            outcomes = self.setting.outcomes_of(
+                Table(*self.setting.sides_at(stream(seed, "confirm"), group.sample, chosen), chosen)
+            )
             if (outcomes.excess > 0).any() >= (group.outcomes.excess > 0).any():
                 break
         return outcomes, stream(seed, "confirm")
@@ -195,13 +213,21 @@ def confirmed(
     thorough: bool,
 ) -> BoundCase:
     """The case that a tally makes, once balls have reviewed the outcomes behind it."""
-    case, review = case_of(tally), Review(arbiter, setting, kept)
+    review = Review(arbiter, setting, kept)
+    case = _reviewed(review, tally, case_of, thorough=thorough)
+    return case.model_copy(update={"example": review.example()}) if case.verdict == "refuted" else case
+
+
+def _reviewed(
+    review: Review, tally: Tally, case_of: Callable[[Tally], BoundCase], *, thorough: bool
+) -> BoundCase:
+    case, arbiter, setting, kept = case_of(tally), review.arbiter, review.setting, review.kept
     at_stake = is_at_stake(case, tally, case_of)
     if not (at_stake or thorough):
         return case
     if case.verdict == "refuted" and isinstance(kept.sample, CountSample):
         merged = kept.sample.selected(np.flatnonzero(kept.outcomes.excess > 0)[:16])
-        if len(merged) and depends_on_merging(stream(0, "order"), setting.claim, setting.point, merged):
+        if len(merged) and setting.depends_on_merging(stream(0, "order"), merged):
             raise ReadsOrder
     limit = MOST_OPERATIONS if at_stake else arbiter.routine
     review.run(_probes(kept, thorough=thorough), limit)

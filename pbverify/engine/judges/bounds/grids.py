@@ -3,30 +3,37 @@
 import contextlib
 import math
 from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
 from itertools import product
 from typing import Any
+
+import numpy as np
 
 from pbverify.claims.bounds import Bound
 from pbverify.claims.claim import Claim
 from pbverify.engine.budget import Budget
 from pbverify.engine.evaluation import ClaimError, admitted_point
 from pbverify.engine.judges.bounds.splitting import is_rare
-from pbverify.engine.judges.bounds.trials import MAX_SUM, SMALL_SUM, Setting, refuse_oversized
+from pbverify.engine.judges.bounds.trials import MAX_SUM, SMALL_SUM, Setting
+from pbverify.engine.judges.experiment import refuse_oversized
 from pbverify.engine.streams import stream
 from pbverify.errors import InputError
 from pbverify.sampling import enumeration
-from pbverify.sampling.finite import FiniteSource
+from pbverify.sampling.finite import FiniteSource, as_finite
 from pbverify.sampling.named_sources import named_source
-from pbverify.sampling.paths import InOrder
-from pbverify.sampling.sources import Source
+from pbverify.sampling.paths import PathLaw
+from pbverify.sampling.sources import NoAtoms, SampledSource, Source
 from pbverify.spaces.choices import Choices
 from pbverify.spaces.source_space import SourceSpace
+from pbverify.spaces.sources import Sources
 from pbverify.spaces.space import Point, Space
 
 SIZES = (10, 100, 1_000, 10_000)
 LEVELS = (0.2, 0.05, 0.01)
 #: With fewer expected failures than this, even none at all would leave a case undecided.
 DECISIVE = 24
+#: A finite stand-in for a continuous law has this many atoms.
+STAND_IN_ATOMS = 64
 
 #: A setting, and its number of trials; None for an exact sum.
 Planned = tuple[Setting, int | None]
@@ -49,11 +56,39 @@ def _nearest(space: Space, wish: float) -> Any:
     return space.nearest(wish)
 
 
-def _is_small_sum(claim: Claim, source: Source, m: int) -> bool:
-    terms = enumeration.term_count(source, m)
+def _dimension(claim: Claim, space: SourceSpace, wish: int) -> int:
+    return _nearest(claim.domain.spaces[space.n], wish) if isinstance(space.n, str) else space.n
+
+
+def _is_small_sum(setting: Setting) -> bool:
+    terms = enumeration.term_count(setting.law, setting.m)
     return (
-        not claim.uses_rng and terms <= SMALL_SUM and terms * source.values_per_sample(m) <= 100 * SMALL_SUM
+        not setting.claim.uses_rng
+        and terms <= SMALL_SUM
+        and terms * setting.values_per_trial <= 100 * SMALL_SUM
     )
+
+
+def _usable(rng: np.random.Generator, claim: Bound, source: Source) -> Source:
+    """The source, or a finite stand-in if it is continuous and the claim reads a source's atoms."""
+    if not isinstance(source, SampledSource):
+        return source
+    try:
+        fixed = {claim.source_argument: source, "m": _nearest(claim.domain.spaces["m"], 8)}
+        if (point := admitted_point(rng, claim, fixed)) and source.values_per_sample(point["m"]) <= SMALL_SUM:
+            (setting := Setting(claim, point)).table(rng, setting.draw(rng, 1), quick=True)
+    except (ClaimError, InputError) as error:
+        if isinstance(error.__cause__, NoAtoms):
+            return _stand_in(source)
+    return source
+
+
+@lru_cache(maxsize=64)
+def _stand_in(source: Source) -> Source:
+    with contextlib.suppress(InputError):
+        if named_source(source.name) is source:
+            return named_source(f"{source.name}{',' if ':' in source.name else ':'}atoms={STAND_IN_ATOMS}")
+    return as_finite(source, STAND_IN_ATOMS)
 
 
 def standing_grid(claim: Claim, budget: Budget, seed: int) -> Iterator[Planned]:
@@ -64,33 +99,44 @@ def standing_grid(claim: Claim, budget: Budget, seed: int) -> Iterator[Planned]:
     if not isinstance(space := spaces[claim.source_argument], SourceSpace):
         return
 
-    def dimension(wish: int) -> int:
-        return _nearest(spaces[space.n], wish) if isinstance(space.n, str) else space.n
-
+    dimension = partial(_dimension, claim, space)
     level = claim.level_argument
     levels = {
         _nearest(spaces[level], level_value(claim, math.log(delta), delta)[level]): None for delta in LEVELS
     }
     sizes = {_nearest(spaces["m"], m): None for m in SIZES}
     rng = stream(seed, "grid")
-    for name, m, value in product(dict.fromkeys(space.grid(dimension)), sizes, levels):
+    sources = []
+    for name in dict.fromkeys(space.grid(dimension)):
+        with contextlib.suppress(InputError):
+            sources.append(_usable(stream(seed, "atoms"), claim, named_source(name)))
+    for source, m, value in product(sources, sizes, levels):
         with contextlib.suppress(ClaimError, InputError):  # The hunt reports what is wrong with the claim.
-            source = named_source(name)
             fixed = {claim.source_argument: source, "m": m, level: value}
-            if dimension(source.n) == source.n and (point := admitted_point(rng, claim, fixed)):
+            if dimension(size := space.dimension_of(source)) == size and (
+                point := admitted_point(rng, claim, fixed)
+            ):
                 setting = Setting(claim, point)
-                if _is_small_sum(claim, setting.law, m):
+                if _is_small_sum(setting):
                     yield setting, None
                 elif (
                     budget.trials * setting.delta >= DECISIVE
-                    and budget.trials * setting.law.values_per_sample(m) <= budget.case_values
+                    and budget.trials * setting.values_per_trial <= budget.case_values
                 ):
                     yield setting, budget.trials
 
 
+def default_source(claim: Bound) -> str | None:
+    """A source for a claim whose space does not hold the sphere."""
+    space = claim.domain.spaces[claim.source_argument]
+    if not isinstance(space, SourceSpace) or isinstance(space, Sources):
+        return None
+    return next(iter(space.grid(partial(_dimension, claim, space))), None)
+
+
 def _refuse_long_sum(claim: Claim, source: Source, m: int) -> None:
     remedy = "Leave out --exact to sample instead; a tiny δ is then reached by splitting."
-    if not isinstance(source, FiniteSource | InOrder) or claim.uses_rng:
+    if not isinstance(source, FiniteSource | PathLaw) or claim.uses_rng:
         cause = f"{claim.id} uses `rng`" if claim.uses_rng else f"{source.name} is not finite"
         raise InputError(f"There is no exact sum, because {cause}. {remedy}")
     terms = enumeration.term_count(source, m)
@@ -114,18 +160,19 @@ def named_grid(
 ) -> Iterator[Planned]:
     """Every combination that meets the precondition. With `exact` None, small sums are exact."""
     rng = stream(seed, "grid")
-    for source, m, level in product(sources, sizes, levels):
-        setting = Setting(claim, {claim.source_argument: source, "m": m, **level})
-        refuse_oversized(setting.law, m)
-        if exact:
-            _refuse_long_sum(claim, setting.law, m)
+    for source, m, level in product(
+        [_usable(stream(seed, "atoms"), claim, each) for each in sources], sizes, levels
+    ):
         try:
-            point = admitted_point(rng, claim, claim.domain.load(setting.point))
+            point = admitted_point(
+                rng, claim, claim.domain.load({claim.source_argument: source, "m": m, **level})
+            )
         except (InputError, ClaimError) as error:
             raise InputError(f"{claim.id} cannot run on {source.name}: {error}") from error
         if point:
             setting = Setting(claim, point)
-            summed = exact or (
-                _is_small_sum(claim, setting.law, m) and (exact is None or is_rare(setting, trials))
-            )
+            refuse_oversized(setting.law, m)
+            if exact:
+                _refuse_long_sum(claim, setting.law, m)
+            summed = exact or (_is_small_sum(setting) and (exact is None or is_rare(setting, trials)))
             yield setting, None if summed else trials

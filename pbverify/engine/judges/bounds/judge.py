@@ -11,7 +11,8 @@ from pbverify.engine.evaluation import guarded
 from pbverify.engine.judges.bounds import splitting
 from pbverify.engine.judges.bounds.confirmation import Kept, ReadsOrder, confirmed, tally_and_keep
 from pbverify.engine.judges.bounds.scores import sampled_reading, summed_reading
-from pbverify.engine.judges.bounds.trials import SMALL_SUM, Outcomes, Setting, refuse_oversized
+from pbverify.engine.judges.bounds.trials import SMALL_SUM, Outcomes, Setting
+from pbverify.engine.judges.experiment import refuse_oversized
 from pbverify.engine.judges.judge import Concern, Judge, Reading
 from pbverify.engine.statistics.tally import Tally
 from pbverify.engine.streams import stream
@@ -29,10 +30,6 @@ SCREEN_TERMS, SCREEN_TRIALS = 500, 256
 FEWEST_TRIALS, LOOKS = 32, 16
 #: Sums over two atoms skip counts whose total probability is this many nats below δ.
 SCREEN_DEPTH, DECISION_DEPTH = 5, 40
-#: Handling this many numbers costs as much as one plain evaluation.
-VALUES_PER_EVALUATION = 2_500
-#: A call costs this many evaluations before any numbers.
-CALL_COST = 3
 #: The budget's `draws` are trials of this many numbers each.
 VALUES_PER_DRAW = 200
 #: After balls have cleared a failure, the search passes over those up to this many times as wide, to this limit.
@@ -55,23 +52,21 @@ class BoundJudge(Judge):
             self.claim.domain.spaces[self.claim.source_argument], SourceSpace
         )
 
-    def _charge(self, sample: Sample, *, drawn: bool) -> None:
-        """Count the numbers that were drawn, and those that the claim had computed."""
-        self.spent += CALL_COST + (sample.values_held + drawn * sample.data.size) / VALUES_PER_EVALUATION
-
     def _batch(
-        self, setting: Setting, sample: Sample, log_weights: np.ndarray | None = None
+        self, setting: Setting, sample: Sample, log_weights: np.ndarray | None = None, *, thorough: bool
     ) -> tuple[Sample, Outcomes, np.ndarray | None]:
-        outcomes = setting.outcomes(self.rng, sample, log_weights, lenient=True)
-        self._charge(sample, drawn=log_weights is None)
-        return sample, outcomes, log_weights
+        return (
+            sample,
+            setting.outcomes(self.rng, sample, log_weights, lenient=True, for_slack=thorough),
+            log_weights,
+        )
 
     def _is_summable(self, setting: Setting, most: float) -> bool:
         law = setting.law
         return not self.claim.uses_rng and (_is_coin(law) or enumeration.term_count(law, setting.m) <= most)
 
-    def _setting(self, point: Point, *, unmerged: bool = False) -> Setting:
-        setting = Setting(self.claim, point, unmerged)
+    def _setting(self, point: Point, *, unmerged: bool | None = None) -> Setting:
+        setting = Setting(self.claim, point, unmerged, self.meter)
         guarded(self.claim, refuse_oversized, setting.law, setting.m)
         return setting
 
@@ -85,19 +80,15 @@ class BoundJudge(Judge):
             affordable = min(SCREEN_TRIALS, source.batch(m), int(10 * SCREEN_TRIALS / self.claim.cost))
             trials = min(self.zoom * max(FEWEST_TRIALS, affordable), max(FEWEST_TRIALS, 4 * source.batch(m)))
             rng = stream(0, "screen")  # The same draws at every point give an optimiser a steadier surface.
-            sample = guarded(self.claim, source.draw, rng, trials, m)
-            reading = self._reading(partial(sampled_reading, setting), setting.outcomes(rng, sample))
-            self._charge(sample, drawn=True)
-            return reading
+            sample = setting.draw(rng, trials)
+            return self._reading(partial(sampled_reading, setting), setting.outcomes(rng, sample, quick=True))
         if _is_coin(source) and m > SCREEN_TERMS // 4:
             counts = enumeration.likely_counts(source, m, setting.log_delta - SCREEN_DEPTH)
             sample, log_weights = enumeration.strided_terms(source, m, counts, SCREEN_TERMS)
         else:
             sample, log_weights = enumeration.all_terms(source, m)
         read = partial(summed_reading, setting, log_weights=log_weights)
-        reading = self._reading(read, setting.outcomes(self.rng, sample, log_weights))
-        self._charge(sample, drawn=False)
-        return reading
+        return self._reading(read, setting.outcomes(self.rng, sample, log_weights, quick=True))
 
     def _reading(self, read: Callable[[Outcomes], Reading], outcomes: Outcomes) -> Reading:
         """Failures no wider than those that were rounding wait their turn, and do not lead the search."""
@@ -132,7 +123,7 @@ class BoundJudge(Judge):
             return self._decide(self._setting(point, unmerged=True), thorough=thorough)
 
     def _decide(self, setting: Setting, *, thorough: bool) -> BoundCase:
-        size = setting.law.values_per_sample(setting.m)
+        size = setting.values_per_trial
         affordable = min(SMALL_SUM, 2 * self.budget.draws, self.budget.draws * VALUES_PER_DRAW / size)
         if self._is_summable(setting, max(affordable, self.budget.terms, SCREEN_TERMS)):
             return self._sum(setting, thorough=thorough)
@@ -149,7 +140,7 @@ class BoundJudge(Judge):
         batches = (
             enumeration.terms(source, m, start, min(start + batch, ranks.stop)) for start in ranks[::batch]
         )
-        tally, kept = tally_and_keep(self._batch(setting, *terms) for terms in batches)
+        tally, kept = tally_and_keep(self._batch(setting, *terms, thorough=thorough) for terms in batches)
         case_of = partial(setting.exact_case, log_omitted=log_omitted)
         return self._confirmed(setting, tally, kept, case_of, thorough=thorough)
 
@@ -158,14 +149,14 @@ class BoundJudge(Judge):
     ) -> tuple[Tally, Kept]:
         batch = setting.law.batch(setting.m)
         sizes = np.diff([*range(0, trials, batch), trials]).tolist()
-        samples = (guarded(self.claim, setting.law.draw, self.rng, size, setting.m) for size in sizes)
-        return tally_and_keep((self._batch(setting, sample) for sample in samples), so_far)
+        samples = (setting.draw(self.rng, size) for size in sizes)
+        return tally_and_keep((self._batch(setting, sample, thorough=False) for sample in samples), so_far)
 
     def _simulate(self, setting: Setting, *, thorough: bool) -> BoundCase:
         self.guarantee = "finite-sample"
         alpha = self.next_alpha() / (LOOKS + 1)
         values = self.budget.draws * VALUES_PER_DRAW
-        most = int(min(2 * self.budget.draws, 4 * values / setting.law.values_per_sample(setting.m)))
+        most = int(min(2 * self.budget.draws, 4 * values / setting.values_per_trial))
         rare = splitting.is_rare(setting, most)
         most = min(most, 16 * SCREEN_TRIALS) if rare or not thorough else most
         tally, kept = self._draw(

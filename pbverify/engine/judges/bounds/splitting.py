@@ -49,7 +49,7 @@ class Particles:
 
     def __init__(self, rng: np.random.Generator, setting: Setting, count: int) -> None:
         self.rng, self.setting = rng, setting
-        self.sample = setting.law.draw(rng, count, setting.m)
+        self.sample = setting.draw(rng, count)
         self.excess = setting.outcomes(rng, self.sample).excess
 
     def passing(self, threshold: float) -> float:
@@ -154,7 +154,11 @@ def split(
 
     With `estimate`, follow the failure probability all the way down; otherwise only until it is plainly below δ.
     """
-    size = Particles(rng, setting, 1).sample.values_held
+    size = (
+        Particles(rng, setting, 1).sample.values_held
+        * setting.values_per_trial
+        // setting.law.values_per_sample(setting.m)
+    )
     most = min(MOST_PARTICLES, MAX_VALUES // size)
     if most < FEWEST_PARTICLES or size * PILOT_SAMPLES > values:
         return plain
@@ -183,6 +187,7 @@ def split(
             checked = {
                 "confirmed": review.count == len(review.states),
                 "reviewed": review.count,
+                "example": review.example(),
                 "doubt": review.obstacle,
             }
             if not review.agrees.all():

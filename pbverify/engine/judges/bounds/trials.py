@@ -8,29 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pbverify.claims.bounds import Bound
-from pbverify.engine.evaluation import NAN, ClaimError, claim_error, evaluate, guarded
+from pbverify.engine.evaluation import NAN, ClaimError, claim_error
 from pbverify.engine.judges.arbiter import State
-from pbverify.engine.judges.bounds.order import reads_order
+from pbverify.engine.judges.experiment import Experiment, Table
 from pbverify.engine.judges.judge import TIE
 from pbverify.engine.statistics.independence import require_independence
 from pbverify.engine.statistics.intervals import clopper_pearson
 from pbverify.engine.statistics.tally import BIN_WIDTH, Tally, slack_of
-from pbverify.errors import InputError
 from pbverify.results.base import Verdict
 from pbverify.results.cases import SPREAD_LEVELS, BoundCase
-from pbverify.sampling.finite import FiniteSource
-from pbverify.sampling.paths import InOrder
 from pbverify.sampling.samples import Sample
-from pbverify.sampling.sources import Source
-from pbverify.spaces.space import Point
 
-#: One sample may hold this many numbers (400 MB).
-MAX_SAMPLE_VALUES = 50_000_000
 #: `check` sums a case that has up to this many terms, and `coverage --exact` up to the second limit.
 SMALL_SUM = 200_000
 MAX_SUM = 100_000_000
-#: Counts are exact in a double up to here, with room for their products.
-MAX_ROWS = 10**12
 #: A sum ignores NaNs on samples whose probability is below this share of δ.
 NEGLIGIBLE = 1e-3
 EPSILON = float(np.finfo(float).eps)
@@ -38,19 +29,8 @@ EPSILON = float(np.finfo(float).eps)
 LOG_SUM_ERROR = 1e-11
 
 
-def refuse_oversized(source: Source, m: int) -> None:
-    if m > MAX_ROWS:
-        raise InputError(f"m = {m:,} is past the limit of {MAX_ROWS:.0e} rows.")
-    if source.values_per_sample(m) > MAX_SAMPLE_VALUES:
-        raise InputError(
-            f"A sample of m = {m:,} rows from {source.name} would take {source.values_per_sample(m):,} numbers, "
-            f"and the memory limit is {MAX_SAMPLE_VALUES:,}. Lower m or n, or use a finite source such as "
-            "two-point, which costs the same at any m."
-        )
-
-
 class Outcomes(NamedTuple):
-    """Each trial, in doubles."""
+    """Each trial in doubles, at its entry that is nearest to failing."""
 
     lhs: np.ndarray
     rhs: np.ndarray
@@ -58,6 +38,9 @@ class Outcomes(NamedTuple):
     excess: np.ndarray
     #: lhs/rhs where both are positive; elsewhere ∞ for a failure, and 0 for a success.
     ratio: np.ndarray
+    #: Which entry of the sides those are, and the coordinates of the `every` arguments.
+    entry: np.ndarray
+    chosen: np.ndarray
 
     @classmethod
     def joined(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
@@ -85,30 +68,19 @@ class Outcomes(NamedTuple):
         return Tally.of(self.ratio, self.excess > 0, self.is_suspect, log_weights)
 
 
+def _short(value: Any) -> Any:
+    return (
+        np.vectorize(lambda x: float(f"{x:.9g}"))(value)[()] if np.asarray(value).dtype.kind == "f" else value
+    )
+
+
 @dataclass(frozen=True)
-class Setting:
+class Setting(Experiment):
     claim: Bound
-    point: Point
-    #: Whether equal rows are kept apart here, although the claim was not found to read their order.
-    unmerged: bool = False
 
     def __post_init__(self) -> None:
         if self.m < 1 or not 0 < self.point.get("delta", 1) <= 1 or self.point.get("log_delta", 0) > 0:
             raise ClaimError("A bound needs m ≥ 1 and δ in (0, 1]")
-
-    @property
-    def source(self) -> Any:
-        return self.point[self.claim.source_argument]
-
-    @property
-    def law(self) -> Any:
-        """What the samples are drawn from, or summed over."""
-        in_order = isinstance(self.source, FiniteSource) and (self.unmerged or reads_order(self.claim))
-        return InOrder(self.source) if in_order else self.source
-
-    @property
-    def m(self) -> int:
-        return self.point["m"]
 
     @property
     def delta(self) -> float:
@@ -139,35 +111,54 @@ class Setting:
         log_weights: np.ndarray | None = None,
         *,
         lenient: bool = False,
+        **effort: bool,
     ) -> Outcomes:
         """NaN is an error, unless the caller is `lenient` and leaves that to the balls."""
-        wanted = (len(sample),)
         try:
-            lhs, rhs = evaluate(self.claim, self.point, sample=sample, rng=rng)
+            table = self.table(rng, sample, **effort)
         except ClaimError as error:
             if not (lenient and isinstance(error.__cause__, ArithmeticError)):
                 raise
-            lhs = rhs = np.full(wanted, np.nan)
-        shapes = {lhs.shape, rhs.shape}
-        if not shapes <= {(), wanted} or (wanted not in shapes and "sample" in self.claim.sides.parameters):
-            raise claim_error(
-                self.claim,
-                f"its sides have the shapes {lhs.shape} and {rhs.shape}, but need one value for each of the "
-                f"{len(sample)} trials. Reduce over the other axes only, with axis=-1 for example",
-            )
-        lhs, rhs = (side if side.ndim else np.full(wanted, side) for side in (lhs, rhs))
+            table = Table(*np.full((2, len(sample), 1), np.nan), self.starts(len(sample)))
+        outcomes = self.outcomes_of(table)
+        if not lenient and (undefined := np.isnan(outcomes.lhs) | np.isnan(outcomes.rhs)).any():
+            weights = (outcomes.lhs if log_weights is None else log_weights)[undefined]
+            if self.are_likely_enough(weights, exact=log_weights is not None):
+                raise claim_error(self.claim, NAN)
+        return outcomes
+
+    def outcomes_of(self, table: Table) -> Outcomes:
+        lhs, rhs = table.lhs, table.rhs
         size = np.minimum(np.abs(lhs), np.abs(rhs))  # Finite unless both sides are infinite.
         excess = lhs - rhs - TIE * size
         if self.claim.tolerance:
             excess -= self.claim.tolerance * np.maximum(size, 1)
+        ranks = excess
         if np.isnan(excess).any():
-            weights = (size if log_weights is None else log_weights)[np.isnan(size)]
-            if not lenient and self.are_likely_enough(weights, exact=log_weights is not None):
-                raise claim_error(self.claim, NAN)
             excess = np.where(np.isnan(excess), np.where(lhs > rhs, np.inf, -np.inf), excess)
-        positive = (lhs > 0) & ((rhs > 0) & (rhs < np.inf))
-        ratio = np.where(positive, lhs / rhs, np.where(excess > 0, np.inf, 0.0))
-        return Outcomes(lhs, rhs, excess, np.where(excess > 0, ratio, np.minimum(ratio, 1)))
+            ranks = np.where(np.isnan(size), 0, excess)  # After a failure, NaN is what must be seen.
+        ratio = np.where(
+            (lhs > 0) & ((rhs > 0) & (rhs < np.inf)), lhs / rhs, np.where(excess > 0, np.inf, 0.0)
+        )
+        entry, ratio = ranks.argmax(axis=1), ratio.max(axis=1)
+        lhs, rhs, excess = (
+            a[:, 0] if a.shape[1] == 1 else a[np.arange(len(a)), entry] for a in (lhs, rhs, excess)
+        )
+        ratio = ratio if table.ratio is None else np.maximum(ratio, table.ratio)
+        return Outcomes(
+            lhs, rhs, excess, np.where(excess > 0, ratio, np.minimum(ratio, 1)), entry, table.chosen
+        )
+
+    def example(self, sample: Sample, outcomes: Outcomes, trial: int) -> dict[str, Any]:
+        """One trial, in full enough to check by hand."""
+        values = self.values_of(outcomes.chosen[trial : trial + 1])
+        chosen = {name: self.claim.chosen[name].dump(_short(value[0])) for name, value in values.items()}
+        entry = {"entry": int(outcomes.entry[trial])} if outcomes.entry.any() else {}
+        sides = {
+            name: float(x) if np.isfinite(x := getattr(outcomes, name)[trial]) else str(x)
+            for name in ("lhs", "rhs")
+        }
+        return {"sample": sample.written(trial), "chosen": chosen, **entry, **sides}
 
     def are_likely_enough(self, log_weights: np.ndarray, *, exact: bool) -> bool:
         """Whether outcomes of these weights matter. Any that was drawn does."""
@@ -177,8 +168,8 @@ class Setting:
 
     def audit(self, rng: np.random.Generator) -> None:
         def batch(size: int) -> np.ndarray:
-            sample = guarded(self.claim, self.law.draw, rng, min(size, 8 * self.law.batch(self.m)), self.m)
-            return self.outcomes(rng, sample).excess
+            sample = self.draw(rng, min(size, 8 * self.law.batch(self.m)))
+            return self.outcomes(rng, sample, quick=True).excess
 
         if self.claim.uses_rng:
             require_independence(self.claim, batch)
