@@ -22,6 +22,7 @@ from .claims.strategies import strategy as strategy
 from .commands.checking import check as check
 from .commands.checking import proof as proof
 from .commands.checking import search as search
+from .commands.checking import sharpen as sharpen
 from .commands.covering import coverage as coverage
 from .commands.replaying import replay as replay
 from .errors import InputError as InputError
@@ -41,6 +42,7 @@ from .sampling.own_sources import sampled_source as sampled_source
 from .sampling.samples import Sample as Sample
 from .sampling.sources import Source as Source
 from .spaces.choices import choices as choices
+from .spaces.constant import constant as constant
 from .spaces.covariances import covariances as covariances
 from .spaces.every import every as every
 from .spaces.integers import integers as integers

@@ -53,7 +53,7 @@ EVERY_LAMBDA = {**CLASS, "lam": pv.every(pv.reals(0.01, 1.99))}
 
 @pv.bound(**EVERY_LAMBDA, cite="Thiemann, Igel, Wintenberger and Seldin (2017)")
 def pac_bayes_lambda(sample, prior, q, m, delta, lam):
-    r"""For every $\lambda$ too, $(1 - \lambda/2) R(q) \le \hat R(q) + (\mathrm{KL} + \ln(2\sqrt m/\delta))/\lambda m$."""
+    r"""For all $\lambda$, $(1 - \lambda/2) R(q) \le \hat R(q) + (\mathrm{KL} + \ln(2\sqrt m/\delta))/\lambda m$."""
     empirical, true = risks(q, sample)
     return (1 - lam / 2) * true, empirical + (pv.kl(q, prior) + np.log(2 * np.sqrt(m) / delta)) / (lam * m)
 
@@ -104,7 +104,11 @@ def unexpected_bernstein_twin(sample, prior, q, m, delta, eta):
 
 def halves(q, sample):
     """How far the losses lie above 1/2, and below it, each scaled to [0, 1]."""
-    return (np.vecdot(q, sample.mean(lambda loss: np.maximum(sign * (2 * loss - 1), 0))) for sign in (1, -1))
+    above, below = (
+        sample.mean(lambda loss: (2 * loss - 1).clip(0)),
+        sample.mean(lambda loss: (1 - 2 * loss).clip(0)),
+    )
+    return np.vecdot(q, above), np.vecdot(q, below)
 
 
 @pv.costly(2)

@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from pbverify.balls import foreign
+from pbverify.balls import foreign, trace
 from pbverify.balls.arrays import Balls, array
 from pbverify.balls.forms import FORMS
 from pbverify.balls.forms.numpy_functions import vectorize
@@ -104,6 +104,7 @@ class Lifter:
             return x
         if isinstance(x, NUMBERS):
             return number(x)
+        trace.now.charge(1)
         if known := self._code.get(id(x)) or self._data.get(id(x)):
             return known[1]
         if isinstance(x, np.ndarray):
@@ -241,7 +242,8 @@ class Lifter:
     def _instance(self, x: Any) -> Any:
         kind = self.lift(type(x))
         if isinstance(x, tuple):
-            return kind(*map(self.lift, x))
+            is_constant = all(entry is None or isinstance(entry, (str, *NUMBERS)) for entry in x)
+            return self._keep(x, kind(*map(self.lift, x)), data=not is_constant)
         if not isinstance(kind, type) or not hasattr(x, "__dict__"):
             return foreign.Foreign(self, x)
         clone = self._keep(x, object.__new__(kind), data=True)

@@ -13,6 +13,7 @@ import numpy as np
 
 from pbverify.errors import InputError
 from pbverify.spaces.choices import choices
+from pbverify.spaces.constant import Constant
 from pbverify.spaces.domain import Domain
 from pbverify.spaces.every import Every
 from pbverify.spaces.space import Point, Space
@@ -126,6 +127,8 @@ class Claim:
             yield f"`tolerance` must be a number between 0 and 1, such as 1e-8, not {self.tolerance!r}."
         for name in sorted({*spaces, *self.chosen} & {*self.supplied}):
             yield f"the name `{name}` is reserved, since `{self.kind}` supplies it. Rename the argument."
+        if sum(isinstance(space, Constant) for space in spaces.values()) > 1:
+            yield "only one argument can be a `constant`. Give the others their values."
         for name in self.chosen if not self.takes_every else ():
             yield f"`every` is for claims about samples. This one is about every `{name}` already: drop it."
         for name in self.chosen.keys() & (self.given.parameters if self.given else ()):
@@ -177,6 +180,11 @@ class Claim:
     def proof(self) -> tuple["Claim", ...]:
         """The steps, once the loader has replaced their ids by claims."""
         return tuple(step for step in self.steps if isinstance(step, Claim))
+
+    @property
+    def constant(self) -> str | None:
+        """The argument whose best value is sought."""
+        return next((name for name, space in self.domain.spaces.items() if isinstance(space, Constant)), None)
 
     @property
     def uses_rng(self) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pbverify.claims.claim import Callback, Claim, Decorator
+from pbverify.sampling.own_sources import HANDLER_STACK
 from pbverify.spaces.posteriors import Posteriors, draw_from
 from pbverify.spaces.space import Point
 
@@ -38,7 +39,8 @@ class Expectation(Claim):
     def draw(self, rng: np.random.Generator, point: Point, count: int) -> Any:
         """`count` draws of `w`, or `Chains`; None for a claim that takes all its randomness from `rng`."""
         if self.sampler:
-            return self.sampler(self.arguments(point) | {"rng": rng, "draws": count})
+            with HANDLER_STACK:
+                return self.sampler(self.arguments(point) | {"rng": rng, "draws": count})
         return draw_from(rng, point[self._laws[0]], count) if self._laws else None
 
     def mistakes(self) -> Iterator[str]:

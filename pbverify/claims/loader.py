@@ -32,6 +32,7 @@ def describe_error(error: BaseException, file: str) -> str:
     message = f"{type(error).__name__}: {error}"
     if isinstance(error, SyntaxError) and error.filename == file:
         lines, message = [error.lineno], f"{type(error).__name__}: {error.msg}"
+    message = message.encode(errors="backslashreplace").decode()  # A lone surrogate cannot be saved.
     return f"{Path(file).name}, line {lines[-1]}: {message}" if lines else message
 
 

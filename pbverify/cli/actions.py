@@ -58,7 +58,7 @@ def _judge(command: str, *targets: Any, json: bool = False, **options: Any) -> i
     from pbverify.cli.progress import progress_bar
 
     with _interruptible_work(command, options["out"]), progress_bar() as progress:
-        run: Run = getattr(pv, command)(*targets, progress=progress, **options)
+        run: Run = getattr(pv, command)(*targets, progress=progress, isolated=True, **options)
     for result in run:
         if result.kind is None:
             print(f"pbverify: error: {result.reason}", file=sys.stderr)
@@ -83,6 +83,10 @@ def run_proof(targets: list[str], **options: Any) -> int:
 
 def run_search(targets: list[str], **options: Any) -> int:
     return _judge("search", *targets, **options)
+
+
+def run_sharpen(targets: list[str], **options: Any) -> int:
+    return _judge("sharpen", *targets, **options)
 
 
 def run_replay(saved: str, **options: Any) -> int:

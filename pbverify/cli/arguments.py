@@ -115,7 +115,8 @@ def build_parser() -> ArgumentParser:
         "--source",
         action="append",
         help="sphere:n=10 (the default), two-point:p=0.25, two-class, breast-cancer, digits, a family such as "
-        "student_t:n=3, bernoulli:p=0.1, uniform, FILE.py::NAME, or a data file; may be repeated",
+        "student_t:n=3, bernoulli:p=0.1, uniform, normal, pareto, chain:stay=0.9, gambler:stop=3, "
+        "FILE.py::NAME, or a data file; may be repeated",
     )
     coverage.add_argument(
         "--m", type=_list_of(count), metavar="M,...", help="rows in a sample (default: 100,1000)"
@@ -140,6 +141,10 @@ def build_parser() -> ArgumentParser:
     search.add_argument("--m", type=count, help="search at this m only")
     search.add_argument("--delta", type=float, help="search at this level only")
     _run_options(search)
+
+    sharpen = command("sharpen", "find the best value of a claim's constant")
+    sharpen.add_argument("targets", nargs="+", metavar="TARGET", help=TARGET_HELP)
+    _run_options(sharpen)
 
     certify = command("certify", "fit a classifier to a data file, and bound its risk")
     certify.add_argument("data", metavar="DATA", help="CSV, TSV, xlsx, Parquet or LIBSVM")

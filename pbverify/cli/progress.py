@@ -16,9 +16,17 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
     console = Console(stderr=True)
     if console.is_terminal:
         columns = ("Judging", BarColumn(), MofNCompleteColumn(), "tasks", TimeElapsedColumn())
-        with Progress(*columns, console=console, transient=True, refresh_per_second=4) as bar:
-            task = bar.add_task("", total=None)
-            yield lambda done, total: bar.update(task, completed=done, total=total)
+        bar = Progress(*columns, console=console, transient=True, refresh_per_second=4)
+        task = bar.add_task("", total=None)
+
+        def show(done: int, total: int) -> None:
+            bar.update(task, completed=done, total=total)
+            bar.start()  # Not before: its thread would keep the workers from being forked.
+
+        try:
+            yield show
+        finally:
+            bar.stop()
         return
     last = time.monotonic()
 

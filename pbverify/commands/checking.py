@@ -1,4 +1,4 @@
-"""`check`, `proof` and `search`."""
+"""`check`, `proof`, `search` and `sharpen`."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -10,11 +10,10 @@ from pbverify.claims.loader import BrokenFile, with_steps
 from pbverify.commands.running import Options, checked_count, execute
 from pbverify.commands.targets import Targets, checked_levels, find_claims, listed, only_claims
 from pbverify.engine.budget import Budget, check_budget, search_budget
-from pbverify.engine.jobs import judge_claims
 from pbverify.engine.judges.bounds.grids import level_value
 from pbverify.engine.judges.experiment import MAX_ROWS
-from pbverify.engine.runtime.backends import import_jax
 from pbverify.engine.runtime.scheduler import Scheduler
+from pbverify.engine.sharpening import judge_with_constants
 from pbverify.errors import InputError
 from pbverify.results.run import Run
 from pbverify.results.verdicts import Result
@@ -26,12 +25,28 @@ def check(*targets: Targets, **options: Any) -> Run:
     Parameters
     ----------
     *targets
-        Ids of the catalogue, ``.py`` files, ``"file.py::id"``, or claims. By default the whole catalogue.
+        Ids of the catalogue, ``.py`` files, ``"file.py::id"``, or claims. By default the whole catalogue,
+        whose constants are sharpened too.
     **options
         `seed`, `effort` ("quick", "standard" or "deep"), `workers`, `dask` (a scheduler's address), and
         `out`, a folder for the report. Nothing is written without it.
     """
-    return _check("check", find_claims(targets) if targets else [*catalogue()], Options(**options))
+    if targets:
+        return _check("check", find_claims(targets), Options(**options))
+    return _check("check", [*catalogue()], Options(**options), sharpens=True)
+
+
+def sharpen(*targets: Targets, **options: Any) -> Run:
+    """Find the best value of each claim's `constant`, to 0.2%. The options are those of `check`.
+
+    A result's `constant` has `holds_at`, `refuted_at`, and the `witness` there. Claims without one are left out.
+    """
+    loaded = [claim for claim in find_claims(targets) if isinstance(claim, BrokenFile) or claim.constant]
+    if not loaded:
+        raise InputError(
+            "There is no constant to sharpen: give an argument the space pv.constant(low, high)."
+        )
+    return _check("sharpen", loaded, Options(**options), sharpens=True)
 
 
 def proof(*targets: Targets, **options: Any) -> Run:
@@ -45,13 +60,15 @@ def proof(*targets: Targets, **options: Any) -> Run:
     return _check("proof", loaded, Options(**options))
 
 
-def _check(command: str, loaded: Sequence[Claim | BrokenFile], options: Options) -> Run:
+def _check(
+    command: str, loaded: Sequence[Claim | BrokenFile], options: Options, *, sharpens: bool = False
+) -> Run:
     claims = only_claims(loaded)
     budgets = {
         claim: check_budget(claim, options.effort, is_step=claim not in claims)
         for claim in with_steps(claims)
     }
-    return _judge(command, loaded, budgets, options, {})
+    return _judge(command, loaded, budgets, options, {}, sharpens=sharpens)
 
 
 def search(*targets: Targets, m: int | None = None, delta: float | None = None, **options: Any) -> Run:
@@ -82,10 +99,10 @@ def _judge(
     budgets: Mapping[Claim, Budget],
     options: Options,
     settings: dict[str, Any],
+    *,
+    sharpens: bool = False,
 ) -> Run:
     def job(scheduler: Scheduler) -> Iterator[Result]:
-        if len(budgets) > 1:
-            import_jax()
-        return judge_claims(scheduler, only_claims(loaded), budgets, options.seed)
+        return judge_with_constants(scheduler, only_claims(loaded), budgets, options.seed, sharpens=sharpens)
 
     return execute(command, loaded, job, options, settings=settings)

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pbverify.claims.bounds import Bound
+from pbverify.claims.claim import Claim
 from pbverify.commands.running import Options, checked_count, execute
 from pbverify.commands.targets import Targets, checked_levels, find_claims, find_source, listed, only_claims
 from pbverify.engine.jobs import cover
@@ -73,10 +75,9 @@ def coverage(
         if repeats > 1:
             raise InputError(f"Two sources are called {name}. Give each a `name` of its own.")
     summed = True if exact else None if trials is None else False
-    planned = [
-        each
-        for claim in claims
-        for each in named_grid(
+    plans: dict[Claim, Any] = {
+        claim: partial(
+            named_grid,
             claim,
             sources,
             sizes,
@@ -85,7 +86,8 @@ def coverage(
             exact=summed,
             seed=common.seed,
         )
-    ]
+        for claim in claims
+    }
     settings = {
         "source": [each.name if isinstance(each, Source) else str(each) for each in listed(source)],
         "m": sizes,
@@ -98,7 +100,7 @@ def coverage(
     return execute(
         "coverage",
         loaded,
-        lambda scheduler: cover(scheduler, claims, planned, common.seed, rare_values=rare_values),
+        lambda scheduler: cover(scheduler, plans, common.seed, rare_values=rare_values),
         common,
         settings=settings,
         inputs=sources,

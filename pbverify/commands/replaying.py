@@ -37,7 +37,11 @@ def replay(saved: Run | str | Path, *, data: Any = None, claims: Iterable[Claim]
     run, folder = (
         (saved, Path()) if isinstance(saved, Run) else (read_run(saved), Path(saved).absolute().parent)
     )
-    witnesses = {(each.file, each.id): each.witness for each in _with_steps(run) if each.witness}
+    witnesses = {
+        (each.file, each.id): witness
+        for each in _with_steps(run)
+        if (witness := each.witness or (each.constant and each.constant.witness))
+    }
     given = {claim.id: claim for claim in with_steps(only_claims(find_claims(claims)))}
     loaded = {(file, name): given.get(name) or _claim(file, name, folder) for file, name in witnesses}
     anywhere = any(run.settings.get(name) for name in NAMING)

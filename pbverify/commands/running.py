@@ -2,17 +2,17 @@
 
 import shlex
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from pbverify.claims.claim import Claim
-from pbverify.claims.loader import BrokenFile
+from pbverify.claims.loader import BrokenFile, with_steps
 from pbverify.commands.publishing import publish, publish_partial
 from pbverify.engine.budget import checked_effort
-from pbverify.engine.runtime import backends, cluster, user_code
+from pbverify.engine.runtime import backends, cluster, user_code, workers
 from pbverify.engine.runtime.fingerprint import fingerprint
 from pbverify.engine.runtime.journal import Journal
 from pbverify.engine.runtime.scheduler import Progress, Scheduler
@@ -40,6 +40,8 @@ class Options:
     effort: str = "standard"
     workers: int | None = None
     dask: str | None = None
+    #: Whether to use worker processes even where this one would be quicker. The command always does.
+    isolated: bool = False
     #: A folder for `results.json` and `index.html`. With one, an interrupted call resumes when repeated.
     out: str | Path | None = None
     progress: Progress | None = None
@@ -49,6 +51,19 @@ class Options:
         checked_effort(self.effort)
         if self.workers is not None:
             checked_count("The number of workers", self.workers, 1, MAX_WORKERS)
+
+
+def _backend(options: Options, claims: Sequence[Claim]) -> AbstractContextManager[backends.Backend]:
+    if options.dask:
+        return cluster.dask(options.dask)
+    size = options.workers or backends.available_cores()
+    # In a program that has started JAX a pool takes seconds, which one claim should not wait for.
+    is_worth_it = size > 1 and (workers.can_fork() or len(claims) > 1)
+    if claims and (options.isolated or is_worth_it):
+        return workers.processes(size, list(with_steps(claims)))
+    if size > 1 and options.effort == "deep":
+        backends.import_jax()
+    return backends.threads(size)
 
 
 def _shell_command(command: str, result: Result, settings: dict[str, Any]) -> str:
@@ -112,19 +127,18 @@ def execute(
             stack.enter_context(backends.process_settings())
             stack.enter_context(backends.numerics())
             stack.enter_context(user_code.pickling_by_value())
-            journal = None
+            key = folder and fingerprint(files, (command, settings, claims, inputs))
             if folder:
                 folder.reserve()
-                key = fingerprint(files, (command, settings, claims, inputs))
-                journal = Journal(folder.work(key))
-            backend = stack.enter_context(
-                cluster.dask(options.dask) if options.dask else backends.threads(options.workers)
-            )
+            # Workers start before the folder is locked, or they would inherit the lock.
+            backend = stack.enter_context(_backend(options, claims))
+            journal = Journal(stack.enter_context(folder.working(key))) if folder and key else None
             for result in job(Scheduler(backend, journal, options.progress)):
                 done[result.file, result.id] = result
-        run = finish(run_so_far())
-        if folder:
-            publish(run, folder)
+            run = finish(run_so_far())
+            if folder and key:
+                publish(run, folder)
+        if folder and key:
             folder.tidy(key)
     except KeyboardInterrupt:
         if folder is None:

@@ -94,10 +94,10 @@ def _improved(gain: Gain, moves: Moves, current: np.ndarray, steps: int, *, rest
     starts = np.broadcast_to(moves.starts[:, None], (len(moves.starts), *current.shape))
     gains = gain(candidates := np.concatenate([starts, current[None]]))
     best, value = _best(candidates, gains)
-    if moves.geometry == "list" or len(starts) == 1:
+    if moves.geometry == "list" or len(starts) == 1 or not steps:
         return best
     if moves.geometry == "line":
-        return _on_line(gain, moves.starts, best, value, steps + 2)
+        return _on_line(gain, moves.starts, best, value, steps + 1)
     if moves.geometry == "box":
         return _ascend(gain, best[None], None, 3 * steps)
     # Mass where the prior has none makes the divergence infinite, so such vertices are left out.
@@ -108,7 +108,7 @@ def _improved(gain: Gain, moves: Moves, current: np.ndarray, steps: int, *, rest
     near = (
         (1 - SPREAD) * leaders + SPREAD * centre if restart else current[None] * support + MASS_STEP * centre
     )
-    near = np.concatenate([near, centre[None]]) if restart else near
+    near = np.concatenate([near, centre[None]]) if restart and steps > 2 else near
     found = _ascend(gain, near / near.sum(axis=-1, keepdims=True), support, steps)
     trimmed = np.where(found > 4 * MASS_STEP, found, 0)
     finalists = np.array([best, trimmed / trimmed.sum(axis=-1, keepdims=True), found])
@@ -132,13 +132,11 @@ def worst(
     current = dict(start or {name: np.tile(middle, (trials, 1)) for name, middle in middles.items()})
     # Posteriors go first, since with mass outside the prior's support nothing else can matter.
     order = sorted(moves, key=lambda name: moves[name].geometry != "simplex")
-    for sweep in range(1 if len(moves) == 1 else 1 + steps // 2):
+    for sweep in range(1 if len(moves) == 1 else 1 + steps // 3):
         for name in order:
 
             def gain_of(candidates: np.ndarray, name: str = name) -> np.ndarray:
                 return gain({**{other: x[None] for other, x in current.items()}, name: candidates})
 
-            current[name] = _improved(
-                gain_of, moves[name], current[name], steps, restart=sweep < 2 and not start
-            )
+            current[name] = _improved(gain_of, moves[name], current[name], steps, restart=sweep < 2)
     return current

@@ -29,13 +29,15 @@ class Budget:
     case_values: float
     #: An exact sum of this many terms is done whatever it costs.
     terms: int = 0
+    #: This judging's share of the chance of refuting a true claim.
+    alpha: float = FALSE_ALARM
 
     def scaled(self, cost: float) -> "Budget":
         return replace(
             self,
             evaluations=max(40, int(self.evaluations / cost)),
             draws=max(1024, int(self.draws / cost)),
-            trials=self.trials if cost <= 1 else 0,
+            case_values=self.case_values / max(cost, 1),
         )
 
 

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event
 from typing import Any, TypeVar
@@ -22,6 +23,31 @@ NAN = "it returned NaN"
 ABANDONED: ContextVar[Event] = ContextVar("abandoned")
 #: Whether this thread's task began before JAX was imported.
 WITHOUT_JAX = ContextVar("without_jax", default=False)
+
+
+@dataclass
+class Watch:
+    """In a worker process, it shows the parent which claim is running, in case that call never returns."""
+
+    #: Shared with the parent: a count of calls, and the parent's key for the claim, or 0 between calls.
+    pulse: Any
+    #: The keys, by the id of a claim's `sides`, which stays when an argument is fixed.
+    keys: dict[int, int] = field(default_factory=dict)
+    #: By key, what happened to the claims that have cost a worker its life.
+    lost: dict[int, str] = field(default_factory=dict)
+
+    def enter(self, claim: Claim) -> None:
+        key = self.keys.get(id(claim.sides), 0)
+        if key in self.lost:
+            raise ClaimError(self.lost[key])
+        self.pulse[0] += 1
+        self.pulse[1] = key
+
+    def leave(self) -> None:
+        self.pulse[1] = 0
+
+
+WATCH: Watch | None = None
 
 
 class Abandoned(BaseException):
@@ -53,11 +79,15 @@ def guarded(claim: Claim, function: Callable[..., T], *args: Any) -> T:
     abandoned = ABANDONED.get(None)
     if abandoned and abandoned.is_set():
         raise Abandoned
+    if WATCH:
+        WATCH.enter(claim)
     try:
         returned = function(*args)
     except (Exception, SystemExit) as error:
         raise ClaimError(describe_error(error, claim.sides.function.__code__.co_filename)) from error
     finally:
+        if WATCH:
+            WATCH.leave()
         if WITHOUT_JAX.get() and "jax" in sys.modules:
             raise JaxArrived
     return returned

@@ -1,7 +1,8 @@
 """Whole jobs: planning their tasks, and turning what comes back into results."""
 
+import contextlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial, reduce
 from itertools import chain, islice
@@ -14,12 +15,13 @@ from pbverify.engine.judges.arbiter import Arbiter
 from pbverify.engine.judges.bounds import splitting
 from pbverify.engine.judges.bounds.cells import Cell, Tallies, gather, merge
 from pbverify.engine.judges.bounds.confirmation import is_at_stake
-from pbverify.engine.judges.bounds.grids import Planned, standing_grid
+from pbverify.engine.judges.bounds.grids import Planned, has_grid, standing_grid
 from pbverify.engine.judges.bounds.trials import Setting
 from pbverify.engine.runtime.scheduler import Scheduler
 from pbverify.engine.search.hunt import hunt
 from pbverify.engine.streams import stream
 from pbverify.engine.verdicts import Finding, conclude
+from pbverify.errors import InputError
 from pbverify.results.cases import BoundCase
 from pbverify.results.verdicts import Result
 from pbverify.results.wording import describe_point
@@ -80,31 +82,68 @@ def _grid_finding(outcomes: Sequence[tuple[Setting, Outcome]], claim: Claim, ori
     )
 
 
+def _rehearse(plan: Callable[[], Iterable[Planned]]) -> bool:
+    with contextlib.suppress(InputError):
+        list(plan())
+    return True
+
+
+def _plans(
+    scheduler: Scheduler, plans: Mapping[Claim, Callable[[], Iterable[Planned]]]
+) -> Callable[[], list[Planned]]:
+    """Planning calls the claim, so a worker tries it first. The function returned waits for that, and then plans."""
+    risky = {claim: plan for claim, plan in plans.items() if claim.file and scheduler.backend.is_isolated}
+    rehearsals = scheduler.map([partial(_rehearse, plan) for plan in risky.values()], total=len(risky))
+
+    def planned() -> list[Planned]:
+        list(rehearsals)
+        return [
+            each
+            for claim, plan in plans.items()
+            if claim.sides not in scheduler.backend.lost
+            for each in plan()
+        ]
+
+    return planned
+
+
+def _loss(scheduler: Scheduler, claim: Claim) -> list[Finding]:
+    return [Finding(error=why)] if (why := scheduler.backend.lost.get(claim.sides)) else []
+
+
 def judge_claims(
     scheduler: Scheduler, claims: Sequence[Claim], budgets: Mapping[Claim, Budget], seed: int
 ) -> Iterator[Result]:
     """Each claim's result, as soon as it is known. `budgets` has an entry for each step to be judged too."""
-    planned = [each for claim, budget in budgets.items() for each in standing_grid(claim, budget, seed)]
-    cells, sizes = gather(planned), Counter(setting.claim for setting, _ in planned)
+    plans = {
+        c: partial(standing_grid, c, budget, seed) for c, budget in budgets.items() if has_grid(c, budget)
+    }
+    planned = _plans(scheduler, plans)
     # Claims that have a grid come last, so that the others' results need not wait for it.
-    order = sorted(claims, key=lambda claim: claim in sizes)
+    order = sorted(claims, key=lambda claim: claim in plans)
     judged = [each for each in with_steps(order) if each in budgets]
     hunts = [
         partial(hunt, claim, budgets[claim], seed, index)
         for claim in judged
         for index in range(budgets[claim].hunts)
     ]
-    found, returned = scheduler.map(hunts, total=len(hunts)), _run_cells(scheduler, cells, seed)
+    found = scheduler.map(hunts, total=len(hunts))
+    settings = planned()
+    sizes = Counter(setting.claim for setting, _ in settings)
+    returned = _run_cells(scheduler, cells := gather(settings), seed)
     grids: list[tuple[Setting, Outcome]] = []
+
+    def level(setting: Setting, trials: int | None) -> float:
+        return budgets[setting.claim].alpha / 2 / sizes[setting.claim]
 
     def result(claim: Claim) -> Result:
         findings = list(islice(found, budgets[claim].hunts))
         steps = [result(step) for step in claim.proof if step in budgets]
         if claim in sizes and not grids:
-            grids.extend(
-                _cases(scheduler, cells, returned, lambda each, _: FALSE_ALARM / 2 / sizes[each.claim], seed)
-            )
-        return conclude(claim, [*findings, _grid_finding(grids, claim, "grid")], steps)
+            grids.extend(_cases(scheduler, cells, returned, level, seed))
+        return conclude(
+            claim, [*_loss(scheduler, claim), *findings, _grid_finding(grids, claim, "grid")], steps
+        )
 
     return map(result, order)
 
@@ -126,13 +165,13 @@ def _split(setting: Setting, plain: BoundCase, alpha: float, values: float, seed
 
 def cover(
     scheduler: Scheduler,
-    claims: Sequence[Claim],
-    planned: Sequence[Planned],
+    plans: Mapping[Claim, Callable[[], Iterable[Planned]]],
     seed: int,
     *,
     rare_values: float,
 ) -> Iterator[Result]:
     """Coverage on a named grid. Cases whose δ is too small for their trials go on to splitting."""
+    planned = _plans(scheduler, plans)()
     cells, sizes = gather(planned), Counter(setting.claim for setting, _ in planned)
 
     def level(setting: Setting, trials: int | None) -> float:
@@ -148,5 +187,5 @@ def cover(
         if case.trials and splitting.is_rare(setting, case.trials)
     }
     outcomes = _replaced(scheduler, outcomes, rare)
-    for claim in claims:
-        yield conclude(claim, [_grid_finding(outcomes, claim, "named")])
+    for claim in plans:
+        yield conclude(claim, [*_loss(scheduler, claim), _grid_finding(outcomes, claim, "named")])

@@ -6,8 +6,10 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+
+import filelock
 
 from pbverify.errors import InputError
 from pbverify.results.run import SCHEMA, Run, read_run
@@ -18,7 +20,7 @@ PAGE_MARK = b'<meta name="generator" content="pbverify">'
 RESULTS_MARK = re.compile(rb'\{"schema":%d,"command":"\w+","partial":\w+,"pending":' % SCHEMA)
 #: The digests of the exported files, which have no mark of their own.
 MANIFEST = ".pbverify-files"
-WORK = ".pbverify-work"
+WORK, LOCK = ".pbverify-work", "lock"
 #: Where an interrupted run reports, if a finished one already has the folder.
 PARTIAL = "partial"
 
@@ -90,6 +92,24 @@ class OutputFolder:
 
     def work(self, fingerprint: str) -> Path:
         return self.path / WORK / fingerprint
+
+    @contextlib.contextmanager
+    def working(self, fingerprint: str) -> Iterator[Path]:
+        """The place for a run's saved work. No other run may use the folder meanwhile."""
+        self.work(fingerprint).mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(self.path / WORK / LOCK, blocking=False)
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise InputError(
+                f"Another run is writing to {self.path}. Wait for it, or choose another --out."
+            ) from None
+        try:
+            yield self.work(fingerprint)
+        finally:
+            with contextlib.suppress(OSError):
+                Path(lock.lock_file).unlink()
+            lock.release()
 
     def tidy(self, fingerprint: str) -> None:
         """Remove a finished run's saved work, and the partial report that it supersedes."""

@@ -36,6 +36,17 @@ class Proof(Record):
     loosest_step: str | None = None
 
 
+class Constant(Record):
+    """A bracket around the best value of a claim's constant."""
+
+    name: str
+    #: None if the claim does not hold even at the safe end.
+    holds_at: Number | None
+    #: None if nothing refutes it even at the other end.
+    refuted_at: Number | None
+    witness: Witness | None
+
+
 class Result(Record):
     id: str
     #: The claim's decorator. None stands for a file that did not import.
@@ -72,6 +83,8 @@ class Result(Record):
     admitted: float | None = None
     steps: tuple["Result", ...] = ()
     proof: Proof | None = None
+    #: From `sharpen`. The rest of the result is about the claim at `holds_at`.
+    constant: Constant | None = None
     #: The shell command that reproduces this result.
     command: str = ""
 

@@ -20,6 +20,7 @@ from pbverify.results.notation import (
     probability,
     upper,
 )
+from pbverify.results.verdicts import Constant
 
 #: Words and `Numeral`s, which a report typesets and a `reason` joins.
 Phrase: TypeAlias = tuple[str, ...]
@@ -179,3 +180,14 @@ def describe_support(
     if isinstance(cases[0], BoundCase):
         return f"{searched} It fails with probability at most δ on {listed}.{least_slack}"
     return searched + least_slack
+
+
+def describe_constant(constant: Constant) -> str:
+    holds, refuted = (
+        f"{constant.name} = {number(value, 10)}" for value in (constant.holds_at, constant.refuted_at)
+    )
+    if constant.holds_at is None:
+        return f"No value of {constant.name} was found at which it holds."
+    if constant.witness is None:
+        return f"It holds at {holds}, the end of the range: a wider one may hold a better constant."
+    return f"It holds at {holds}, and is refuted at {refuted}."

@@ -1,6 +1,7 @@
 """Sources that users bring: a table of atoms, a sampler, or a NumPyro model."""
 
 import math
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -19,6 +20,8 @@ AUDIT_ERRORS = 7
 ROUNDING = 1e-9
 #: A model is compiled once, for blocks of this many rows.
 MODEL_BLOCK = 2**14
+#: NumPyro has one stack of handlers for all the threads of a process, so they must take turns with it.
+HANDLER_STACK = threading.RLock()
 
 
 def finite_source(
@@ -111,7 +114,7 @@ def model_source(model: Callable[[], Any], *, site: str = "v", **moments: Any) -
     block = jax.jit(lambda seed: jax.vmap(row)(jax.random.split(jax.random.key(seed), MODEL_BLOCK)))
 
     def sampler(rng: np.random.Generator, count: int) -> np.ndarray:
-        with jax.enable_x64(True):
+        with HANDLER_STACK, jax.enable_x64(True):
             seeds = rng.integers(2**63, size=-(-count // MODEL_BLOCK))
             return np.concatenate([block(seed) for seed in seeds])[:count]
 

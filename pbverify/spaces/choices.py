@@ -37,6 +37,11 @@ class Choices(Space):
     def simpler(self, value: Any) -> Iterator[Any]:
         return iter(self.values[: self._index(value) or 0])
 
+    def column(self, rng: np.random.Generator, size: int) -> np.ndarray | None:
+        kinds = set(map(type, self.values))
+        is_plain = kinds == {float} or (kinds == {int} and max(map(abs, self.values)) < 2**62)
+        return rng.choice(self.values, size) if is_plain else None
+
     def strategy(self, point: Point) -> Any:
         return hypothesis_strategies().sampled_from(self.values)
 

@@ -52,6 +52,11 @@ class Domain:
         ]
 
     @property
+    def twins(self) -> dict[str, str]:
+        """For each free argument that has the space of an earlier one, that one's name."""
+        return {name: twin for name, _, twin in self._drawing_order if twin and name in self.free}
+
+    @property
     def is_list(self) -> bool:
         """Whether the claim simply lists its points, so that there is nothing to search."""
         return all(isinstance(space, Choices) for space in self.spaces.values())

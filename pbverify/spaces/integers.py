@@ -53,6 +53,22 @@ class Integers(Space):
     def nearest(self, value: float) -> int:
         return round(min(max(value, self.low), self.high))
 
+    def column(self, rng: np.random.Generator, size: int) -> np.ndarray:
+        style, ranks = rng.random(size), self._ranks.ordinary(rng, size).astype(np.int64)
+        values = np.where(
+            style < 0.3, rng.integers(self.low, self.high, size, endpoint=True), self.low - 1 + ranks
+        )
+        values = np.where(style > 0.8, rng.integers(-16, 17, size), values)
+        return np.where(style > 0.93, self.high, values).clip(self.low, self.high)
+
+    def column_near(
+        self, rng: np.random.Generator, values: np.ndarray, reach: np.ndarray | None = None
+    ) -> np.ndarray:
+        ranks = values - self.low + 1.5
+        steps = (self._ranks.near(rng, ranks, reach) - ranks).round().astype(np.int64)
+        nudges = rng.integers(-1, 2, len(values)) * (rng.random(len(values)) < 0.3)
+        return (values + steps + nudges).clip(self.low, self.high)
+
     def moves(self, point: Point) -> Moves:
         if self.high - self.low < LISTED_INTEGERS:
             return listed_moves(self.members())

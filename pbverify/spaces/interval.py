@@ -1,5 +1,6 @@
 """A closed interval as a search sees it. Wrong statements fail at its landmarks, the ends and 0, or near them."""
 
+import functools
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -76,6 +77,17 @@ class Interval:
         if style < 0.7:
             return np.full(n, levels[0])
         return np.where(np.arange(n) == rng.integers(n) if style < 0.87 else rng.random(n) < 0.5, *levels)
+
+    def near(self, rng: np.random.Generator, values: np.ndarray, reach: np.ndarray | None) -> np.ndarray:
+        """Every other step is relative to the distance from the nearest landmark, and may be far longer than it."""
+        size = len(values)
+        reach = 10 ** (-8 * rng.random(size)) * (rng.random(size) < 0.75) if reach is None else reach
+        steps = reach * (2 * rng.random(size) - 1)
+        if self.log:
+            return self.clip(values * np.exp(steps * (math.log(self.high) - math.log(self.low))))
+        offset = functools.reduce(np.minimum, (np.abs(values - landmark) for landmark in self.landmarks))
+        relative = rng.random(size) < 0.5
+        return self.clip(values + np.where(relative, offset * np.expm1(4 * steps), steps * self.width))
 
     def line(self) -> Moves:
         """An adversary's moves. A linear scale that starts at 0 often hides its best value near that end."""

@@ -32,6 +32,14 @@ class Reals(Space):
     def nearest(self, value: float) -> float:
         return min(max(value, self.interval.low), self.interval.high)
 
+    def column(self, rng: np.random.Generator, size: int) -> np.ndarray:
+        return self.interval.extreme(rng, size)
+
+    def column_near(
+        self, rng: np.random.Generator, values: np.ndarray, reach: np.ndarray | None = None
+    ) -> np.ndarray:
+        return self.interval.near(rng, values, reach)
+
     def moves(self, point: Point) -> Moves:
         return self.interval.line()
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from pbverify.sampling.finite import FiniteSource
+from pbverify.sampling.finite import FiniteSource, as_finite
 from pbverify.sampling.named_sources import named_source
 from pbverify.sampling.own_sources import finite_source
 from pbverify.sampling.sources import Source
@@ -79,7 +79,7 @@ class FiniteSources(SourceSpace):
 
     def extreme(self, rng: np.random.Generator, point: Point) -> FiniteSource:
         n = self.dimension(point)
-        if n > 1 and rng.random() < 0.15:
+        if n > 1 and rng.random() < 0.2:
             return self._spread_out(rng, n)
         if rng.random() < MIRRORED_SHARE:
             # Two-sided bounds are tightest on equally rare atoms, either side of a common one.
@@ -141,6 +141,7 @@ class FiniteSources(SourceSpace):
             yield self.build(atoms, weights)
 
     def restrict(self, value: Any, kept: np.ndarray) -> FiniteSource:
+        value = value if isinstance(value, FiniteSource) else as_finite(value, MANY_ATOMS)
         atoms, merged = np.unique(value.atoms[:, kept], axis=0, return_inverse=True)
         return self.build(atoms, np.bincount(merged.ravel(), value.weights))
 

@@ -28,7 +28,7 @@ class Sources(FiniteSources):
     def grid(self, dimension: Callable[[int], int]) -> list[str]:
         families = ("gaussian", "student_t", "laplace_mixture", "logistic_mixture")
         return [
-            *(f"two-point:p={p}" for p in (0.5, 0.147, 0.1478, 0.01)),
+            *(f"two-point:p={p}" for p in (0.5, 0.1, 0.01)),
             *(f"sphere:n={dimension(n)}" for n in (2, 10)),
             *(f"{family}:n={dimension(3)}" for family in families),
             f"two-class:n={dimension(10)}",

@@ -86,6 +86,16 @@ class Space(ABC):
         reach = np.maximum(np.abs(numbers), 1)
         return np.full(len(numbers), 0.5), lambda unit: self.rebuild(numbers + (2 * unit - 1) * reach, value)
 
+    def column(self, rng: np.random.Generator, size: int) -> np.ndarray | None:
+        """Many values at once, mostly extreme, if they are plain numbers."""
+        return None
+
+    def column_near(
+        self, rng: np.random.Generator, values: np.ndarray, reach: np.ndarray | None = None
+    ) -> np.ndarray:
+        """A neighbour of each value, about `reach` away as a share of the space; by default, at any distance."""
+        return values
+
     def moves(self, point: Point) -> Moves:
         """How `every` varies this argument. By default it tries the members, or some values."""
         rng = np.random.default_rng(0)

@@ -21,7 +21,6 @@ def control_centre_radius(sample: pv.Sample, source: pv.Source, m: int, delta: f
     return sample.centre_gap, concentration.centre_radius(m, np.log(delta), source.radius) / 2.25
 
 
-@pv.costly(0.2)  # Few coins break it, and the failure probability is a staircase in their bias.
 @pv.bound(**SETTING, expect="refuted", cite="Planted in Alain, Lemma 7")
 def control_covariance_radius(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
     r"""At $m = 100$ and $\delta = 0.05$, Lemma 7 still holds with its radius divided by 4.55.

@@ -27,7 +27,6 @@ def drawn_hypotheses(rng: np.random.Generator, log_laws: np.ndarray) -> np.ndarr
     return (log_laws + rng.gumbel(size=log_laws.shape)).argmax(axis=-1)
 
 
-@pv.costly(0.1)  # A longer search: the bound fails only where two risks are nearly equal.
 @pv.bound(n=CLASSES["n"], **SAMPLES, expect="refuted", cite=CITE)
 def oracle_inequality_printed(
     sample: pv.Sample, source: pv.Source, rng: np.random.Generator, n: int, m: int, delta: float

@@ -25,7 +25,6 @@ def _classic(sample: pv.Sample, prior: np.ndarray, comparator: Comparator, delta
     return comparator(worst.empirical_risk, worst.true_risk), budget
 
 
-@pv.costly(0.3)
 @pv.bound(**CROWDED_CLASSES, comparator=COMPARATORS, cite="Alain, Theorem 1", expect="refuted")
 def theorem_1_printed(sample: pv.Sample, comparator: Comparator, n: int, delta: float) -> pv.Sides:
     r"""With probability $1-\delta$, every posterior satisfies

@@ -25,7 +25,7 @@ from pbverify.engine.judges.expectations import (
     stretched,
 )
 from pbverify.engine.judges.experiment import VALUES_PER_EVALUATION, Experiment, refuse_oversized
-from pbverify.engine.judges.judge import TIE, Judge, Reading
+from pbverify.engine.judges.judge import TIE, Judge, Reading, mean_gap
 from pbverify.engine.judges.points import InequalityJudge
 from pbverify.engine.statistics.independence import require_independence
 from pbverify.engine.statistics.jackpots import jackpots
@@ -112,6 +112,9 @@ class AverageJudge(Judge):
             errors > 5,
             exact=False,
         )
+
+    def typical_gap(self, point: Point) -> float:
+        return mean_gap(*self._draws(self.rng, point, 64, quick=True)[:2])
 
     def audit(self, point: Point) -> None:
         if (self.claim.uses_rng or getattr(self.claim, "sampler", None)) and not self._draws(

@@ -14,7 +14,7 @@ from pbverify.engine.budget import FALSE_ALARM
 from pbverify.engine.evaluation import NAN, ClaimError, admits, claim_error, evaluate, guarded
 from pbverify.engine.judges.arbiter import MOST_OPERATIONS
 from pbverify.engine.judges.closed_forms import ClosedForm, closed_form
-from pbverify.engine.judges.judge import TIE, Judge, Reading
+from pbverify.engine.judges.judge import TIE, Judge, Reading, mean_gap
 from pbverify.engine.statistics.independence import require_independence
 from pbverify.engine.statistics.jackpots import jackpots
 from pbverify.engine.statistics.means import TAIL_DRAWS, RunningMean
@@ -74,7 +74,7 @@ def stretched(w: np.ndarray) -> np.ndarray:
 
 
 class ExpectationJudge(Judge):
-    ordinary_points = 32
+    ordinary_points, two_sided = 32, True
     _drew_chains = False
     #: On which sides of the closed form the mean has clearly lain.
     _signs = frozenset[float]()
@@ -132,6 +132,10 @@ class ExpectationJudge(Judge):
         error = min(float(errors.max()), 1e9)
         self._signs |= set(np.sign(mean - rhs)[errors > 4.5].tolist())
         return Reading((math.log1p(error),) * 2, error > 4.5, error > 6, exact=False)
+
+    def typical_gap(self, point: Point) -> float:
+        lhs, rhs = self._sides(point, guarded(self.claim, self._draw, point, self.zoom * SCREEN_DRAWS))
+        return mean_gap(lhs.mean(axis=0), rhs)
 
     def audit(self, point: Point) -> None:
         def batch(size: int) -> np.ndarray:

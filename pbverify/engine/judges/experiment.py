@@ -29,8 +29,10 @@ from pbverify.spaces.space import Moves, Point
 MAX_SAMPLE_VALUES = 50_000_000
 #: Counts are exact in a double up to here, with room for their products.
 MAX_ROWS = 10**12
-#: The adversary's steps for a quick look, and for evidence.
-QUICK_STEPS, FULL_STEPS = 2, 6
+#: After its starts, the adversary takes so many steps on the trials where lhs/rhs has passed so much.
+STAGES = ((2, 0.4), (6, 0.8))
+#: For a slack, this many of the trials that are nearest to failing get all the steps too.
+NEAREST = 32
 #: Its candidates share one call of the claim, up to this many numbers, which stay in the processor's cache.
 SHARED_VALUES = 2**17
 #: Handling this many numbers costs as much as one plain evaluation, and a call costs so many before any numbers.
@@ -101,7 +103,7 @@ class Experiment:
     def values_per_trial(self) -> int:
         """How many numbers one trial handles, over all the adversary's calls."""
         candidates = sum(
-            FULL_STEPS * (each.starts.shape[1] + 4) + len(each.starts) for each in self.moves.values()
+            STAGES[0][0] * (each.starts.shape[1] + 4) + len(each.starts) for each in self.moves.values()
         )
         return self.law.values_per_sample(self.m) * (1 + candidates // 4)
 
@@ -112,27 +114,43 @@ class Experiment:
 
     def values_of(self, chosen: np.ndarray) -> dict[str, np.ndarray]:
         """The `every` arguments that these coordinates stand for."""
-        ends = np.cumsum([each.starts.shape[1] for each in self.moves.values()], dtype=int)
-        parts = np.split(chosen, ends[:-1], axis=-1)
+        return {name: self.moves[name].decode(part) for name, part in self.parts_of(chosen).items()}
+
+    def parts_of(self, chosen: np.ndarray) -> dict[str, np.ndarray]:
+        ends = np.cumsum([0, *(each.starts.shape[1] for each in self.moves.values())])
         return {
-            name: each.decode(part) for (name, each), part in zip(self.moves.items(), parts, strict=False)
+            name: chosen[..., start:end] for name, start, end in zip(self.moves, ends, ends[1:], strict=False)
         }
 
     def table(
-        self, rng: np.random.Generator, sample: Sample, *, quick: bool = False, for_slack: bool = False
+        self,
+        rng: np.random.Generator,
+        sample: Sample,
+        *,
+        quick: bool = False,
+        for_slack: bool = False,
+        matters: np.ndarray | None = None,
     ) -> Table:
+        """`matters` marks the trials on which an adversary should do more than try its starts."""
         if not self.moves:
             return Table(*self.call(rng, sample, {}), np.empty((len(sample), 0)))
         # The adversary sees the sample, but not the claim's own draws: it practises on others.
-        contest = _Contest(self, rng.spawn(1)[0] if self.claim.uses_rng else rng, sample)
-        found = adversary.worst(contest.gain, self.moves, len(sample), QUICK_STEPS if quick else FULL_STEPS)
-        if for_slack:  # Dinkelbach's step: where lhs − r·rhs is positive, lhs/rhs is above r.
-            contest.weight = np.where(contest.ratio > 0, np.minimum(contest.ratio, 1), 1)
-            adversary.worst(contest.gain, self.moves, len(sample), QUICK_STEPS, found)
-        chosen = np.concatenate([found[name] for name in self.moves], axis=-1)
-        return Table(
-            *self.sides_at(rng, sample, chosen), chosen, None if self.claim.uses_rng else contest.ratio
-        )
+        practice = rng.spawn(1)[0] if self.claim.uses_rng else rng
+        contest = _Contest(self, practice, sample)
+        chosen, ratio, is_open = contest.play(0), contest.ratio, contest.is_open
+        # Trials that come near to failing get more steps, and so do the nearest, which set the slack.
+        for steps, near in STAGES[: 1 if quick else 2]:
+            nearest = np.argsort(-ratio * (1 if matters is None else matters))[: NEAREST * for_slack]
+            trials = np.union1d(
+                np.flatnonzero((is_open | (ratio > near)) & (True if matters is None else matters)), nearest
+            )
+            if len(trials):
+                contest = _Contest(self, practice, sample.selected(trials))
+                chosen[trials] = contest.play(
+                    steps, chosen[trials], for_slack=for_slack and steps == STAGES[-1][0]
+                )
+                ratio[trials] = np.maximum(ratio[trials], contest.ratio)
+        return Table(*self.sides_at(rng, sample, chosen), chosen, None if self.claim.uses_rng else ratio)
 
     def sides_at(
         self, rng: np.random.Generator, sample: Sample, chosen: np.ndarray
@@ -146,7 +164,7 @@ class Experiment:
             *evaluate(self.claim, self.point, sample=sample, rng=rng, **values), len(sample)
         )
         handled = sample.values_held + lhs.size + sum(value.size for value in values.values())
-        self.meter.spent += (1 if values else CALL_COST) + handled / VALUES_PER_EVALUATION
+        self.meter.spent += (CALL_COST / 2 if values else CALL_COST) + handled / VALUES_PER_EVALUATION
         return lhs, rhs
 
     def _aligned(self, lhs: np.ndarray, rhs: np.ndarray, trials: int) -> tuple[np.ndarray, np.ndarray]:
@@ -236,7 +254,19 @@ class _Contest:
         self.experiment, self.rng, self.sample = experiment, rng, sample
         self.ratio, self.weight = np.zeros(len(sample)), np.ones(len(sample))
         self._repeats = {1: sample}
+        #: Whether the right side has been 0 or less, so that a ratio says nothing of how near a failure is.
+        self.is_open = np.zeros(len(sample), dtype=bool)
         self._is_new = True
+
+    def play(self, steps: int, start: np.ndarray | None = None, *, for_slack: bool = False) -> np.ndarray:
+        moves, trials = self.experiment.moves, len(self.sample)
+        found = adversary.worst(
+            self.gain, moves, trials, steps, None if start is None else self.experiment.parts_of(start)
+        )
+        if for_slack:  # Dinkelbach's step: where lhs − r·rhs is positive, lhs/rhs is above r.
+            self.weight = np.where(self.ratio > 0, np.minimum(self.ratio, 1), 1)
+            adversary.worst(self.gain, moves, trials, STAGES[0][0], found)
+        return np.concatenate([found[name] for name in moves], axis=-1)
 
     def gain(self, coordinates: Mapping[str, np.ndarray]) -> np.ndarray:
         count, trials = max(map(len, coordinates.values())), len(self.sample)
@@ -244,7 +274,9 @@ class _Contest:
         gains, done = [], 0
         while done < count:
             # The first call shows what the claim reads, which is then computed once for all candidates.
-            alone = self._is_new or self.experiment.claim.uses_rng
+            alone = (
+                self._is_new and self.sample.data[0].size > PROBED_TRIALS
+            ) or self.experiment.claim.uses_rng
             copies = 1 if alone else min(max(SHARED_VALUES // self.sample.values_held, 1), count - done)
             if copies not in self._repeats:
                 self._repeats[copies] = self.sample.repeated(copies)
@@ -259,9 +291,13 @@ class _Contest:
                 side.reshape(copies, trials, -1)
                 for side in self.experiment.call(rng, self._repeats[copies], parts)
             )
-            ratio = np.fmax.reduce(np.where(rhs > 0, lhs / rhs, 0), axis=(0, 2))
-            self.ratio = np.fmax(self.ratio, ratio)
-            gains.append(np.fmax.reduce(lhs - self.weight[:, None] * rhs, axis=-1, initial=-np.inf))
+            if lhs.shape[-1] > 1:
+                entries = np.fmax(lhs - self.weight[:, None] * rhs, -np.inf).argmax(axis=-1)[..., None]
+                lhs, rhs = (np.take_along_axis(side, entries, axis=-1) for side in (lhs, rhs))
+            lhs, rhs = lhs[..., 0], rhs[..., 0]
+            self.is_open |= (rhs <= 0).any(axis=0)
+            self.ratio = np.fmax(self.ratio, np.fmax.reduce(np.where(rhs > 0, lhs / rhs, 0)))
+            gains.append(np.fmax(lhs - self.weight * rhs, -np.inf))
             done, self._is_new = done + copies, False
         return np.concatenate(gains)
 

@@ -2,7 +2,7 @@
 
 import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 from typing import Any, Literal, NamedTuple
 
@@ -54,6 +54,10 @@ class Reading(NamedTuple):
     gap: float = 0.0
 
 
+def mean_gap(lhs: Any, rhs: Any) -> float:
+    return float(np.arcsinh(lhs - rhs).clip(-1e3, 1e3).mean())
+
+
 class Judge(ABC):
     #: How many ordinary points show whether the claim runs at all.
     ordinary_points: int
@@ -94,6 +98,11 @@ class Judge(ABC):
         """The slow test, for a failure that doubles do not show."""
         return self.decide(point, thorough=False).verdict == "refuted"
 
+    @property
+    def landmarks(self) -> Sequence[Point]:
+        """Values of some arguments that deserve a search of the others."""
+        return ()
+
     def tolerance_at(self, scale: Any) -> Any:
         """The gap between two means of this size that is a tie, or that the claim's `tolerance` allows."""
         return TIE * np.abs(scale) + (self.claim.tolerance or 0) * np.maximum(np.abs(scale), 1)
@@ -106,6 +115,10 @@ class Judge(ABC):
     @abstractmethod
     def screen(self, point: Point) -> Reading:
         """Look cheaply, and add the cost to the meter."""
+
+    @abstractmethod
+    def typical_gap(self, point: Point) -> float:
+        """A measure of lhs − rhs on average, which shows which way a constant pushes the claim."""
 
     @abstractmethod
     def audit(self, point: Point) -> None:

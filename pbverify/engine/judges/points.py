@@ -30,7 +30,7 @@ from pbverify.engine.judges.arbiter import (
     Ruling,
     State,
 )
-from pbverify.engine.judges.judge import TIE, Concern, Judge, Reading
+from pbverify.engine.judges.judge import TIE, Concern, Judge, Reading, mean_gap
 from pbverify.results.base import Verdict
 from pbverify.results.cases import PointCase
 from pbverify.spaces.space import Point
@@ -75,7 +75,7 @@ class Sides(NamedTuple):
 
 class InequalityJudge(Judge):
     ordinary_points = 200
-    is_random = False
+    is_random = has_array_sides = False
     _matches = _mismatches = _too_costly = 0
 
     @cached_property
@@ -83,7 +83,7 @@ class InequalityJudge(Judge):
         """Arrays take longer than scalars, to draw and to compute with."""
         return 0.6 + len(self.claim.domain.sized) / 2
 
-    def _gap(self, lhs: Any, rhs: Any) -> Any:
+    def gap(self, lhs: Any, rhs: Any) -> Any:
         gap = np.where(lhs == rhs, 0.0, lhs - rhs)  # Equal infinities agree.
         gap = np.abs(gap) if self.two_sided else gap
         if self.claim.tolerance:
@@ -106,9 +106,10 @@ class InequalityJudge(Judge):
         lhs, rhs = as_doubles(self.claim, returned)
         if lhs.shape != rhs.shape and lhs.size != 1 and rhs.size != 1:
             raise claim_error(self.claim, f"its sides have the shapes {lhs.shape} and {rhs.shape}")
-        gaps = self._gap(lhs, rhs)
+        gaps = self.gap(lhs, rhs)
         if not gaps.size:
             raise claim_error(self.claim, "its sides are empty")
+        self.has_array_sides |= gaps.size > 1
         if gaps.size == 1:
             left, right, gap = lhs.item(), rhs.item(), gaps.item()
             scale = sum(abs(side) for side in (left, right) if math.isfinite(side))
@@ -155,6 +156,9 @@ class InequalityJudge(Judge):
             scale=abs(sides.lhs) + abs(sides.rhs),
             gap=max(sides.gap, 0),
         )
+
+    def typical_gap(self, point: Point) -> float:
+        return mean_gap(*self._sides(point).arrays)
 
     def failure_test(self, witness: Point) -> Callable[[Point], bool]:
         with contextlib.suppress(ClaimError):

@@ -4,10 +4,10 @@ import importlib
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from threading import Event
 from typing import Any
 
@@ -23,6 +23,12 @@ class Backend:
     #: How many tasks run at once.
     slots: int
     result: Callable[[Future[Any]], Any] = Future.result
+    #: Called while waiting. It raises if waiting is in vain.
+    check: Callable[[], None] = lambda: None
+    #: Whether a claim that crashes its worker leaves this process standing.
+    is_isolated: bool = False
+    #: What happened to the claims that ended a worker, by their `sides`.
+    lost: Mapping[Any, str] = field(default_factory=dict)
 
 
 @contextmanager
@@ -64,8 +70,8 @@ def available_cores() -> int:
 
 
 @contextmanager
-def threads(workers: int | None) -> Iterator[Backend]:
-    workers, abandoned = workers or available_cores(), Event()
+def threads(workers: int) -> Iterator[Backend]:
+    abandoned = Event()
     pool = ThreadPoolExecutor(workers, thread_name_prefix="pbverify")
     try:
         yield Backend(lambda task: pool.submit(run_task, task, abandoned), workers)

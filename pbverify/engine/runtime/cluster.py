@@ -1,6 +1,7 @@
 """The back end of a Dask cluster."""
 
 import logging
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
@@ -17,6 +18,9 @@ from pbverify.numerics.blas import one_blas_thread
 
 #: Seconds to wait for a scheduler to answer, and then for its first worker.
 CONNECT_TIMEOUT, WORKER_TIMEOUT = 10, 60
+
+#: Seconds to wait for a worker, once the last has gone.
+RETURN_TIMEOUT = 15
 
 _preparing = Lock()
 
@@ -81,4 +85,17 @@ def dask(address: str) -> Iterator[Backend]:
         def submit(task: Callable[[], Any]) -> Future[Any]:
             return executor.submit(_run_shipped, _shipped(task), versions())
 
-        yield Backend(submit, slots, failures_named()(Future.result))
+        last_seen = time.monotonic()
+
+        @failures_named()
+        def check() -> None:
+            nonlocal last_seen
+            if time.monotonic() - last_seen > 1 and client.nthreads():
+                last_seen = time.monotonic()
+            elif time.monotonic() - last_seen > RETURN_TIMEOUT:
+                raise InputError(
+                    f"The Dask cluster has had no worker for {RETURN_TIMEOUT} s. "
+                    "Start one, and run the command again to resume."
+                )
+
+        yield Backend(submit, slots, failures_named()(Future.result), check)

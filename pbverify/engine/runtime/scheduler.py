@@ -30,7 +30,7 @@ class _Sequence:
 
 
 class Scheduler:
-    """Sequences of tasks run side by side. Searches hold Python's lock and sampling does not, so they pair well."""
+    """Sequences of tasks run side by side."""
 
     def __init__(
         self, backend: Backend, journal: Journal | None = None, progress: Progress | None = None
@@ -43,6 +43,7 @@ class Scheduler:
     def map(self, tasks: Iterable[Callable[[], T]], *, total: int) -> Iterator[T]:
         sequence = _Sequence(len(self.sequences), iter(tasks), total)
         self.sequences.append(sequence)
+        self._report()
         return self._deliver(sequence)
 
     def _deliver(self, sequence: _Sequence) -> Iterator[Any]:
@@ -74,6 +75,7 @@ class Scheduler:
                 self.running[self.backend.submit(task)] = (sequence, position)
 
     def _collect(self) -> None:
+        self.backend.check()
         for future in wait(self.running, WAIT_SECONDS, FIRST_COMPLETED).done:
             sequence, position = self.running.pop(future)
             sequence.running -= 1
@@ -85,5 +87,8 @@ class Scheduler:
     def _finish(self, sequence: _Sequence, position: int, value: Any) -> None:
         sequence.ready[position] = value
         self.finished += 1
-        if self.progress:
+        self._report()
+
+    def _report(self) -> None:
+        if self.progress and any(sequence.total for sequence in self.sequences):
             self.progress(self.finished, sum(sequence.total for sequence in self.sequences))

@@ -1,20 +1,22 @@
 """One hunt: a claim's own cases, then ordinary points, then the search, and last the cases to report."""
 
-import contextlib
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
 
 from pbverify.claims.claim import Claim
-from pbverify.engine.budget import FALSE_ALARM, Budget
+from pbverify.engine.budget import Budget
 from pbverify.engine.evaluation import ATTEMPTS, ClaimError, admits, admitted_point
 from pbverify.engine.judges import judge_for
 from pbverify.engine.judges.judge import ZOOM, Judge
-from pbverify.engine.search.rounds import REJECTION_COST, Refuted, Search
-from pbverify.engine.search.shrink import shrink
+from pbverify.engine.search.archive import slack_of
+from pbverify.engine.search.proposers import Listed
+from pbverify.engine.search.search import Found, Search
+from pbverify.engine.search.sieve import Sieve, can_sieve
 from pbverify.engine.search.suspects import Visit
+from pbverify.engine.search.witnesses import SHRINK_COST, shrunk, smallest_witness
 from pbverify.engine.streams import stream
 from pbverify.engine.verdicts import Finding
 from pbverify.errors import InputError
@@ -26,8 +28,6 @@ from pbverify.spaces.space import Point
 ERROR_SHARE = 0.02
 #: A worst case may lose this much of its tightness in return for round numbers.
 TIGHTNESS_LOSS = 1.0002
-#: Shrinking may always spend this much, on top of its share of the budget.
-SHRINK_COST = 600
 #: A smaller budget could afford too few close looks.
 LEAST_FOR_ZOOM = 3_000
 #: Balls look into this many of the ordinary points that gave an error, or an infinite side.
@@ -38,65 +38,44 @@ SLACK_AGREEMENT = 0.01
 
 def hunt(claim: Claim, budget: Budget, seed: int, index: int) -> Finding:
     # Half of the level is for the hunts, and half for the grid.
-    judge = judge_for(claim, budget, stream(seed, "hunt", index), FALSE_ALARM / 2 / budget.hunts)
-    hunter = _Hunter(judge)
-    finding = hunter.finding
+    hunter = Hunter(judge_for(claim, budget, stream(seed, "hunt", index), budget.alpha / 2 / budget.hunts))
+    finding, search = hunter.finding, hunter.search
     try:
-        hunter.run(first=index == 0)
+        if index == 0:
+            hunter.try_named_points()
+        if not (claim.domain.is_list or any(case.verdict == "refuted" for case in finding.cases)):
+            ordinary = hunter.pursue()
+            hunter.report(ordinary)
+        if search.found:
+            hunter.judge.audit(search.found.point)
+            finding.cases.append(smallest_witness(hunter.judge, search.found).case)
+        elif search.error and not finding.cases:
+            raise search.error
     except ClaimError as error:
         finding.error = str(error)
-    finding.cases += hunter.search.doubts
-    finding.guarantee = judge.guarantee
-    for name, count in hunter.search.counts.items():
+    finding.cases += search.doubts
+    finding.guarantee = hunter.judge.guarantee
+    for name, count in search.counts.items():
         setattr(finding, name, count)
     return finding
 
 
-class _Hunter:
+class Hunter:
     def __init__(self, judge: Judge) -> None:
         self.judge, self.claim, self.budget, self.rng = judge, judge.claim, judge.budget, judge.rng
-        self.domain = self.claim.domain
+        self.domain, self.meter = self.claim.domain, judge.meter
         self.search, self.finding = Search(judge, self.domain), Finding()
 
-    def run(self, *, first: bool) -> None:
-        try:
-            self._pursue(first=first)
-        except Refuted as refuted:
-            self.judge.audit(refuted.point)
-            self.finding.cases.append(self._smallest_witness(refuted))
-
-    def _pursue(self, *, first: bool) -> None:
-        for point in self._named_points() if first else ():
-            self._report(point, named=True)
-        if self.domain.is_list or any(case.verdict == "refuted" for case in self.finding.cases):
-            return
-        spent = self.judge.meter.spent
-        ordinary = self._ordinary_visits()
-        members = self.domain.members(
-            int(self.budget.evaluations * len(ordinary) / (self.judge.meter.spent - spent + 1))
-        )
-        if members is not None:  # The search will be short, so balls get what it would have cost.
-            self.search.suspects.credit += self.budget.evaluations
-        # The widest gaps go first, since they are the least likely to be rounding.
-        for visit in sorted(ordinary, key=lambda visit: -visit.reading.gap):
-            if self.judge.meter.spent < self.budget.evaluations + SHRINK_COST:
-                with self.search.counting_errors():
-                    self.search.follow_up(visit)
-        self.search.promote(ordinary)
-        if members is not None:
-            self.search.promote(list(filter(None, map(self.search.visit, members))))
-        elif self.budget.evaluations < LEAST_FOR_ZOOM or not self.judge.needs_draws:
-            self.search.run(self.budget.evaluations)
-        else:
-            # A gross error shows anywhere on few draws. A slight one needs many, at a few good points.
-            self.search.run(self.budget.evaluations / 3)
-            self.search.zoom_in(ZOOM)
-            self.search.run(2 * self.budget.evaluations / 3)
-        self._report_tightest()
-        for point in self._finalists(ordinary):
-            with self.search.counting_errors():
-                self._report(point, named=False)
-        self._report_infinities(ordinary)
+    def try_named_points(self) -> None:
+        for point in self._named_points():
+            self.search.counts["evaluations"] += 1
+            try:
+                case = self.judge.decide(point)
+            except ClaimError as error:
+                raise self._located(error, point) from error
+            if case.verdict == "refuted":
+                self.judge.audit(point)
+            self.finding.cases.append(case.model_copy(update={"origin": "named"}))
 
     def _named_points(self) -> Iterator[Point]:
         for written in self.claim.cases:
@@ -110,19 +89,40 @@ class _Hunter:
         members = self.domain.members(10**6) if self.domain.is_list else None
         yield from (point for point in members or () if admits(self.claim, point))
 
-    def _report(self, point: Point, *, named: bool) -> Case:
-        self.search.counts["evaluations"] += 1
-        point = point if named else self.search.rounded(point)
-        try:
-            case = self.judge.decide(point)
-        except ClaimError as error:
-            raise ClaimError(f"{error}, at {describe_point(self.domain.dump(point))}") from error
-        if case.verdict == "refuted" and not named:
-            raise Refuted(point, case)
-        if case.verdict == "refuted":
-            self.judge.audit(point)
-        self.finding.cases.append(case.model_copy(update={"origin": "named" if named else "search"}))
-        return case
+    def _located(self, error: ClaimError, point: Point) -> ClaimError:
+        return ClaimError(f"{error}, at {describe_point(self.domain.dump(point))}")
+
+    def pursue(self, leads: Sequence[Point] = ()) -> list[Visit]:
+        """Search, starting from any leads. Returns the ordinary visits."""
+        search, evaluations = self.search, self.budget.evaluations
+        search.feed(Listed(leads), math.inf)
+        spent = self.meter.spent
+        ordinary = [] if search.found else self._ordinary_visits()
+        members = self.domain.members(int(evaluations * len(ordinary) / (self.meter.spent - spent + 1)))
+        if members is not None:  # The search will be short, so balls get what it would have cost.
+            search.suspects.credit += evaluations
+        # The widest gaps go first, since they are the least likely to be rounding.
+        for visit in sorted(ordinary, key=lambda visit: -visit.reading.gap):
+            if self.meter.spent < evaluations + SHRINK_COST and not search.found:
+                search.follow_up(visit)
+        search.archive.add(
+            visit for visit in ordinary if not (visit.reading.suspicious and visit.reading.exact)
+        )
+        if search.found:
+            return ordinary
+        if members is not None:
+            search.feed(Listed(members), math.inf)
+        elif can_sieve(self.judge, self.domain, ordinary):
+            search.run(evaluations, sieve := Sieve(self.judge, self.domain, search.archive, ordinary))  # type: ignore[arg-type]
+            search.counts["evaluations"] += sieve.evaluations
+        elif evaluations < LEAST_FOR_ZOOM or not self.judge.needs_draws:
+            search.run(evaluations)
+        else:
+            # A gross error shows anywhere on few draws. A slight one needs many, at a few good points.
+            search.run(evaluations / 3)
+            search.look_closer(ZOOM)
+            search.run(2 * evaluations / 3)
+        return ordinary
 
     def _ordinary_points(self) -> list[Point]:
         """Ordinary points that meet the precondition, and on the way the share that do."""
@@ -134,17 +134,11 @@ class _Hunter:
             try:
                 points += [point] * admits(self.claim, point)
             except ClaimError as error:
-                errors.append(f"{error}, at {describe_point(self.domain.dump(point))}")
+                errors.append(self._located(error, point))
         if len(errors) > max(1, ERROR_SHARE * drawn):
-            raise ClaimError(errors[0])
+            raise errors[0]
         self.finding.admitted = len(points) / drawn if self.claim.given else None
         return points
-
-    def _is_defined(self, point: Point, error: ClaimError) -> bool:
-        """Whether balls can judge a point at which doubles gave an error."""
-        with contextlib.suppress(ClaimError):
-            return error.may_be_rounding and bool(self._report(point, named=False))
-        return False
 
     def _ordinary_visits(self) -> list[Visit]:
         """Raises the first error, unless the errors are isolated or come from rounding."""
@@ -156,10 +150,14 @@ class _Hunter:
             except ClaimError as error:
                 failed.append((point, error))
         looked_at = failed[:SECOND_LOOKS]
-        undefined = [(point, error) for point, error in looked_at if not self._is_defined(point, error)]
+        undefined = [
+            (point, error)
+            for point, error in looked_at
+            if not (error.may_be_rounding and self._decided(point, counted=False))
+        ]
         errors = len(failed) * len(undefined) // max(len(looked_at), 1)
-        if errors > max(1, ERROR_SHARE * len(visits)) or (errors and not visits):
-            raise ClaimError(f"{undefined[0][1]}, at {describe_point(self.domain.dump(undefined[0][0]))}")
+        if (errors > max(1, ERROR_SHARE * len(visits)) or (errors and not visits)) and not self.search.found:
+            raise self._located(undefined[0][1], undefined[0][0])
         self.search.counts["nans"] += errors
         if visits and not self.judge.is_random:
             self.judge.audit(visits[0].point)
@@ -167,91 +165,73 @@ class _Hunter:
         self.finding.typical_slack = float(np.median(slacks)) if slacks else None
         return visits
 
-    def _finalists(self, ordinary: list[Visit]) -> list[Point]:
-        """The worst points found, the likeliest of those that only draws can decide, and a few ordinary ones."""
-        leaders, count = self.search.leaders, self.budget.finalists
+    def _decided(self, point: Point, *, counted: bool = True) -> Case | None:
+        """Judge a point in full, and keep the case. None if it is undefined there, or the hunt is over."""
+        if self.search.found:
+            return None
+        self.search.counts["evaluations"] += 1
+        try:
+            case = self.judge.decide(point := self.search.rounded(point))
+        except ClaimError as error:
+            if counted:
+                self.search.count_error(self._located(error, point))
+            return None
+        if case.verdict == "refuted":
+            self.search.found = Found(point, case)
+        else:
+            self.finding.cases.append(case)
+        return case
+
+    def report(self, ordinary: Sequence[Visit]) -> None:
+        """Judge in full the worst points found, those that only draws can decide, and a few ordinary ones."""
+        if self.search.found:
+            return
+        self._report_tightest()
+        count = self.budget.finalists
         visits = [
-            *leaders[0, True][:1],
-            *leaders[1, False][: count // 4],
-            *leaders[0, False][: count // 2],
+            *self.search.archive.leaders[0, True][:1],
+            *self.search.sampled_finalists(count // 2),
             *ordinary[: count // 2],
         ]
-        return list({id(visit.point): visit.point for visit in visits}.values())
+        for point in {id(visit.point): visit.point for visit in visits}.values():
+            self._decided(point)
+        self._report_infinities(ordinary)
 
     def _report_tightest(self) -> None:
         """Go up from the least slack in doubles, until balls agree that it is no rounding noise."""
         end = None
-        for point, reading in self.search.tightest:
-            slack = reading.slack or math.inf
+        for visit in self.search.archive.tightest:
+            point, slack = visit.point, slack_of(visit)
             if end is None:
-                point = self._shrunk(point, partial(self._is_as_tight, slack), self.budget.evaluations / 10)[
-                    -1
-                ]
+                point = shrunk(
+                    self.judge, point, partial(self._is_as_tight, slack), self.budget.evaluations / 10
+                )[-1]
                 end = self.judge.work + SHRINK_COST + self.budget.evaluations / 10
-            with self.search.counting_errors():
-                found = getattr(self._report(point, named=False), "slack", None)
-                if self.judge.work > end or math.isclose(found or 0, slack, rel_tol=SLACK_AGREEMENT):
-                    return
+            found = getattr(self._decided(point), "slack", None) or 0
+            # A quick look with a weaker adversary overstates the slack, which is no sign of noise.
+            agrees = math.isclose(found, slack, rel_tol=SLACK_AGREEMENT) or (
+                self.claim.chosen and 0 < found < slack
+            )
+            if agrees or self.search.found or self.judge.work > end:
+                return
 
     def _is_as_tight(self, slack: float, point: Point) -> bool:
         reading = self.judge.screen(point)
         return not reading.suspicious and 0 < (reading.slack or 0) <= TIGHTNESS_LOSS * slack
 
-    def _report_infinities(self, ordinary: list[Visit]) -> None:
+    def _report_infinities(self, ordinary: Sequence[Visit]) -> None:
         """An infinite side compares nothing, unless it is a true infinity and only part of the domain has it."""
         infinite = [visit.point for visit in ordinary if visit.reading.scale == math.inf]
-        if self.judge.is_random or len(infinite) <= max(1, ERROR_SHARE * len(ordinary)):
-            return
-        for point in infinite[:SECOND_LOOKS]:
-            with self.search.counting_errors():
-                case = self.judge.decide(self.search.rounded(point))
-                if case.verdict == "refuted":
-                    raise Refuted(self.search.rounded(point), case)
-                assert isinstance(case, PointCase)
-                stays_infinite = math.inf in (abs(case.lhs), abs(case.rhs)) and not case.decimals
-                if stays_infinite and (len(infinite) == len(ordinary) or not case.confirmed):
-                    doubt = "a side is infinite, so that nothing is compared"
-                    self.finding.cases.append(
-                        case.model_copy(update={"verdict": "inconclusive", "doubt": doubt})
-                    )
-
-    def _shrunk(self, point: Point, shows: Callable[[Point], bool], cost: float) -> list[Point]:
-        end = self.judge.work + cost
-
-        def test(candidate: Point) -> bool:
-            if self.judge.work > end:
-                raise TimeoutError
-            self.judge.meter.spent += REJECTION_COST
-            with contextlib.suppress(ClaimError):
-                self.search.counts["evaluations"] += (admitted := admits(self.claim, candidate))
-                return admitted and shows(candidate)
-            return False
-
-        trail = [point]
-        with contextlib.suppress(TimeoutError):
-            for simpler in shrink(self.domain, point, test):
-                trail.append(simpler)
-        return trail
-
-    def _smallest_witness(self, refuted: Refuted) -> Case:
-        refuted = self._simplified(refuted)
-        # Dropping coordinates seldom keeps a delicate failure alive, so look afresh in fewer dimensions.
-        for name in self.domain.dimensions:
-            for n in list(self.domain.spaces[name].simpler(refuted.point[name]))[:3]:
-                try:
-                    Search(self.judge, self.domain.pinned({name: n})).run(self.budget.evaluations / 20)
-                except Refuted as smaller:
-                    refuted = self._simplified(smaller)
-                    break
-        return refuted.case
-
-    def _simplified(self, refuted: Refuted) -> Refuted:
-        cost = SHRINK_COST / self.claim.cost + self.budget.evaluations / 5
-        trail = self._shrunk(refuted.point, self.judge.failure_test(refuted.point), cost)
-        # Shrinking trusts quick looks, so its result is judged in full. If that fails, an earlier step is tried.
-        while len(trail) > 1:
-            with contextlib.suppress(ClaimError):
-                if (case := self.judge.decide(trail[-1])).verdict == "refuted":
-                    return Refuted(trail[-1], case)
-            trail = trail[: 2 * len(trail) // 3]
-        return refuted
+        for point in (
+            infinite[:SECOND_LOOKS]
+            if len(infinite) > max(1, ERROR_SHARE * len(ordinary)) and not self.judge.is_random
+            else ()
+        ):
+            case = self._decided(point)
+            if not isinstance(case, PointCase) or case.verdict != "holds" or case.decimals:
+                continue
+            if math.inf in (abs(case.lhs), abs(case.rhs)) and (
+                len(infinite) == len(ordinary) or not case.confirmed
+            ):
+                doubt = "a side is infinite, so that nothing is compared"
+                self.finding.cases[-1] = case.model_copy(update={"verdict": "inconclusive", "doubt": doubt})

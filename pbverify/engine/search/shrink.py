@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from itertools import takewhile
 
 import numpy as np
 
@@ -54,28 +55,30 @@ def _roundings(numbers: np.ndarray, first: int) -> Iterator[tuple[int, np.ndarra
             yield index, np.where(np.arange(len(numbers)) == index, other, numbers)
 
 
-def shrink(domain: Domain, point: Point, shows: Callable[[Point], bool]) -> Iterator[Point]:
+def shrink(
+    domain: Domain, point: Point, shows: Callable[[Point], bool], may_go_on: Callable[[], bool]
+) -> Iterator[Point]:
     """Ever simpler points for which `shows` is true."""
     improved = True
-    while improved:
+    while improved and may_go_on():
         improved = False
-        while simpler := next(filter(shows, domain.simpler(point)), None):
+        while simpler := next(filter(shows, takewhile(lambda _: may_go_on(), domain.simpler(point))), None):
             yield (point := simpler)
         position = 0
-        while rounder := _first_rounder(domain, point, position, shows):
+        while rounder := _first_rounder(domain, point, position, shows, may_go_on):
             position, point = rounder
             improved = True
             yield point
 
 
 def _first_rounder(
-    domain: Domain, point: Point, first: int, shows: Callable[[Point], bool]
+    domain: Domain, point: Point, first: int, shows: Callable[[Point], bool], may_go_on: Callable[[], bool]
 ) -> tuple[int, Point] | None:
     numbers, rebuild = domain.numbers(point)
     if not len(numbers):
         return None
     complexity, tried = _total_complexity(numbers), set()
-    for position, rounded in _roundings(numbers, first):
+    for position, rounded in takewhile(lambda _: may_go_on(), _roundings(numbers, first)):
         candidate = rebuild(rounded)
         landed = domain.numbers(candidate)[0]
         if landed.tobytes() not in tried and _total_complexity(landed) < complexity and shows(candidate):

@@ -54,6 +54,8 @@ class Suspects:
         self.judge = judge
         #: Work that counts as spent, and so earns runs in balls, although the search never did it.
         self.credit = HEAD_START * judge.budget.evaluations
+        #: How long the search takes over a unit of its budget, relative to a search of single points.
+        self.pace = 1.0
         #: Gaps are kept apart from the other concerns, under True and False.
         self._waiting: dict[bool, dict[Key, Visit]] = {True: {}, False: {}}
         self._work = {True: 0.0, False: 0.0}
@@ -85,7 +87,7 @@ class Suspects:
             return self._urgent.pop()
         for gaps, share in ((True, GAP_SHARE), (False, ROUTINE_SHARE)):
             waiting = self._waiting[gaps]
-            if waiting and self._work[gaps] < share * (self.judge.meter.spent + self.credit):
+            if waiting and self._work[gaps] < share * self.pace * (self.judge.meter.spent + self.credit):
                 # Each step down in concern counts as twice the visits.
                 return waiting.pop(min(waiting, key=lambda key: (1 + self._seen[key]) * 2 ** key[0]))
         return None

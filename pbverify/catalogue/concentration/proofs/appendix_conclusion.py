@@ -154,7 +154,6 @@ def lemma_7_step_31_mean_double_sum(source: FiniteSource, m: int) -> pv.Sides:
     return _mean_double_sum(source, m), 2 * source.radius**2 / m
 
 
-@pv.costly(0.2)
 @pv.inequality(
     p=pv.reals(0.01, 0.5), m=pv.integers(1, 20_000), expect="refuted", cite=f"{APPENDIX}, display 9, line 1"
 )

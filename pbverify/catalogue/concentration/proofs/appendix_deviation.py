@@ -95,7 +95,6 @@ def lemma_7_step_5_cross_term(**rows: Any) -> pv.Sides:
     return norm(_cross_term(pair)), _printed_difference(pair.m)
 
 
-@pv.costly(0.2)  # Only a narrow cone of rows in the plane breaks it.
 @pv.inequality(**NEIGHBOURS, expect="refuted", cite=f"{DISPLAY_1}, line 5")
 def lemma_7_step_6_both_terms(**rows: Any) -> pv.Sides:
     r"""$\frac{1}{m} \|a a^\top - c c^\top\| + \frac{1}{m^2} \|A A^\top - C C^\top\|
@@ -139,7 +138,6 @@ def lemma_7_step_9_bounded_difference(**rows: Any) -> pv.Sides:
     return pair.covariance_shift(), _printed_difference(pair.m)
 
 
-@pv.costly(0.2)
 @pv.inequality(**SUMMED, expect="refuted", cite="Alain, appendix, display 2")
 def lemma_7_step_10_mcdiarmid(source: FiniteSource, m: int) -> pv.Sides:
     r"""With probability at least $1 - \delta$, $\|\Sigma_s - \Sigma_d\| - \mathbb{E} \|\Sigma_s - \Sigma_d\|

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import product
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from pbverify.engine.streams import stream
 from pbverify.errors import InputError
 from pbverify.sampling import enumeration
 from pbverify.sampling.finite import FiniteSource, as_finite
-from pbverify.sampling.named_sources import named_source
+from pbverify.sampling.named_sources import BUILDERS, named_source
 from pbverify.sampling.paths import PathLaw
 from pbverify.sampling.sources import NoAtoms, SampledSource, Source
 from pbverify.spaces.choices import Choices
@@ -34,6 +34,8 @@ LEVELS = (0.2, 0.05, 0.01)
 DECISIVE = 24
 #: A finite stand-in for a continuous law has this many atoms.
 STAND_IN_ATOMS = 64
+#: A trial costs at least as much as drawing this many numbers.
+TRIAL_VALUES = 1_000
 
 #: A setting, and its number of trials; None for an exact sum.
 Planned = tuple[Setting, int | None]
@@ -91,38 +93,39 @@ def _stand_in(source: Source) -> Source:
     return as_finite(source, STAND_IN_ATOMS)
 
 
-def standing_grid(claim: Claim, budget: Budget, seed: int) -> Iterator[Planned]:
-    """Named sources, sizes and levels, each moved into the claim's spaces, as far as the budget reaches."""
-    spaces = claim.domain.spaces
-    if not (isinstance(claim, Bound) and budget.trials):
-        return
-    if not isinstance(space := spaces[claim.source_argument], SourceSpace):
-        return
+def grid_sources(claim: Bound, *, quickly: bool = False) -> Iterator[Source]:
+    """The named sources that fit the claim's spaces; `quickly` leaves out those that need JAX."""
+    space = claim.domain.spaces[claim.source_argument]
+    if isinstance(space, SourceSpace):
+        for name in dict.fromkeys(space.grid(partial(_dimension, claim, space))):
+            if not quickly or name.partition(":")[0] in BUILDERS:
+                with contextlib.suppress(InputError):
+                    source = named_source(name)
+                    if _dimension(claim, space, size := space.dimension_of(source)) == size:
+                        yield _usable(stream(0, "atoms"), claim, source)
 
-    dimension = partial(_dimension, claim, space)
-    level = claim.level_argument
+
+def has_grid(claim: Claim, budget: Budget) -> TypeGuard[Bound]:
+    return isinstance(claim, Bound) and budget.trials > 0
+
+
+def standing_grid(claim: Bound, budget: Budget, seed: int) -> Iterator[Planned]:
+    """Named sources, sizes and levels, each moved into the claim's spaces, as far as the budget reaches."""
+    spaces, level, rng = claim.domain.spaces, claim.level_argument, stream(seed, "grid")
     levels = {
         _nearest(spaces[level], level_value(claim, math.log(delta), delta)[level]): None for delta in LEVELS
     }
     sizes = {_nearest(spaces["m"], m): None for m in SIZES}
-    rng = stream(seed, "grid")
-    sources = []
-    for name in dict.fromkeys(space.grid(dimension)):
-        with contextlib.suppress(InputError):
-            sources.append(_usable(stream(seed, "atoms"), claim, named_source(name)))
-    for source, m, value in product(sources, sizes, levels):
+    for source, m, value in product(grid_sources(claim), sizes, levels):
         with contextlib.suppress(ClaimError, InputError):  # The hunt reports what is wrong with the claim.
-            fixed = {claim.source_argument: source, "m": m, level: value}
-            if dimension(size := space.dimension_of(source)) == size and (
-                point := admitted_point(rng, claim, fixed)
-            ):
+            if point := admitted_point(rng, claim, {claim.source_argument: source, "m": m, level: value}):
                 setting = Setting(claim, point)
-                if _is_small_sum(setting):
+                # However small a sample, a costly claim spends its time on each trial.
+                size = max(setting.values_per_trial, TRIAL_VALUES if claim.cost > 1 or claim.chosen else 0)
+                terms = enumeration.term_count(setting.law, m)
+                if _is_small_sum(setting) and terms * size <= budget.case_values:
                     yield setting, None
-                elif (
-                    budget.trials * setting.delta >= DECISIVE
-                    and budget.trials * setting.values_per_trial <= budget.case_values
-                ):
+                elif budget.trials * setting.delta >= DECISIVE and budget.trials * size <= budget.case_values:
                     yield setting, budget.trials
 
 
@@ -161,7 +164,7 @@ def named_grid(
     """Every combination that meets the precondition. With `exact` None, small sums are exact."""
     rng = stream(seed, "grid")
     for source, m, level in product(
-        [_usable(stream(seed, "atoms"), claim, each) for each in sources], sizes, levels
+        [_usable(stream(0, "atoms"), claim, each) for each in sources], sizes, levels
     ):
         try:
             point = admitted_point(

@@ -1,8 +1,8 @@
 """The judge of bounds: an exact sum where it can, fresh samples where it cannot, splitting for rare failures."""
 
 import math
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -10,10 +10,11 @@ from pbverify.claims.bounds import Bound
 from pbverify.engine.evaluation import guarded
 from pbverify.engine.judges.bounds import splitting
 from pbverify.engine.judges.bounds.confirmation import Kept, ReadsOrder, confirmed, tally_and_keep
+from pbverify.engine.judges.bounds.grids import grid_sources
 from pbverify.engine.judges.bounds.scores import sampled_reading, summed_reading
 from pbverify.engine.judges.bounds.trials import SMALL_SUM, Outcomes, Setting
 from pbverify.engine.judges.experiment import refuse_oversized
-from pbverify.engine.judges.judge import Concern, Judge, Reading
+from pbverify.engine.judges.judge import Concern, Judge, Reading, mean_gap
 from pbverify.engine.statistics.tally import Tally
 from pbverify.engine.streams import stream
 from pbverify.results.cases import BoundCase
@@ -52,6 +53,16 @@ class BoundJudge(Judge):
             self.claim.domain.spaces[self.claim.source_argument], SourceSpace
         )
 
+    @cached_property
+    def landmarks(self) -> Sequence[Point]:
+        space = self.claim.domain.spaces[self.claim.source_argument]
+        return [
+            {self.claim.source_argument: source}
+            | ({space.n: space.dimension_of(source)} if isinstance(space.n, str) else {})
+            for source in grid_sources(self.claim, quickly=True)
+            if isinstance(space, SourceSpace)
+        ]
+
     def _batch(
         self, setting: Setting, sample: Sample, log_weights: np.ndarray | None = None, *, thorough: bool
     ) -> tuple[Sample, Outcomes, np.ndarray | None]:
@@ -69,6 +80,11 @@ class BoundJudge(Judge):
         setting = Setting(self.claim, point, unmerged, self.meter)
         guarded(self.claim, refuse_oversized, setting.law, setting.m)
         return setting
+
+    def typical_gap(self, point: Point) -> float:
+        setting = self._setting(point)
+        table = setting.table(self.rng, setting.draw(self.rng, FEWEST_TRIALS), quick=True)
+        return mean_gap(table.lhs, table.rhs)
 
     def audit(self, point: Point) -> None:
         self._setting(point).audit(self.rng)

@@ -7,14 +7,15 @@ levels. Runs on those fixed levels are independent and unbiased, which is what a
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
 from pbverify.engine.judges.arbiter import MOST_OPERATIONS, Arbiter, State
 from pbverify.engine.judges.bounds.confirmation import COMPLETING_OPERATIONS, Kept, Review
-from pbverify.engine.judges.bounds.trials import Setting
+from pbverify.engine.judges.bounds.innovations import Innovations
+from pbverify.engine.judges.bounds.trials import Outcomes, Setting
 from pbverify.engine.statistics.intervals import clopper_pearson, positive_mean_floor
 from pbverify.engine.statistics.tally import slack_of
 from pbverify.results.cases import BoundCase
@@ -50,7 +51,16 @@ class Particles:
     def __init__(self, rng: np.random.Generator, setting: Setting, count: int) -> None:
         self.rng, self.setting = rng, setting
         self.sample = setting.draw(rng, count)
-        self.excess = setting.outcomes(rng, self.sample).excess
+        #: The numbers behind the claim's own draws, (particles, as many as it has used).
+        self.uniforms = np.empty((count, 0))
+        outcomes, self.uniforms = self._outcomes(self.sample, self.uniforms)
+        self.excess, self.ratio = outcomes.excess, outcomes.ratio
+
+    def _outcomes(self, sample: Sample, uniforms: np.ndarray) -> tuple[Outcomes, np.ndarray]:
+        if not self.setting.claim.uses_rng:
+            return self.setting.outcomes(self.rng, sample, quick=True), uniforms
+        own: Any = Innovations(self.rng, uniforms)
+        return self.setting.outcomes(own, sample, quick=True), own.uniforms
 
     def passing(self, threshold: float) -> float:
         return np.count_nonzero(self.excess > threshold) / len(self.excess)
@@ -60,14 +70,29 @@ class Particles:
         count = len(self.excess)
         # A random order makes each survivor's expected number of copies the same.
         parents = np.resize(self.rng.permutation(np.flatnonzero(self.excess > level.threshold)), count)
-        data, self.excess, accepted = self.sample.data[parents], self.excess[parents], 0
+        data, accepted = self.sample.data[parents], 0
+        self.excess, self.ratio, self.uniforms = (
+            self.excess[parents],
+            self.ratio[parents],
+            self.uniforms[parents],
+        )
         for _ in range(level.moves):
             proposal = replace(
                 self.sample, data=replace(self.sample, data=data).refreshed(self.rng, level.share)
             )
-            excess = self.setting.outcomes(self.rng, proposal).excess
-            passed = excess > level.threshold
-            data[passed], self.excess[passed] = proposal.data[passed], excess[passed]
+            redrawn = self.rng.random(self.uniforms.shape[1]) < max(
+                level.share, 1 / (self.uniforms.shape[1] + 1)
+            )
+            moved = self.uniforms.copy()
+            moved[:, redrawn] = self.rng.random((count, np.count_nonzero(redrawn)))
+            outcomes, moved = self._outcomes(proposal, moved)
+            # Numbers that no particle had used are as good as fresh for all of them.
+            self.uniforms = np.hstack(
+                [self.uniforms, self.rng.random((count, moved.shape[1] - len(redrawn)))]
+            )
+            passed = outcomes.excess > level.threshold
+            data[passed], self.uniforms[passed] = proposal.data[passed], moved[passed]
+            self.excess[passed], self.ratio[passed] = outcomes.excess[passed], outcomes.ratio[passed]
             accepted += int(passed.sum())
         self.sample = replace(self.sample, data=data)
         return accepted / (count * level.moves)
@@ -79,8 +104,7 @@ class Particles:
         return float(min(wanted, below_top.max())) if len(below_top) else math.inf
 
     def ratio_exceeded_by(self, share: float) -> float:
-        ratio = self.setting.outcomes(self.rng, self.sample).ratio
-        return float(np.quantile(ratio, 1 - share, method="lower"))
+        return float(np.quantile(self.ratio, 1 - share, method="lower"))
 
 
 class Pilot(NamedTuple):
@@ -107,7 +131,12 @@ def _pilot(rng: np.random.Generator, setting: Setting, count: int, log_floor: fl
         log_variance += DEPENDENCE * (1 - passing) / (passing * count)
         levels.append(Level(threshold, share, moves))
         accepted = particles.climb(levels[-1])
-        share = min(max(share * math.exp(2 * (accepted - ACCEPTANCE)), 1 / setting.m), 1.0)
+        share = min(
+            max(
+                share * math.exp(2 * (accepted - ACCEPTANCE)), 1 / max(setting.m, particles.uniforms.shape[1])
+            ),
+            1.0,
+        )
         moves = min(max(math.ceil(1.2 / (accepted + 1e-9)), 4), 24)
     return Pilot(levels, log_reached, log_variance, particles.passing(0), slack)
 
@@ -128,7 +157,9 @@ def _replicate(
 
 def _reviewed(rng: np.random.Generator, arbiter: Arbiter, setting: Setting, failures: list[Sample]) -> Review:
     sample = replace(failures[0], data=np.concatenate([each.data for each in failures]))
-    review = Review(arbiter, setting, Kept(sample, setting.outcomes(rng, sample), np.zeros(len(sample))))
+    review = Review(
+        arbiter, setting, Kept(sample, setting.outcomes(rng, sample, quick=True), np.zeros(len(sample)))
+    )
     everything = np.ones(len(sample), dtype=bool)
     review.run_in_order(everything, COMPLETING_OPERATIONS, lambda: False)
     if not review.agrees.all():
@@ -154,10 +185,9 @@ def split(
 
     With `estimate`, follow the failure probability all the way down; otherwise only until it is plainly below δ.
     """
-    size = (
-        Particles(rng, setting, 1).sample.values_held
-        * setting.values_per_trial
-        // setting.law.values_per_sample(setting.m)
+    one = Particles(rng, setting, 1)
+    size = one.uniforms.size + (
+        one.sample.values_held * setting.values_per_trial // setting.law.values_per_sample(setting.m)
     )
     most = min(MOST_PARTICLES, MAX_VALUES // size)
     if most < FEWEST_PARTICLES or size * PILOT_SAMPLES > values:

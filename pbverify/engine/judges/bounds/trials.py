@@ -115,7 +115,12 @@ class Setting(Experiment):
     ) -> Outcomes:
         """NaN is an error, unless the caller is `lenient` and leaves that to the balls."""
         try:
-            table = self.table(rng, sample, **effort)
+            matters = (
+                None
+                if log_weights is None or not self.moves
+                else log_weights > self.log_delta + math.log(NEGLIGIBLE / len(sample))
+            )
+            table = self.table(rng, sample, matters=matters, **effort)
         except ClaimError as error:
             if not (lenient and isinstance(error.__cause__, ArithmeticError)):
                 raise

@@ -1,0 +1,74 @@
+"""The best points that a search has seen."""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from pbverify.engine.search.suspects import Visit
+
+T = TypeVar("T")
+
+#: How many of the best points are kept for each score.
+LEADERS = 12
+#: Scores that agree to this many decimals come from the same point, near enough.
+DECIMALS = 9
+
+
+def slack_of(visit: Visit) -> float:
+    return visit.reading.slack or math.inf
+
+
+def near_the_top(rng: np.random.Generator, ranked: Sequence[T]) -> T:
+    """Mostly one of the first, but any at times: the top may be crowded by cases of equality."""
+    return ranked[int((len(ranked) + 1) ** (rng.random() ** 1.5)) - 1]
+
+
+class Archive:
+    def __init__(self) -> None:
+        #: By score, and by whether the reading is exact: the noise of sampled ones would put them on top.
+        self.leaders: defaultdict[tuple[int, bool], list[Visit]] = defaultdict(list)
+        #: The least slack in each region, since the least of all may be rounding noise.
+        self._tightest: dict[Hashable, Visit] = {}
+
+    def __bool__(self) -> bool:
+        return any(self.leaders.values())
+
+    def add(self, visits: Iterable[Visit]) -> None:
+        rivals = [visit for visit in visits if not visit.reading.tied]
+        for exact in {visit.reading.exact for visit in rivals}:
+            for score in (0, 1):
+                table = (
+                    *(each for each in rivals if each.reading.exact == exact),
+                    *self.leaders[score, exact],
+                )
+                distinct = {round(each.reading.scores[score], DECIMALS): each for each in table}
+                self.leaders[score, exact] = [
+                    distinct[key] for key in sorted(distinct, reverse=True)[:LEADERS]
+                ]
+
+    def note_slack(self, visit: Visit, regions: Iterable[Hashable]) -> None:
+        for region in regions:
+            if region not in self._tightest or slack_of(visit) < slack_of(self._tightest[region]):
+                self._tightest[region] = visit
+
+    @property
+    def tightest(self) -> list[Visit]:
+        return sorted({id(visit): visit for visit in self._tightest.values()}.values(), key=slack_of)
+
+    def leader(self, rng: np.random.Generator, score: int | None = None) -> Visit:
+        """An exact table is three times as likely as a sampled one."""
+        tables = [
+            table
+            for (ranked_by, exact), table in self.leaders.items()
+            if table and score in (None, ranked_by)
+            for _ in range(3 if exact else 1)
+        ]
+        return near_the_top(rng, tables[rng.integers(len(tables))])
+
+    def take_sampled(self) -> list[Visit]:
+        """Remove the sampled leaders, whose readings are to be made again on more draws."""
+        taken = (visit for score in (0, 1) for visit in self.leaders.pop((score, False), ()))
+        return list({id(visit): visit for visit in taken}.values())
