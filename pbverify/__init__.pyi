@@ -3,8 +3,10 @@ from .bounds.binary_kl import kl_inverse_lower as kl_inverse_lower
 from .bounds.binary_kl import kl_inverse_upper as kl_inverse_upper
 from .bounds.binary_kl import kl_moment as kl_moment
 from .certification.api import certify as certify
+from .certification.api import certify_fitted as certify_fitted
 from .certification.api import compare as compare
 from .certification.estimator import CertifiedClassifier as CertifiedClassifier
+from .certification.posteriors.api import certify_posterior as certify_posterior
 from .certification.prediction import predict as predict
 from .certification.rechecking import recheck as recheck
 from .claims.bounds import bound as bound

@@ -1,4 +1,4 @@
-"""Fit a binary classifier, and bound its risk.
+"""Bound the risk of a model on new rows.
 
 Exports are resolved on first use, so that reading a file into a source does not import JAX.
 """

@@ -1,10 +1,12 @@
 from .api import certify as certify
+from .api import certify_fitted as certify_fitted
 from .api import compare as compare
 from .estimator import CertifiedClassifier as CertifiedClassifier
 from .linear.features import FEATURES as FEATURES
 from .linear.features import signed_rows as signed_rows
 from .methods import DEFAULT_METHOD as DEFAULT_METHOD
 from .methods import METHODS as METHODS
+from .posteriors.api import certify_posterior as certify_posterior
 from .prediction import decision_scores as decision_scores
 from .prediction import positive_votes as positive_votes
 from .prediction import predict as predict

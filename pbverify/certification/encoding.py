@@ -4,12 +4,13 @@ Columns are matched by position and text without regard to case, so that a file'
 conventions change no number.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from pbverify.errors import InputError
+from pbverify.data.columns.features import as_numbers, as_text
+from pbverify.data.table import RawColumn
 from pbverify.results.certificate import ColumnEncoding
 
 #: A text column keeps its commonest values; the others share the indicator that is all zeros.
@@ -20,24 +21,33 @@ _FEW_ROWS = 20
 _MIN_RELATIVE_SPREAD = 1e-12
 
 
-def learn_columns(table: pd.DataFrame) -> tuple[ColumnEncoding, ...]:
+def learn_columns(table: pd.DataFrame, date_formats: Mapping[str, str] = {}) -> tuple[ColumnEncoding, ...]:
     """Learn each column's centre and scale, or its levels."""
     return tuple(
-        _learn_levels(str(name), values) if _is_text(values) else _learn_scale(str(name), values.to_numpy())
+        _learn_levels(str(name), values)
+        if _is_text(values)
+        else _learn_scale(str(name), values.to_numpy()).model_copy(
+            update={"date_format": date_formats.get(str(name))}
+        )
         for name, values in table.items()
     )
 
 
+def convert(columns: Sequence[ColumnEncoding], cells: Sequence[RawColumn], rows: int) -> pd.DataFrame:
+    """New cells as the types that their columns had in fitting, whatever these few would suggest."""
+    values = {
+        column.name: as_numbers(raw, column.date_format) if column.levels is None else as_text(raw)
+        for column, raw in zip(columns, cells, strict=True)
+    }
+    return pd.DataFrame(values, index=range(rows), copy=False)
+
+
 def encode(columns: Sequence[ColumnEncoding], table: pd.DataFrame) -> np.ndarray:
     """The table as a finite float64 matrix."""
-    if table.shape[1] != len(columns):
-        raise InputError(
-            f"The model was fitted on {len(columns)} columns, but the data has {table.shape[1]}."
-        )
     blocks = [
         _encode_column(column, values) for column, (_, values) in zip(columns, table.items(), strict=True)
     ]
-    return np.concatenate(blocks, dtype=float).T
+    return np.concatenate([np.empty((0, len(table))), *blocks], dtype=float).T
 
 
 def _is_text(values: pd.Series) -> bool:
@@ -78,10 +88,7 @@ def _encode_column(column: ColumnEncoding, values: pd.Series) -> np.ndarray:
     """One column's block, of shape (width, rows)."""
     if column.levels is not None:
         return np.arange(len(column.levels))[:, None] == pd.Index(column.levels).get_indexer(_texts(values))
-    try:
-        numbers = values.to_numpy(dtype=float)
-    except ValueError as error:
-        raise InputError(f"Column {column.name!r} held numbers when the model was fitted: {error}.") from None
+    numbers = values.to_numpy(dtype=float)
     missing = np.isnan(numbers)
     with np.errstate(over="ignore"):
         scores = np.clip((numbers - column.centre) / column.scale, -column.limit, column.limit)
@@ -90,7 +97,5 @@ def _encode_column(column: ColumnEncoding, values: pd.Series) -> np.ndarray:
 
 
 def _texts(values: pd.Series) -> np.ndarray:
-    """Each value as folded text. A missing value is the empty text, and so a level like any other."""
-    codes, distinct = pd.factorize(values)
-    folded = [f"{value:.15g}" if isinstance(value, float) else str(value).casefold() for value in distinct]
-    return np.array([*folded, ""], dtype=object)[codes]
+    """Each value's text. A missing value is the empty text, and so a level like any other."""
+    return np.array([*values.cat.categories, ""], dtype=object)[values.cat.codes]

@@ -1,17 +1,96 @@
-"""The forms in which data may be handed over: a path, a DataFrame that holds its label, or X and y."""
+"""From a path, a DataFrame or X and y to a fair sample: without leaking columns, and with its repeats known."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from pbverify.data import Dataset, as_dataset, frame_dataset, read_dataset
-from pbverify.data.selection import ColumnKey, column_keys
+from pbverify.certification.options import CertificateOptions
+from pbverify.certification.split import Units, shuffled
+from pbverify.data import Dataset, repeats
+from pbverify.data.arrays import as_column, as_table, fingerprints
+from pbverify.data.columns.labels import answer_named
+from pbverify.data.dataset import build_dataset
+from pbverify.data.files import errors_naming, read_table
+from pbverify.data.formats.layout import Expected
+from pbverify.data.leaks import find_leaks
+from pbverify.data.messages import counted, listed
+from pbverify.data.selection import ColumnKey, Selection, column_keys, find_column
+from pbverify.data.table import RawTable
 from pbverify.errors import InputError
-from pbverify.results.certificate import DataReference
+from pbverify.results.certificate import Certificate, ColumnEncoding, DataReference, Model
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """The data, and what a certificate records in order to read it again."""
+
+    dataset: Dataset
+    reference: DataReference
+    #: Why each column that seemed to leak the label was left out.
+    leaks: dict[str, str]
+    #: X and y as they were given, and X's cells, if it is a table.
+    X: Any
+    y: Any
+    table: RawTable | None
+    #: The features before any was left out.
+    candidates: tuple[str, ...]
+
+    def units(self, seed: int) -> Units:
+        rows, groups = np.arange(len(self.dataset.y)), self.dataset.groups
+        if groups is not None:
+            order = shuffled(len(rows), seed, b"one row of each subject")
+            rows = order[np.unique(groups[order], return_index=True)[1]]
+        if self.reference.independent:
+            return Units(rows, groups=groups)
+        keys = pd.factorize(_identities(self.dataset)[rows])[0]
+        kept = (
+            pd.Series(keys).groupby(keys).cumcount().to_numpy() % repeats.common_factor(np.bincount(keys))
+            == 0
+        )
+        if kept.sum() == keys.max() + 1:
+            return Units(rows[kept], groups=groups)
+        return Units(rows[kept], keys[kept], self.dataset.codes[rows[kept]], groups)
+
+    def model(self, columns: tuple[ColumnEncoding, ...], **parts: Any) -> Model:
+        names = () if self.table is None else tuple(column.name for column in self.table.columns)
+        unlabelled = (
+            names if self.y is not None else tuple(name for name in names if name != self.dataset.label)
+        )
+        layouts = dict.fromkeys(
+            each for each in (self.candidates, unlabelled, names) if len(each) > len(columns)
+        )
+        decimal = "." if self.table is None else self.table.columns[0].decimal
+        return Model(columns=columns, layouts=tuple(layouts), decimal=decimal, **parts)
+
+    def certificate(
+        self, options: CertificateOptions, notes: Sequence[str] = (), **fields: Any
+    ) -> Certificate:
+        """A certificate with all that is known before its method runs."""
+        dataset, bound = self.dataset, fields.get("classifier_bound")
+        if bound is not None and options.loss.name == "zero_one" and dataset.classes:
+            baseline = 1 - np.bincount(dataset.codes).max() / len(dataset.y)
+            which = "commoner" if len(dataset.classes) == 2 else "commonest"
+            caution = f"The bound does not beat always answering the {which} class ({baseline:.1%} errors)"
+            notes = [*notes, caution] if bound >= baseline else notes
+        return Certificate(
+            delta=options.delta,
+            rows=len(dataset.y),
+            loss=options.loss.name,
+            loss_range=(options.loss.low, options.loss.high),
+            seed=int(options.seed),
+            classes=dataset.classes,
+            labels=dataset.answers,
+            data=self.reference,
+            notes=(*dataset.notes, *notes),
+            **fields,
+        )
 
 
 def load(
@@ -21,29 +100,151 @@ def load(
     label: ColumnKey | None = None,
     positive: Any = None,
     drop: Iterable[ColumnKey] | ColumnKey = (),
-) -> tuple[Dataset, DataReference]:
-    """The data, and what a certificate records in order to read it again."""
-    dropped = column_keys(drop)
+    keep: Iterable[ColumnKey] | ColumnKey = (),
+    group: Any = None,
+    independent: bool | None = None,
+    target: Any = "classes",
+    lenient: bool = False,
+    saved: DataReference | None = None,
+) -> Inputs:
+    """Read the data. With `saved`, the columns that were left out then are left out again, and no others."""
     if y is not None and (is_path(X) or label is not None):
         raise InputError("The labels are given twice, as y and as a column of the data. Leave one out.")
-    if is_path(X):
-        dataset = read_dataset(X, label=label, positive=positive, drop=dropped)
-    elif isinstance(X, pd.DataFrame):
-        dataset = frame_dataset(X, y, label=label, positive=positive, drop=dropped)
-    elif y is None or dropped:
+    if not (is_path(X) or isinstance(X, pd.DataFrame)) and (y is None or column_keys(drop)):
         raise InputError(
-            "An array needs its labels as y. Only a file or a DataFrame takes `label` and `drop`."
+            "An array needs its labels as y. Only a file or a DataFrame takes `label=` and `drop=`."
         )
-    else:
-        dataset = as_dataset(X, y, positive=positive)
-    return dataset, DataReference(
-        path=str(Path(X).expanduser().absolute()) if is_path(X) else None,
-        label=label,
+    if independent not in (None, True, False):
+        raise InputError(f"`independent=` must be True, False or None, not {independent!r}.")
+    is_column = isinstance(group, str | int | np.integer)
+    selection = Selection(
+        label=None if label is None else column_keys(label)[0],
         positive=positive.item() if isinstance(positive, np.generic) else positive,
-        drop=dropped,
+        drop=column_keys(drop),
+        keep=column_keys(keep),
+        group=column_keys(group)[0] if is_column else None,
+        target=target,
+        lenient=lenient,
+    )
+    with naming_the_file(X):
+        table = _table_if_any(X) if lenient else table_of(X)
+        cells, reading = table or as_table(fingerprints(X)[:, None]), selection
+        if saved is not None and saved.left_out is None:
+            cells = as_first_released(cells, X)
+            reading = replace(selection, positive=_requoted(selection.positive))
+        labels = None if y is None else as_column(_one_column(y) if lenient else y, "y", cells)
+        groups = None if group is None or is_column else as_column(group, "group", cells)
+        dataset = build_dataset(cells, reading, label=labels, groups=groups)
+    if is_path(X):
+        dataset = replace(dataset, answers=tuple(map(answer_named, dataset.classes)))
+
+    names, candidates = [column.name for column in cells.columns], tuple(dataset.features)
+    named = [column.cells.name for column in (labels, groups) if column is not None]
+    leaks = (
+        dict(find_leaks(dataset, label_is_named=labels is not None and named[0] is not None)) if table else {}
+    )
+    if groups is not None and named[-1] is not None and groups.name in candidates:
+        leaks[groups.name] = "names the subjects"
+    kept: Collection[str] = {names[find_column(names, key)] for key in selection.keep}
+    if saved is not None:
+        kept = [name for place, name in enumerate(candidates, 1) if place not in (saved.left_out or ())]
+        leaks = {name: "was left out before" for name in candidates if name not in kept} | leaks
+    left_out = {name: reason for name, reason in leaks.items() if name not in kept}
+    dataset = replace(dataset, features=dataset.features.drop(columns=list(left_out)))
+    independent, remarks = _judge_repeats(dataset, independent)
+    reference = DataReference(
+        path=str(Path(X).expanduser().absolute()) if is_path(X) else None,
+        label=selection.label,
+        positive=selection.positive,
+        drop=selection.drop,
+        keep=selection.keep,
+        group=selection.group,
+        left_out=tuple(place for place, name in enumerate(candidates, 1) if name in left_out),
+        independent=independent,
         digest=dataset.digest,
     )
+    dataset = replace(dataset, notes=(*dataset.notes, *_leak_notes(leaks, kept), *remarks))
+    return Inputs(dataset, reference, left_out, X, y, table, candidates)
 
 
 def is_path(data: Any) -> bool:
     return isinstance(data, str | os.PathLike)
+
+
+def naming_the_file(X: Any) -> AbstractContextManager[None]:
+    return errors_naming(X) if is_path(X) else nullcontext()
+
+
+def table_of(X: Any, expected: Expected | None = None) -> RawTable:
+    return read_table(X, expected) if is_path(X) else as_table(X)
+
+
+def as_first_released(table: RawTable, X: Any) -> RawTable:
+    """The table as version 0.1.0 read it for its certificates: with single quotes, and with a DataFrame's index."""
+    columns = [
+        column if column.cells.dtype.kind != "O" else replace(column, cells=column.cells.map(_requoted))
+        for column in table.columns
+    ]
+    return replace(table, columns=columns, has_row_names=table.has_row_names and is_path(X))
+
+
+def _requoted(cell: Any) -> Any:
+    is_quoted = isinstance(cell, str) and cell.strip()[:1] == "'"
+    return "'" + cell.strip().replace("'", "''") + "'" if is_quoted else cell
+
+
+def _table_if_any(X: Any) -> RawTable | None:
+    """A user's model may take images, documents or a matrix past the limits of a table."""
+    try:
+        return table_of(X)
+    except InputError:
+        if is_path(X) or isinstance(X, pd.DataFrame):
+            raise
+        return None
+
+
+def _one_column(y: Any) -> Any:
+    return fingerprints(y) if sparse.issparse(y) or np.shape(y)[1:] not in ((), (1,)) else y
+
+
+def _leak_notes(leaks: dict[str, str], kept: Collection[str]) -> Iterable[str]:
+    by_cause: dict[tuple[bool, str], list[str]] = {}
+    for name, reason in leaks.items():
+        by_cause.setdefault((name in kept, reason), []).append(name)
+    for (is_kept, reason), names in by_cause.items():
+        subject = (
+            f"{listed(names)}, {'although it' if is_kept else 'which'}"
+            if len(names) == 1
+            else f"{listed(names)}, {'although each' if is_kept else 'each of which'}"
+        )
+        if is_kept:
+            yield f"Kept {subject} {reason}: the bounds hold only if that is so in new rows too"
+        else:
+            yield f"Left out {subject} {reason}. The option keep (--keep) overrides this"
+
+
+def _identities(dataset: Dataset) -> np.ndarray:
+    return repeats.row_keys(pd.concat([repeats.contents(dataset), pd.Series(dataset.outcomes)], axis=1))
+
+
+def _judge_repeats(dataset: Dataset, declared: bool | None) -> tuple[bool, list[str]]:
+    """Whether to take the rows as independent draws, and notes on their repeats and subjects."""
+    notes, counts = [], np.bincount(pd.factorize(_identities(dataset))[0])
+    if dataset.groups is not None:
+        if (subjects := int(dataset.groups.max()) + 1) < 2:
+            raise InputError("All rows belong to one group. At least two are needed.")
+        notes.append(f"{subjects:,} subjects: each is on one side of the split, and gives the bounds one row")
+    if not (repeated := len(dataset.y) - len(counts)):
+        return True, notes
+    opening = f"{counted(repeated, 'row')} the same as an earlier one"
+    if declared:
+        return True, [*notes, f"{opening}, taken as independent draws"]
+    if (
+        declared is None
+        and repeats.common_factor(counts) == 1
+        and repeats.are_natural(repeats.contents(dataset))
+    ):
+        remedy = "If some are copies, set independent to False (--no-independent)"
+        return True, [*notes, f"{opening}, as is natural with so few values. {remedy}"]
+    remedy = "If each is a draw of its own, the option independent (--independent) may lower them"
+    return False, [*notes, f"{opening}: the bounds allow for copies. {remedy}"]

@@ -1,9 +1,9 @@
-"""The certificate methods. To add one, write a function from a split to its priors under `@method`."""
+"""The methods. To add a PAC-Bayes one, write a function from a split to its priors under `@method`."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,7 +27,7 @@ from pbverify.theory import repairs
 
 @dataclass(frozen=True)
 class Method:
-    """How a certificate is made.
+    """A PAC-Bayes certificate for a linear classifier of two classes.
 
     Attributes
     ----------
@@ -57,8 +57,18 @@ class Method:
         return 512 if self.covariance == "full" else 2048
 
 
-METHODS: dict[str, Method] = {}
-DEFAULT_METHOD = "auto"
+class HeldOutMethod(NamedTuple):
+    """A certificate that counts a model's losses on rows that it has not seen."""
+
+    name: str
+    description: str
+
+
+auto = HeldOutMethod(
+    "auto", "An ensemble of linear, kernel and tree models, with a bound from rows it has not seen."
+)
+METHODS: dict[str, Method | HeldOutMethod] = {auto.name: auto}
+DEFAULT_METHOD = auto.name
 
 
 def method(**options: Any) -> Callable[[Callable[[Split, float], Priors]], Method]:
@@ -66,8 +76,8 @@ def method(**options: Any) -> Callable[[Callable[[Split, float], Priors]], Metho
 
     def register(priors: Callable[[Split, float], Priors]) -> Method:
         description = priors.__doc__ or ""
-        METHODS[priors.__name__] = Method(priors.__name__, description, priors, **options)
-        return METHODS[priors.__name__]
+        METHODS[priors.__name__] = registered = Method(priors.__name__, description, priors, **options)
+        return registered
 
     return register
 
@@ -78,7 +88,7 @@ def method(**options: Any) -> Callable[[Callable[[Split, float], Priors]], Metho
     covariance="spherical",
     held_out_share=1 / 2,
 )
-def auto(split: Split, delta: float) -> Priors:
+def catoni(split: Split, delta: float) -> Priors:
     """Features, prior and Catoni's slope learnt on 3/8 of the rows, and both bounds taken on the rest."""
     # The slope that would be best if the pilot's error rate recurred and the posterior moved by one nat.
     risk = min(split.pilot.error_rate, 0.5)

@@ -1,4 +1,4 @@
-"""From a data set to a certificate, and from a saved certificate back to its bounds."""
+"""From a data set to a PAC-Bayes certificate, and from a saved one back to its bounds."""
 
 import math
 from collections.abc import Mapping
@@ -6,18 +6,20 @@ from operator import attrgetter
 
 import numpy as np
 
+from pbverify.certification.inputs import Inputs
 from pbverify.certification.linear.evaluation import Evaluation, evaluate
 from pbverify.certification.linear.fitting import fit_posterior
 from pbverify.certification.linear.posterior import WeightPosterior
-from pbverify.certification.linear.preparation import prepare_split
+from pbverify.certification.linear.preparation import prepare_splits
+from pbverify.certification.linear.split import Split
 from pbverify.certification.linear.standard_law import standard_law
+from pbverify.certification.losses import ZERO_ONE
 from pbverify.certification.methods import Method
 from pbverify.certification.options import CertificateOptions
-from pbverify.data import Dataset
 from pbverify.errors import InputError
 from pbverify.numerics.binomial import upper_limit
 from pbverify.numerics.blas import one_blas_thread
-from pbverify.results.certificate import Certificate, Charge, DataReference, Model
+from pbverify.results.certificate import Certificate, Charge
 
 
 def _same_choices(derived: Mapping[str, float], saved: Mapping[str, float]) -> bool:
@@ -27,22 +29,30 @@ def _same_choices(derived: Mapping[str, float], saved: Mapping[str, float]) -> b
     )
 
 
+def _errors(split: Split, weights: np.ndarray) -> int:
+    """A tie counts as an error, so the bound holds however ties are broken."""
+    return int(np.count_nonzero(~(split.rows @ weights > 0)))
+
+
 class Pipeline:
     """The split and the priors of a certificate, from which it fits a posterior or evaluates a saved one."""
 
     @one_blas_thread()
-    def __init__(
-        self, dataset: Dataset, reference: DataReference, method: Method, options: CertificateOptions
-    ) -> None:
-        self.dataset, self.reference, self.method, self.options = dataset, reference, method, options
-        self.split = prepare_split(
-            dataset,
-            method.prior_size(len(dataset.y)),
-            (options.features,) if options.features else method.features,
-            seed=options.seed,
-            max_features=method.max_features,
-        )
-        self.priors = method.priors(self.split, options.delta * (1 - method.held_out_share))
+    def __init__(self, inputs: Inputs, method: Method, options: CertificateOptions) -> None:
+        if options.per_class or options.loss != ZERO_ONE:
+            raise InputError(f"Only the default method takes `loss=` and `per_class=`, not {method.name}.")
+        inputs.dataset.require_two_classes(f"The method {method.name}")
+        self.inputs, self.method, self.options = inputs, method, options
+        fitting, samples = inputs.units(options.seed).partition(method.prior_size, options.seed)
+        if not len(samples[-1]):
+            raise InputError(
+                "Too few distinct rows are left for the bound. If repeats are not copies, say so with `independent=`."
+            )
+        kinds = (options.features,) if options.features else method.features
+        splits = prepare_splits(inputs.dataset, fitting, samples, kinds, method.max_features)
+        level = options.delta * (1 - method.held_out_share)
+        # The posterior is fitted to the last sample, and must also be bounded on the other, if there is one.
+        *self.others, (self.split, self.priors) = [(split, method.priors(split, level)) for split in splits]
         self.law = standard_law(options.family, self.split.n, options.shape)
 
     @one_blas_thread()
@@ -59,6 +69,10 @@ class Pipeline:
     @one_blas_thread()
     def bound(self, posterior: WeightPosterior, choices: Mapping[str, float]) -> Certificate:
         """The certificate of a given posterior, against the prior that `choices` names."""
+        if len(posterior.loc) != self.split.n:
+            raise InputError(
+                f"The posterior has {len(posterior.loc)} weights, but the data gives {self.split.n}."
+            )
         for prior in self.priors.options:
             for scale in prior.scales:
                 if _same_choices(prior.choices(scale), choices):
@@ -66,57 +80,53 @@ class Pipeline:
                     return self._certificate(evaluate(rows, posterior, prior, scale, self.law, slope=slope))
         raise InputError(f"The choices {choices} are not on the grids that {self.method.name} pays for.")
 
-    def _certificate(self, gibbs: Evaluation) -> Certificate:
-        split, options, ledger = self.split, self.options, self.priors.ledger
+    def _certificate(self, fitted: Evaluation) -> Certificate:
+        options, posterior, bounded = self.options, fitted.posterior, [(fitted, self.split, self.priors)]
+        for split, priors in self.others:
+            evaluations = (
+                evaluate(split.rows, posterior, prior, scale, self.law, slope=priors.slope)
+                for prior in priors.options
+                for scale in prior.scales
+            )
+            bounded.append((min(evaluations, key=attrgetter("bound")), split, priors))
+        gibbs, split, priors = max(bounded, key=lambda entry: entry[0].bound)
+
         # Where the mean classifier errs, so does at least half of a symmetric posterior.
-        classifiers = [(min(2 * gibbs.bound, 1.0), "twice the Gibbs bound", gibbs.posterior.loc)]
+        classifiers, ledger = (
+            [(min(2 * gibbs.bound, 1.0), "twice the Gibbs bound", posterior.loc)],
+            priors.ledger,
+        )
         if held_out := options.delta * self.method.held_out_share:
             pilot = split.pilot.weights
-            classifiers.append(
-                (upper_limit(self._errors(pilot), split.m, held_out), "held-out binomial", pilot)
-            )
+            limit = max(upper_limit(_errors(each, pilot), each.m, held_out) for _, each, _ in bounded)
+            classifiers.append((limit, "held-out binomial", pilot))
             ledger += (Charge(purpose="held-out binomial", delta=held_out),)
         classifier_bound, classifier_inequality, classifier = min(classifiers, key=lambda entry: entry[0])
 
-        return Certificate(
+        return self.inputs.certificate(
+            options,
             method=self.method.name,
-            delta=options.delta,
-            rows=len(self.dataset.y),
             gibbs_bound=gibbs.bound,
             classifier_bound=classifier_bound,
             description=self.method.description,
-            gibbs_inequality="Langford–Seeger" if self.priors.slope is None else "Catoni",
+            gibbs_inequality="Langford–Seeger" if priors.slope is None else "Catoni",
             classifier_inequality=classifier_inequality,
             prior_rows=len(split.prior_rows),
             bound_rows=split.m,
             empirical_gibbs_risk=gibbs.risk,
-            empirical_classifier_risk=self._errors(classifier) / split.m,
+            empirical_classifier_risk=_errors(split, classifier) / split.m,
             kl_terms=gibbs.kl_terms,
             ledger=ledger,
-            choices=dict(gibbs.choices),
+            choices=dict(fitted.choices),
             features=split.feature_map.kind,
             requested_features=options.features,
             family=options.family,
             shape=options.shape,
-            seed=int(options.seed),
-            classes=self.dataset.classes,
-            data=self.reference,
-            notes=self.dataset.notes + self._baseline_note(classifier_bound),
-            model=Model(
-                columns=split.columns,
+            model=self.inputs.model(
+                split.columns,
                 feature_map=split.feature_map,
                 classifier=classifier.tolist(),
-                loc=gibbs.posterior.loc.tolist(),
-                covariance_root=gibbs.posterior.saved_root(),
+                loc=posterior.loc.tolist(),
+                covariance_root=posterior.saved_root(),
             ),
         )
-
-    def _errors(self, weights: np.ndarray) -> int:
-        """A tie counts as an error, so the bound holds however ties are broken."""
-        return int(np.count_nonzero(~(self.split.rows @ weights > 0)))
-
-    def _baseline_note(self, classifier_bound: float) -> tuple[str, ...]:
-        minority = min(np.mean(self.dataset.y > 0), np.mean(self.dataset.y < 0))
-        if classifier_bound < minority:
-            return ()
-        return (f"The bound does not beat always answering the commoner class ({minority:.1%} errors)",)

@@ -1,6 +1,7 @@
 """The `pbverify` command: arguments in, exit status out."""
 
 import os
+import re
 import sys
 from collections.abc import Sequence
 
@@ -23,7 +24,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         return status
     except InputError as error:
-        message = str(error)
+        # Messages name Python's arguments, as `loss_range=`.
+        message = re.sub(r"`(\w+)=`", lambda name: f"--{name[1].replace('_', '-')}", str(error))
     except MemoryError:
         message = "There is not enough memory. Ask for fewer rows, dimensions or --workers."
     except BrokenPipeError:  # The reader, such as `head`, has closed the pipe.

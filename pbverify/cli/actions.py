@@ -94,6 +94,8 @@ def run_replay(saved: str, **options: Any) -> int:
 def run_certify(data: str, out: str, *, json: bool = False, compare: bool = False, **options: Any) -> int:
     # A fit is one optimisation, run to convergence in one process, so these common options change nothing.
     settings = {name: value for name, value in options.items() if name not in ("effort", "workers", "dask")}
+    if compare and settings.keys() & {"loss", "loss_range", "per_class"}:
+        raise InputError("Only the default method takes --loss and --per-class. Leave out --compare.")
     with _interruptible_work("certify", out):
         certificates = interruptibly(
             lambda: pv.compare(data, **settings) if compare else (pv.certify(data, **settings),)

@@ -1,7 +1,7 @@
 """The commands and their options. Nothing heavy is imported here, so that `--help` is instant."""
 
 import re
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -121,15 +121,43 @@ def build_parser() -> ArgumentParser:
     search.add_argument("--delta", type=float, help="search at this level only")
     _run_options(search)
 
-    certify = command("certify", "fit a classifier to a data file, and bound its risk")
-    certify.add_argument("data", metavar="DATA", help="CSV, TSV, xlsx, Parquet or LIBSVM")
+    certify = command("certify", "fit a model to a data file, and bound its risk")
+    certify.add_argument(
+        "data", metavar="DATA", help="CSV, TSV, xlsx, Parquet, ARFF or LIBSVM; or a gzip or zip of one"
+    )
     _reading_options(certify)
+    certify.add_argument(
+        "--keep",
+        metavar="COLUMN",
+        action="append",
+        help="use a column although it numbers the rows, follows their order or repeats the label; may be repeated",
+    )
+    certify.add_argument(
+        "--group", metavar="COLUMN", help="the subject of each row, if subjects have several"
+    )
+    certify.add_argument(
+        "--independent",
+        action=BooleanOptionalAction,
+        help="whether repeated rows are draws of their own, and not copies (default: only in a very discrete table)",
+    )
+    certify.add_argument(
+        "--per-class", action="store_true", help="also bound the error rate within each class"
+    )
+    certify.add_argument(
+        "--loss", metavar="NAME", help="for a quantity: absolute, squared, capped_absolute or capped_squared"
+    )
+    certify.add_argument(
+        "--loss-range",
+        type=_list_of(real),
+        metavar="LOW,HIGH",
+        help="the least and the most that the loss can be",
+    )
     certify.add_argument("--delta", type=float, help="the chance that a bound is wrong (default: 0.05)")
     methods = certify.add_mutually_exclusive_group()
     methods.add_argument(
         "--method",
         metavar="NAME",
-        help="auto (the default), pbgd, zero_prior, equation_3_6, theorem_5, theorem_5_relative, "
+        help="auto (the default), catoni, pbgd, zero_prior, equation_3_6, theorem_5, theorem_5_relative, "
         "theorem_5_control or learnt_prior",
     )
     methods.add_argument("--compare", action="store_true", help="tabulate all the methods")

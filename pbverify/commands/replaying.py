@@ -21,7 +21,15 @@ from pbverify.spaces.space import Point
 
 #: Recomputed figures may differ from the saved ones by this much, with other library versions.
 CERTIFICATE_TOLERANCE = 1e-7
-CERTIFICATE_FIGURES = ("gibbs_bound", "classifier_bound", "rows", "bound_rows", "empirical_gibbs_risk", "kl")
+CERTIFICATE_FIGURES = (
+    "gibbs_bound",
+    "classifier_bound",
+    "rows",
+    "bound_rows",
+    "empirical_gibbs_risk",
+    "empirical_classifier_risk",
+    "kl",
+)
 #: With these settings of `coverage` and `search`, the user names points that may lie outside a claim's spaces.
 NAMING = ("source", "m", "delta")
 
@@ -114,17 +122,29 @@ def _named_source(claim: Claim, witness: Witness, settings: dict[str, Any], fold
 
 
 def _recheck(saved: Certificate, data: Any, folder: Path) -> tuple[Result, Certificate]:
-    from pbverify.certification import recheck
+    from pbverify.certification.rechecking import recheck, what_is_missing
 
+    result = partial(Result, id=f"certificate_{saved.method}", kind="bound", section="Certificates")
+    if missing := what_is_missing(saved):
+        return result(verdict="inconclusive", reason=missing), saved
     fresh = recheck(saved, _located(saved.data.path, folder) if data is None and saved.data.path else data)
-    pairs = {name: (getattr(saved, name), getattr(fresh, name)) for name in CERTIFICATE_FIGURES}
+    before, after = _figures(saved), _figures(fresh)
     wrong = [
-        f"{name} is saved as {before:.6g}, but the model and the data give {after:.6g}."
-        for name, (before, after) in pairs.items()
-        if not math.isclose(before, after, rel_tol=CERTIFICATE_TOLERANCE, abs_tol=CERTIFICATE_TOLERANCE)
+        f"{name} is saved as {before.get(name, math.nan):.6g}, "
+        f"but the model and the data give {after.get(name, math.nan):.6g}."
+        for name in before | after
+        if not math.isclose(
+            before.get(name, math.nan),
+            after.get(name, math.nan),
+            rel_tol=CERTIFICATE_TOLERANCE,
+            abs_tol=CERTIFICATE_TOLERANCE,
+        )
     ]
-    reason = " ".join(wrong) or "Both bounds were recomputed from the saved model and the data, and agree."
-    verdict = "refuted" if wrong else "holds"
-    return Result(
-        id=f"certificate_{saved.method}", kind="bound", verdict=verdict, reason=reason, section="Certificates"
-    ), fresh
+    reason = " ".join(wrong) or "The bounds were recomputed from the saved model and the data, and agree."
+    return result(verdict="refuted" if wrong else "holds", reason=reason), fresh
+
+
+def _figures(certificate: Certificate) -> dict[str, float]:
+    figures = {name: getattr(certificate, name) for name in CERTIFICATE_FIGURES}
+    figures |= {f"The bound for class {name!r}": bound for name, bound in certificate.class_bounds.items()}
+    return {name: value for name, value in figures.items() if value is not None}

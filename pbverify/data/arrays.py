@@ -1,5 +1,6 @@
 """Data that is already in memory."""
 
+import hashlib
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,9 +10,10 @@ from scipy import sparse
 
 from pbverify.data.columns.features import build_features
 from pbverify.data.dataset import Dataset, build_dataset
+from pbverify.data.formats.layout import names_the_rows, sample_rows
 from pbverify.data.limits import check_size
-from pbverify.data.selection import ColumnKey, kept_columns, select_columns
-from pbverify.data.table import RawColumn, split_columns
+from pbverify.data.selection import Selection
+from pbverify.data.table import RawColumn, RawTable, split_columns
 from pbverify.errors import InputError
 
 
@@ -25,34 +27,18 @@ def as_dataset(X: Any, y: Any, *, positive: object = None) -> Dataset:
     y
         (rows,), matched to X by position.
     positive
-        The class that is +1. By default the larger number, or the later word.
+        The class to set against all others.
     """
-    columns = _columns(X)
-    labels = _array(y)
-    rows = columns[0].cells.index
-    if labels.shape not in ((len(rows),), (len(rows), 1)):
-        raise InputError(f"y has shape {labels.shape}. Give one label for each of X's {len(rows):,} rows.")
-    name = y.name if isinstance(y, pd.Series) and y.name is not None else "y"
-    return build_dataset(columns, RawColumn(str(name), pd.Series(labels.ravel(), index=rows)), positive)
-
-
-def frame_dataset(
-    frame: pd.DataFrame, y: Any, *, label: ColumnKey | None, positive: object, drop: Iterable[ColumnKey]
-) -> Dataset:
-    """`as_dataset` on the columns that are not dropped. If y is None, `label` picks it as in a file."""
-    names = [str(name) for name in frame.columns]
-    if y is not None:
-        return as_dataset(frame.iloc[:, kept_columns(names, drop)], y, positive=positive)
-    features, target = select_columns(names, label, drop)
-    return as_dataset(frame.iloc[:, features], frame.iloc[:, target], positive=positive)
+    table = as_table(X)
+    return build_dataset(table, Selection(positive=positive), label=as_column(y, "y", table))
 
 
 def as_features(X: Any) -> pd.DataFrame:
-    """X as `as_dataset` would hold it, for prediction. One row is enough."""
-    return build_features(_columns(X))[0]
+    """X as `as_dataset` would hold it. One row is enough."""
+    return build_features(as_table(X).columns).frame
 
 
-def _columns(X: Any) -> list[RawColumn]:
+def as_table(X: Any) -> RawTable:
     if not (isinstance(X, pd.DataFrame) or sparse.issparse(X)):
         X = _array(X)
     if X.ndim != 2 or X.shape[1] == 0:
@@ -63,7 +49,37 @@ def _columns(X: Any) -> list[RawColumn]:
         frame, names = X, list(X.columns)
     else:
         frame, names = pd.DataFrame(X.toarray() if sparse.issparse(X) else X, copy=False), [""] * width
-    return split_columns(frame.infer_objects().set_axis(pd.RangeIndex(1, rows + 1)), names)
+    columns = split_columns(frame.infer_objects().set_axis(pd.RangeIndex(1, rows + 1)), names)
+    return RawTable(columns, [], has_row_names=names_the_rows(names, frame.iloc[: sample_rows(width), 0]))
+
+
+def as_column(values: Any, argument: str, table: RawTable) -> RawColumn:
+    """An argument that has a value for each row of the table. Its name is its own, or else empty."""
+    cells, rows = _array(values), table.columns[0].cells.index
+    if cells.shape not in ((len(rows),), (len(rows), 1)):
+        raise InputError(
+            f"{argument} has shape {cells.shape}. Give one label for each of X's {len(rows):,} rows."
+        )
+    name = values.columns[0] if isinstance(values, pd.DataFrame) else getattr(values, "name", None)
+    cells = pd.Series(cells.ravel(), index=rows, name=name).infer_objects()
+    return RawColumn(argument if name is None else str(name), cells)
+
+
+def fingerprints(rows: Any) -> np.ndarray:
+    """A word for each row of anything that has rows, such as images or documents. Equal rows get equal words."""
+    contents: Iterable[bytes]
+    if sparse.issparse(rows):
+        matrix = sparse.csr_array(rows).sorted_indices()
+        spans = map(slice, matrix.indptr[:-1], matrix.indptr[1:])
+        contents = (matrix.indices[span].tobytes() + matrix.data[span].tobytes() for span in spans)
+    elif (array := _array(rows)).ndim == 0:
+        raise InputError(f"X must hold the rows, not be {rows!r}.")
+    else:
+        contents = (
+            part.tobytes() if (part := np.asarray(row)).dtype != object else repr(part.tolist()).encode()
+            for row in array
+        )
+    return np.array([f"#{hashlib.blake2b(content, digest_size=10).hexdigest()}" for content in contents])
 
 
 def _array(values: Any) -> np.ndarray:

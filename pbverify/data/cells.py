@@ -16,6 +16,7 @@ MISSING = frozenset(
 # These stand for a missing number, but in a text column they are values: "-" and "none" can name a class.
 PLACEHOLDERS = frozenset({"-", "--", "—", ".", "none", "missing"})
 
+_SINGLE_QUOTED = re.compile(r"'((?:[^']|'')*)'")
 _ACCOUNTING_MINUS = re.compile(r"\((.+)\)|(.+)-")
 _CURRENCY = re.compile(r" ?[$€£¥] ?")
 _NUMBER = {
@@ -36,8 +37,9 @@ def is_filled(cell: object) -> bool:
 
 
 def normal_text(cell: object) -> str:
-    """The cell's text with its spacing and Unicode form normalised."""
-    return " ".join(unicodedata.normalize("NFKC", str(cell)).split())
+    """The cell's text with its spacing and Unicode form normalised, and without single quotes around it."""
+    text = " ".join(unicodedata.normalize("NFKC", str(cell)).split())
+    return quoted[1].replace("''", "'").strip() if (quoted := _SINGLE_QUOTED.fullmatch(text)) else text
 
 
 def folded_text(cell: object) -> str:

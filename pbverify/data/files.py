@@ -1,20 +1,19 @@
-"""From a path to a data set: pick the reader, then select and convert the columns."""
+"""From a path to a table: unpack the file, and pick its reader."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from pbverify.data.dataset import Dataset, build_dataset
-from pbverify.data.formats import delimited, libsvm, parquet, workbook
+from pbverify.data.formats import archives, arff, delimited, libsvm, parquet, workbook
+from pbverify.data.formats.layout import Expected
 from pbverify.data.formats.text import TextFile
 from pbverify.data.limits import check_size
-from pbverify.data.messages import listed
-from pbverify.data.selection import ColumnKey, column_keys, find_column, select_columns
+from pbverify.data.selection import ColumnKey, Selection, column_keys
 from pbverify.data.table import RawTable
 from pbverify.errors import InputError
-
-#: The first bytes of gzip, bzip2, xz and zstd files.
-_COMPRESSED = (b"\x1f\x8b", b"BZh9", b"\xfd7zX", b"\x28\xb5\x2f\xfd")
 
 
 def read_dataset(
@@ -24,7 +23,7 @@ def read_dataset(
     positive: object = None,
     drop: Iterable[ColumnKey] | ColumnKey = (),
 ) -> Dataset:
-    """Read delimited text, a workbook, Parquet or LIBSVM. The content decides which, not the extension.
+    """Read delimited text, a workbook, Parquet, ARFF or LIBSVM, compressed or not. The content decides which.
 
     Parameters
     ----------
@@ -42,41 +41,42 @@ def read_dataset(
     InputError
         If the file is faulty, ambiguous or too large. The message names the row or column, and the remedy.
     """
+    with errors_naming(path):
+        return build_dataset(read_table(path), Selection(label, positive, column_keys(drop)))
+
+
+@contextmanager
+def errors_naming(path: str | os.PathLike[str]) -> Iterator[None]:
     try:
-        table = _read_table(Path(path).expanduser())
-        return _to_dataset(table, label, positive, column_keys(drop))
+        yield
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}. Give the path of a readable file.") from error
 
 
-def _read_table(path: Path) -> RawTable:
-    check_size(size=path.stat().st_size)
-    if not path.is_file():
+def read_table(path: str | os.PathLike[str], expected: Expected | None = None) -> RawTable:
+    file = Path(path).expanduser()
+    check_size(size=file.stat().st_size)
+    if not file.is_file():
         raise InputError("This is a directory or a stream. Give the path of a file.")
+    if not archives.recognises(file):
+        return _read_plain(file, expected)
+    with TemporaryDirectory(prefix="pbverify-") as scratch:
+        content, notes = archives.unpack(file, Path(scratch))
+        table = _read_plain(content, expected)
+    table.notes[:0] = notes
+    return table
+
+
+def _read_plain(path: Path, expected: Expected | None) -> RawTable:
     with path.open("rb") as file:
         signature = file.read(4)
     if signature in workbook.SIGNATURES:
-        return workbook.read(path)
+        return workbook.read(path, expected)
     if signature == parquet.SIGNATURE:
         return parquet.read(path)
-    if signature.startswith(_COMPRESSED):
-        raise InputError("The file is compressed. Unpack it first.")
     text = TextFile.inspect(path)
-    return libsvm.read(text) if libsvm.recognises(text) else delimited.read(text)
-
-
-def _to_dataset(
-    table: RawTable, label: ColumnKey | None, positive: object, drop: Sequence[ColumnKey]
-) -> Dataset:
-    names, notes = [column.name for column in table.columns], list(table.notes)
-    indices, target = select_columns(names, label, drop, default_label=table.default_label)
-    if drop:
-        notes.append(f"Dropped {listed(names[find_column(names, key)] for key in drop)}")
-    if table.has_row_names and indices[0] == 0:
-        notes.append("Left out the first column, which has no heading and only names the rows")
-        del indices[0]
-    features = [table.columns[index] for index in indices]
-    alternatives = features if label is None else ()
-    return build_dataset(features, table.columns[target], positive, notes=notes, alternatives=alternatives)
+    if arff.recognises(text):
+        return arff.read(text)
+    return libsvm.read(text, expected) if libsvm.recognises(text) else delimited.read(text, expected)

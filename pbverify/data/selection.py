@@ -2,8 +2,9 @@
 
 import difflib
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from numbers import Integral
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from pbverify.data.cells import folded_text, normal_text
 from pbverify.data.messages import listed
@@ -13,9 +14,26 @@ from pbverify.errors import InputError
 ColumnKey: TypeAlias = str | int
 
 
+@dataclass(frozen=True)
+class Selection:
+    """What the user says about a table's columns."""
+
+    label: ColumnKey | None = None
+    positive: object = None
+    drop: tuple[ColumnKey, ...] = ()
+    #: Columns to use even if they seem to name the rows or to give the label away.
+    keep: tuple[ColumnKey, ...] = ()
+    group: ColumnKey | None = None
+    #: What the label holds. With "either", its values decide.
+    target: Literal["classes", "quantity", "either"] = "classes"
+    #: The user's own model will read the cells, so those that make no sense here are not refused.
+    lenient: bool = False
+
+
 def column_keys(keys: Iterable[ColumnKey] | ColumnKey) -> tuple[ColumnKey, ...]:
     """One key or several, as a tuple."""
-    return (keys,) if isinstance(keys, str | int) else tuple(keys)
+    several = keys if isinstance(keys, Iterable) and not isinstance(keys, str) else [keys]
+    return tuple(int(key) if isinstance(key, Integral) else str(key) for key in several)
 
 
 def find_column(names: Sequence[str], key: ColumnKey) -> int:

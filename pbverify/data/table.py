@@ -61,6 +61,10 @@ def split_columns(frame: pd.DataFrame, names: Sequence[object], decimal: str = "
     return list(columns.values())
 
 
+def is_named_by_position(name: str) -> bool:
+    return bool(re.fullmatch(r"column \d+", name))
+
+
 def is_unnamed(heading: object) -> bool:
     """Whether a heading is blank, or what pandas makes of a blank one."""
-    return bool(re.fullmatch(r"(Unnamed: \d+)?", normal_text(heading)))
+    return bool(re.fullmatch(r"(Unnamed: \d+(\.\d+)?)?", normal_text(heading)))

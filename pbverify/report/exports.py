@@ -51,6 +51,7 @@ def _tables(run: Run) -> list[tuple[str, Table[Any]]]:
     overall: list[Table[Any]] = [tables.claims.verdicts(run), tables.claims.errata(run)]
     overall += [
         tables.certificates.comparison(run.certificates),
+        tables.certificates.class_bounds(run.certificates),
         tables.certificates.ledger(run.certificates),
     ]
     labelled = [("", table) for table in (*overall, tables.certificates.kl_terms(run.certificates))]

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from pbverify.certification.pipeline import Pipeline
 from scipy import stats
 
 import pbverify as pv
@@ -14,7 +15,6 @@ from pbverify.certification.linear.features import embed
 from pbverify.certification.linear.posterior import WeightPosterior
 from pbverify.certification.linear.priors import relative_priors
 from pbverify.certification.options import CertificateOptions
-from pbverify.certification.pipeline import Pipeline
 from pbverify.certification.split import shuffled
 from pbverify.data import as_features
 

@@ -1,4 +1,4 @@
-"""The two inequalities that the default certificate adds to the thesis's."""
+"""The two inequalities that certificates add to the thesis's."""
 
 from bisect import bisect_left
 
@@ -24,7 +24,7 @@ def certificate_catoni(
     r"""For a fixed $C > 0$, with probability $1 - \delta$, every $Q$ has
     $R_d(Q) \le [1 - e^{-C R_s(Q) - (\mathrm{KL}(Q \| P) + \ln(1/\delta))/m}]/(1 - e^{-C})$.
 
-    This gives the default certificate its Gibbs bound. It is tried on each hypothesis of a finite class, and
+    This gives the method catoni its Gibbs bound. It is tried on each hypothesis of a finite class, and
     on the posterior that attains the supremum in its proof.
     """
     excess = -np.log1p(source.centre * np.expm1(-slope)) - slope * sample.centre
@@ -39,7 +39,7 @@ def certificate_catoni(
 def certificate_binomial(risk: float, m: int, delta: float) -> pv.Sides:
     r"""The binomial bound from $m$ held-out rows is below the true risk with probability at most $\delta$.
 
-    This gives the default certificate its classifier bound. The probability is summed exactly.
+    This gives the default certificate its bound. The probability is summed exactly.
     """
     # The bound rises with the number of errors, so it fails below the first count that covers the risk.
     covering = bisect_left(range(m + 1), risk, key=lambda errors: upper_limit(errors, m, delta))

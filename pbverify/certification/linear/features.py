@@ -49,6 +49,7 @@ def signed_rows(dataset: Dataset) -> np.ndarray:
 
     The encoding sees every row, which is right only when the rows are the law itself and not a sample.
     """
+    dataset.require_two_classes("A source of signed rows")
     return unit_rows(encode(learn_columns(dataset.features), dataset.features)) * dataset.y[:, None]
 
 

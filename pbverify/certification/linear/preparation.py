@@ -9,7 +9,6 @@ from pbverify.certification.encoding import encode, learn_columns
 from pbverify.certification.linear.features import FEATURES, embed, map_rows
 from pbverify.certification.linear.pilot import fit_pilot
 from pbverify.certification.linear.split import Split
-from pbverify.certification.split import split_indices
 from pbverify.data import MAX_CELLS, Dataset
 from pbverify.errors import InputError
 from pbverify.results.certificate import ColumnEncoding, FeatureMap
@@ -18,19 +17,26 @@ from pbverify.results.certificate import ColumnEncoding, FeatureMap
 _SELECTION_ROWS = 4096
 
 
-def prepare_split(
-    dataset: Dataset, prior_size: int, kinds: Sequence[str], *, seed: int, max_features: int
-) -> Split:
-    """Shuffle, then learn the encoding and the best map of the given `kinds` on `prior_size` rows."""
-    prior, rest = split_indices(len(dataset.y), prior_size, seed)
+def prepare_splits(
+    dataset: Dataset,
+    prior: np.ndarray,
+    samples: Sequence[np.ndarray],
+    kinds: Sequence[str],
+    max_features: int,
+) -> list[Split]:
+    """Learn the encoding and the best map of the given `kinds` on the `prior` rows, and apply them to each sample."""
     table, y = dataset.features.iloc[prior], dataset.y[prior, None]
-    columns = learn_columns(table)
+    columns = learn_columns(table, dataset.date_formats)
     limit = min(max_features, MAX_CELLS // len(dataset.y))
     feature_map = _choose_map(columns, table.iloc[:_SELECTION_ROWS], y[:_SELECTION_ROWS], kinds, limit)
 
-    rows = embed(columns, feature_map, dataset.features.iloc[rest])
-    rows *= dataset.y[rest, None]
-    return Split(columns, feature_map, embed(columns, feature_map, table) * y, rows)
+    def signed(positions: np.ndarray) -> np.ndarray:
+        rows = embed(columns, feature_map, dataset.features.iloc[positions])
+        rows *= dataset.y[positions, None]
+        return rows
+
+    prior_rows = signed(prior)
+    return [Split(columns, feature_map, prior_rows, signed(sample)) for sample in samples]
 
 
 def _choose_map(

@@ -105,10 +105,10 @@ ARMS = {
 
 def measure(source: str, rows: int, seed: int) -> Iterator[dict[str, Any]]:
     """Every arm's certificate on one sample."""
-    data = load(*SOURCES[source].draw(np.random.default_rng([seed, rows]), rows))
+    data = load(*SOURCES[source].draw(np.random.default_rng([seed, rows]), rows), independent=True)
     for name, arm in ARMS.items():
         certificate = Pipeline(
-            *data, arm.method, CertificateOptions(DELTA, None, arm.family, arm.shape, seed)
+            data, arm.method, CertificateOptions(DELTA, None, arm.family, arm.shape, seed)
         ).fit()
         figures = {
             "bound": certificate.gibbs_bound,

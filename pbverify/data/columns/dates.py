@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from contextlib import suppress
+from itertools import product
 
 import pandas as pd
 
@@ -25,25 +26,34 @@ _NUMERIC_FORMATS = (
 )
 _NAMED_MONTH_FORMATS = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y")
 _TIME_FORMATS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
-_FORMATS = [day + time for day in _NUMERIC_FORMATS + _NAMED_MONTH_FORMATS for time in _TIME_FORMATS]
+_ISO = "ISO8601"
 
 
-def read_dates(words: Collection[str], column: str) -> dict[str, float]:
-    """Each word as a number of days, if one format reads them all; otherwise an empty dict."""
+def read_dates(
+    words: Collection[str], column: str, known: str | None = None
+) -> tuple[dict[str, float], str | None]:
+    """Each word as a number of days, and the format of the days, if one reads them all; otherwise nothing.
+
+    If the column's format is `known`, no other is tried but ISO 8601, which cannot be mistaken for it.
+    """
     if not all(map(_DATE_PATTERN.fullmatch, words)):
-        return {}
+        return {}, None
     ordered = sorted(words)
     texts = pd.Index([word.upper() for word in ordered])
-    readings = []
-    for form in ["ISO8601"] if re.match(r"\d{4}-", ordered[0]) else _FORMATS:
+    forms = product(
+        [known] if known and known != _ISO else _NUMERIC_FORMATS + _NAMED_MONTH_FORMATS, _TIME_FORMATS
+    )
+    readings = {}
+    for day, time in [(_ISO, "")] if re.match(r"\d{4}-", ordered[0]) else forms:
         with suppress(ValueError):
-            readings.append(pd.to_datetime(texts, format=form, utc=True))
+            readings[day] = pd.to_datetime(texts, format=day + time, utc=True)
     if not readings:
-        return {}
-    if (differs := readings[0] != readings[-1]).any():
+        return {}, None
+    first, last = next(iter(readings)), next(reversed(readings))
+    if (differs := readings[first] != readings[last]).any():
         raise InputError(
             f"Column {column!r}: in {ordered[differs.argmax()]!r} either the day or the month could come "
-            "first, and no other date tells which. Write dates as 2024-12-31, or --drop the column."
+            "first, and no other date tells which. Write dates as 2024-12-31, or leave it out with `drop=`."
         )
-    days = (readings[0].as_unit("us") - _EPOCH) / pd.Timedelta(days=1)
-    return dict(zip(ordered, days, strict=True))
+    days = (readings[first].as_unit("us") - _EPOCH) / pd.Timedelta(days=1)
+    return dict(zip(ordered, days, strict=True)), first

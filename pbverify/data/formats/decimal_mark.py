@@ -8,8 +8,13 @@ from pbverify.errors import InputError
 _ENOUGH_NUMBERS = 1000
 
 
-def find_decimal_mark(rows: dict[int, Row], separator: str) -> tuple[str, list[str]]:
-    """The mark shown by numbers that can be read only one way, such as 0,5 or 1,234.5, and notes on it."""
+def find_decimal_mark(
+    rows: dict[int, Row], separator: str, usual: str | None = None
+) -> tuple[str, list[str]]:
+    """The mark shown by numbers that can be read only one way, such as 0,5 or 1,234.5, and notes on it.
+
+    Where no number shows it, it is the `usual` one if that is known.
+    """
     counts: Counter[str] = Counter()
     ambiguous: dict[int, tuple[int, str]] = {}
     has_integers = set()
@@ -27,6 +32,8 @@ def find_decimal_mark(rows: dict[int, Row], separator: str) -> tuple[str, list[s
         if counts.total() >= _ENOUGH_NUMBERS:
             break
 
+    if usual and not counts:
+        return usual, []
     if counts or not ambiguous:
         decimal = max(".,", key=counts.__getitem__)
         return decimal, ["Decimal commas"] if decimal == "," else []

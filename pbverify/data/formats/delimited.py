@@ -20,7 +20,7 @@ from clevercsv.detect_type import type_score
 from clevercsv.dialect import SimpleDialect
 
 from pbverify.data.cells import MISSING, Row, is_filled
-from pbverify.data.formats.layout import find_layout, sample_rows
+from pbverify.data.formats.layout import Expected, find_layout, sample_rows
 from pbverify.data.formats.text import TextFile
 from pbverify.data.limits import check_size
 from pbverify.data.messages import counted
@@ -41,6 +41,11 @@ _PANDAS_VERSION = tuple(map(int, pd.__version__.split(".")[:2]))
 _EXACT_FLOATS = {"float_precision": "round_trip"} if _PANDAS_VERSION < (3, 1) else {}
 
 
+class _Dialect(NamedTuple):
+    separator: str
+    quote: str
+
+
 class _RowNumbers(NamedTuple):
     """The rows of data, the rows that are skipped, and the rows that take several lines."""
 
@@ -49,17 +54,22 @@ class _RowNumbers(NamedTuple):
     multiline: list[int]
 
 
-def read(text: TextFile) -> RawTable:
-    separator, width = _find_separator(text)
+def read(text: TextFile, expected: Expected | None = None) -> RawTable:
+    with text.open() as file:
+        lines = list(islice(filter(str.strip, file), _SAMPLE_LINES))
+    if not lines:
+        raise InputError(_EMPTY_MESSAGE)
+    dialect, width = _find_dialect(lines, least_width=1 if expected and len(expected.names) == 1 else 2)
+    separator = dialect.separator
     check_size(rows=text.lines - 1, columns=width - 1)
-    head = _first_rows(text, separator, sample_rows(width))
+    head = _first_rows(text, dialect, sample_rows(width))
     width = _usual_width(head.values())
-    layout = find_layout(head, width, separator)
+    layout = find_layout(head, width, separator, expected)
 
     # Empty cells at the end of a row may be absent from other rows.
     needed = max((_filled_width(row) for row in head.values() if len(row) == width), default=width)
-    numbers = _classify_rows(text, separator, layout.start, needed, width)
-    body = _parse(text, separator, layout.decimal, width, numbers)
+    numbers = _classify_rows(text, dialect, layout.start, needed, width)
+    body = _parse(text, dialect, layout.decimal, width, numbers)
     name = _SEPARATORS.get(separator, repr(separator))
     table = layout.table(body, f"Text in {text.encoding_name}, separated by {name}")
     # Two stray quotes can make one valid row of several, so such rows always get a note.
@@ -70,13 +80,14 @@ def read(text: TextFile) -> RawTable:
     return table
 
 
-def _parse(text: TextFile, separator: str, decimal: str, width: int, numbers: _RowNumbers) -> pd.DataFrame:
+def _parse(text: TextFile, dialect: _Dialect, decimal: str, width: int, numbers: _RowNumbers) -> pd.DataFrame:
     # pandas warns of a column that mixes numbers and words, which `build_features` checks later.
     with text.open() as file, warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         try:
             return pd.read_csv(
                 file,
-                sep=r"\s+" if separator == " " else separator,
+                sep=r"\s+" if dialect.separator == " " else dialect.separator,
+                quotechar=dialect.quote,
                 header=None,
                 names=range(width),
                 usecols=range(width),
@@ -98,16 +109,17 @@ def _parse(text: TextFile, separator: str, decimal: str, width: int, numbers: _R
             ) from error
 
 
-def _split(lines: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[list[str]]:
+def _split(lines: Iterable[str], dialect: _Dialect, *, strict: bool = False) -> Iterator[list[str]]:
+    separator, quote = dialect
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    return csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=strict)
 
 
-def _next_row(line: str, rest: Iterable[str], separator: str, number: int) -> list[str]:
+def _next_row(line: str, rest: Iterable[str], dialect: _Dialect, number: int) -> list[str]:
     """The row that starts at `line`. A quoted cell may span lines, but an unclosed quote is an error."""
     try:
-        return next(_split(chain([line], rest), separator, strict=line.count('"') % 2 == 1))
+        return next(_split(chain([line], rest), dialect, strict=line.count(dialect.quote) % 2 == 1))
     except csv.Error as error:
         raise InputError(
             f"Row {number} has a quotation that is not closed, or a cell that is too long ({error}). "
@@ -115,11 +127,11 @@ def _next_row(line: str, rest: Iterable[str], separator: str, number: int) -> li
         ) from error
 
 
-def _first_rows(text: TextFile, separator: str, count: int) -> dict[int, Row]:
+def _first_rows(text: TextFile, dialect: _Dialect, count: int) -> dict[int, Row]:
     """The first rows that are not empty, by number."""
     with text.open() as file:
         rows = (
-            (number, _next_row(line, file, separator, number))
+            (number, _next_row(line, file, dialect, number))
             for number, line in enumerate(file, start=1)
             if not _SEP_LINE.fullmatch(line)
         )
@@ -141,48 +153,54 @@ def _filled_width(row: Row) -> int:
     return next((position for position in range(len(row), 0, -1) if is_filled(row[position - 1])), 0)
 
 
-def _find_separator(text: TextFile) -> tuple[str, int]:
+def _find_dialect(lines: list[str], least_width: int) -> tuple[_Dialect, int]:
     """The separator in Excel's "sep=" line, or else the one that CleverCSV scores best; and the rows' width."""
-    with text.open() as file:
-        lines = list(islice(filter(str.strip, file), _SAMPLE_LINES))
-    if not lines:
-        raise InputError(_EMPTY_MESSAGE)
     declared = _SEP_LINE.fullmatch(lines[0])
     widths = {}
     for separator in [declared[1]] if declared else _SEPARATORS:
+        dialect = _Dialect(separator, _find_quote(lines, separator))
         with suppress(csv.Error):  # Split in the wrong places, a long line is one oversized cell.
-            widths[separator] = _usual_width(next(_split([line], separator)) for line in lines)
-    candidates = [separator for separator, width in widths.items() if width > 1]
-    if not candidates:
+            widths[dialect] = _usual_width(next(_split([line], dialect)) for line in lines)
+    if not any(width >= least_width for width in widths.values()):
         raise InputError(
             "Only one column was found, where a label and a feature are needed. "
             f"Separate the columns by one of: {', '.join(_SEPARATORS.values())}."
         )
+    candidates = [dialect for dialect, width in widths.items() if width > 1] or list(widths)
     # A title would count as an uneven row against the true separator, so the first lines are not scored.
     best = max(candidates, key=partial(_consistency, lines[len(lines) // 4 :]))
     return best, widths[best]
 
 
-def _consistency(lines: list[str], separator: str) -> float:
+def _find_quote(lines: list[str], separator: str) -> str:
+    """A single quote only where one guards a separator: elsewhere it may be an apostrophe, and `parse` strips it."""
+    mark = re.escape(separator)
+    guarded = re.compile(rf"(^|{mark}) *'[^']*{mark}[^']*'({mark}|$)")
+    balanced = all('"' not in line and line.count("'") % 2 == 0 for line in lines)
+    return "'" if balanced and any(guarded.search(line.strip()) for line in lines) else '"'
+
+
+def _consistency(lines: list[str], candidate: _Dialect) -> float:
     """How even the rows are, times the share of cells that have a known type (CleverCSV's measure)."""
     sample = "\n".join(_PADDING.sub(" ", line).strip(" \n") for line in lines)
-    dialect = SimpleDialect(separator, '"', "")
+    dialect = SimpleDialect(*candidate, "")
     try:
         return pattern_score(sample, dialect) * type_score(sample, dialect)
     except clevercsv.Error:
         return 0.0
 
 
-def _classify_rows(text: TextFile, separator: str, start: int, needed: int, width: int) -> _RowNumbers:
+def _classify_rows(text: TextFile, dialect: _Dialect, start: int, needed: int, width: int) -> _RowNumbers:
     """Tell data from other rows, and refuse any with fewer than `needed` cells or a value beyond `width`."""
     numbers = _RowNumbers([], [], [])
+    separator, quote = dialect
     blank = separator + " \t\n\xa0"
     with text.open() as file:
         for number, line in enumerate(file, start=1):
-            if separator != " " and '"' not in line and line.count(separator) == width - 1:
+            if separator != " " and quote not in line and line.count(separator) == width - 1:
                 empty = not line.strip(blank)
             else:
-                row = _next_row(line, file, separator, number)
+                row = _next_row(line, file, dialect, number)
                 empty = not (extent := _filled_width(row))
                 if number >= start and not empty and (len(row) < needed or extent > width):
                     raise InputError(

@@ -7,6 +7,7 @@ from itertools import islice
 
 import pandas as pd
 
+from pbverify.data.formats.layout import Expected
 from pbverify.data.formats.text import TextFile
 from pbverify.data.limits import check_size
 from pbverify.data.messages import listed
@@ -23,7 +24,7 @@ def recognises(text: TextFile) -> bool:
     return 2 * sum(bool(_ROW_START.match(line)) for line in lines) > len(lines)
 
 
-def read(text: TextFile) -> RawTable:
+def read(text: TextFile, expected: Expected | None = None) -> RawTable:
     from sklearn.datasets import load_svmlight_file  # It takes a second to import.
 
     rows = [number for number, _ in _lines(text)]
@@ -36,6 +37,9 @@ def read(text: TextFile) -> RawTable:
             f"Row {stream.number} is not LIBSVM ({error}): {listed([stream.line])}. "
             "Write a numeric label, then index:value pairs with increasing indices."
         ) from error
+    # A few rows may all be 0 in the last columns.
+    known = [int(name[1:]) for name in (expected.names if expected else ()) if re.fullmatch(r"x\d+", name)]
+    X.resize(X.shape[0], max([X.shape[1], *known]))
     check_size(rows=X.shape[0], columns=X.shape[1])
     frame = pd.DataFrame(X.toarray(order="F"), index=rows, copy=False)
     features = split_columns(frame, [f"x{index + 1}" for index in range(X.shape[1])])

@@ -7,7 +7,7 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from pbverify.data.cells import Row, is_filled
-from pbverify.data.formats.layout import find_layout, sample_rows
+from pbverify.data.formats.layout import Expected, find_layout, sample_rows
 from pbverify.data.limits import check_size
 from pbverify.data.messages import listed
 from pbverify.data.table import RawTable
@@ -17,7 +17,7 @@ SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _EMPTY_MESSAGE = "The workbook is empty: it has no rows."
 
 
-def read(path: Path) -> RawTable:
+def read(path: Path, expected: Expected | None = None) -> RawTable:
     """The largest visible sheet: the others are usually a cover or a legend."""
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
@@ -27,9 +27,7 @@ def read(path: Path) -> RawTable:
                 if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
             ]
     except CalamineError as error:
-        raise InputError(
-            f"This is not a readable workbook ({error}). Save it again as xlsx, or unpack it if it is a zip."
-        ) from error
+        raise InputError(f"This is not a readable workbook ({error}). Save it again as xlsx.") from error
     if not (sheets := [sheet for sheet in sheets if sheet.height]):
         raise InputError(_EMPTY_MESSAGE)
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
@@ -41,7 +39,9 @@ def read(path: Path) -> RawTable:
     }
     if not rows:
         raise InputError(_EMPTY_MESSAGE)
-    layout = find_layout(dict(islice(rows.items(), sample_rows(sheet.width))), len(grid[0]))
+    layout = find_layout(
+        dict(islice(rows.items(), sample_rows(sheet.width))), len(grid[0]), expected=expected
+    )
     data = {number: row for number, row in rows.items() if number >= layout.start}
     source = f"Sheet {sheet.name!r} of a workbook"
     if others := [other.name for other in sheets if other is not sheet]:

@@ -29,7 +29,7 @@ def slacks(results: Sequence[Result]) -> Figure | None:
 def methods(certificates: Sequence[Certificate]) -> Figure | None:
     if len(certificates) < 2:
         return None
-    caption = "Each method's two bounds. A line runs from the error observed to the bound on the risk."
+    caption = "Each method's bounds. A line runs from the error observed to the bound on the risk."
     names = [certificate.method for certificate in certificates]
     return marks.with_rows("methods", caption, partial(_draw_methods, certificates), names, least_height=3)
 
@@ -55,7 +55,7 @@ def _draw_methods(certificates: Sequence[Certificate], axes: "Axes") -> None:
         ("deterministic", deterministic, 0.15, marks.ORANGE, "s"),
     )
     for label, rates, offset, colour, marker in series:
-        observed, bounds = 100 * np.array(rates).T
+        observed, bounds = 100 * np.array(rates, dtype=float).T
         rows = np.arange(len(certificates)) + offset
         axes.hlines(rows, observed, bounds, color=colour, linewidth=1)
         axes.plot(bounds, rows, marker, color=colour, markersize=4, label=label)

@@ -1,4 +1,4 @@
-"""Certificates: how the data were read, both bounds, the δ ledger and the terms of the KL."""
+"""Certificates: how the data were read, the bounds, the δ ledger and the terms of the KL."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -14,7 +14,7 @@ from pbverify.report.document import (
     Text,
     joined,
 )
-from pbverify.results.certificate import Certificate, percent_up
+from pbverify.results.certificate import Certificate
 from pbverify.results.notation import count, number
 from pbverify.results.run import Run
 
@@ -23,11 +23,14 @@ def headline(certificates: Sequence[Certificate]) -> str:
     if len(certificates) > 1:
         return f"Risk bounds from {len(certificates)} methods"
     (only,) = certificates
-    return f"The classifier's risk is at most {percent_up(only.classifier_bound)}"
+    if only.classifier_bound is None:
+        return f"The randomised model's risk is at most {only.written(only.gibbs_bound)}"
+    subject = "The classifier's risk" if only.loss == "zero_one" else f"The model's mean {only.loss} loss"
+    return f"{subject.replace('_', ' ')} is at most {only.written(only.classifier_bound)}"
 
 
 def summary(certificates: Sequence[Certificate]) -> list[Block]:
-    """The bounds themselves: two lines for one certificate, and a comparison for several."""
+    """The bounds themselves: a table for one certificate, and a comparison for several."""
     if len(certificates) > 1:
         return [
             tables.certificates.comparison(certificates),
@@ -84,6 +87,7 @@ def _data(certificates: Sequence[Certificate]) -> Section:
         ("File", Code(first.data.path or "")),
         ("Rows", count(first.rows)),
         ("Label", Code(first.data.label or "")),
+        ("Group", Code(first.data.group or "")),
         ("Dropped", joined(map(Code, first.data.drop))),
     ]
     notes = [Paragraph(note, "note") for note in first.notes if note not in _own_notes(first, certificates)]
@@ -98,7 +102,9 @@ def _own_notes(certificate: Certificate, certificates: Sequence[Certificate]) ->
 def _guarantee(certificate: Certificate) -> Text:
     confidence = (100 - 100 * Decimal(repr(certificate.delta))).normalize()
     opening = f"With probability at least {confidence:f}% (δ = "
-    return (opening, number(certificate.delta), ") over i.i.d. rows, both bounds hold together.")
+    bounds = len(tables.certificates.bounds(certificate).items)
+    claim = {1: "the bound holds", 2: "both bounds hold together"}.get(bounds, "all the bounds hold together")
+    return (opening, number(certificate.delta), f") over i.i.d. rows, {claim}.")
 
 
 def _selection_caveat(certificates: Sequence[Certificate]) -> Text:
@@ -111,14 +117,18 @@ def _selection_caveat(certificates: Sequence[Certificate]) -> Text:
 
 def _method(certificate: Certificate) -> Facts:
     shape = "" if certificate.shape is None else f"shape {number(certificate.shape)}"
-    split = (
-        f"{certificate.prior_rows:,} for the prior and features, {certificate.bound_rows:,} for the bounds"
-    )
+    split = f"{certificate.prior_rows:,} for fitting, {certificate.bound_rows:,} for the bounds"
     return Facts(
         [
             ("Method", joined([Code(certificate.method), certificate.description], ": ")),
             ("Rows", split if certificate.bound_rows else ""),
-            ("Features", certificate.features),
+            (
+                "Loss",
+                ""
+                if certificate.loss == "zero_one"
+                else "{}, from {:g} to {:g}".format(certificate.loss, *certificate.loss_range),
+            ),
+            ("Features" if certificate.family else "Ensemble", certificate.features),
             ("Posterior", joined([certificate.family, shape])),
             ("Classifier bound", certificate.classifier_inequality),
             ("Gibbs bound", certificate.gibbs_inequality),
@@ -132,10 +142,9 @@ def _method(certificate: Certificate) -> Facts:
 
 
 def _ledger_and_kl(certificate: Certificate) -> list[Block]:
-    terms = [*certificate.kl_terms.items(), ("total", certificate.kl)]
-    return [
-        Section("δ ledger", [tables.certificates.ledger([certificate]).without("Method")]),
-        Section(
-            "KL terms, in nats", [Facts([(term, tables.certificates.nats(value)) for term, value in terms])]
-        ),
-    ]
+    blocks: list[Block] = [Section("δ ledger", [tables.certificates.ledger([certificate]).without("Method")])]
+    if certificate.kl_terms:
+        terms = [*certificate.kl_terms.items(), ("total", certificate.kl)]
+        facts = Facts([(term, tables.certificates.nats(value)) for term, value in terms])
+        blocks.append(Section("KL terms, in nats", [facts]))
+    return blocks

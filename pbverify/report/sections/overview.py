@@ -34,8 +34,7 @@ _VERBS: dict[Verdict, tuple[str, str]] = {
 def headline(run: Run) -> str:
     """Such as ``44 statements hold, 19 are refuted``."""
     if run.command == "replay" and run.results:
-        confirmed = len(having("refuted", run))
-        return f"{confirmed} of {count(len(run), 'witness', 'witnesses')} confirmed"
+        return _confirmed(run)
     results = findings.statements(run)
     clauses = [
         (n, verbs[n != 1]) for verdict, verbs in _VERBS.items() if (n := len(having(verdict, results)))
@@ -47,6 +46,21 @@ def headline(run: Run) -> str:
     if run.certificates:
         return certificates.headline(run.certificates)
     return _controls_caught(run) or "No verdict yet"
+
+
+def _confirmed(run: Run) -> str:
+    """A replay lists its witnesses, which should refute, and then its certificates, which should hold."""
+    witnesses = max(len(run) - len(run.certificates), 0)
+    parts: list[tuple[Verdict, tuple[Result, ...], str, str]] = [
+        ("refuted", run.results[:witnesses], "witness", "witnesses"),
+        ("holds", run.results[witnesses:], "certificate", "certificates"),
+    ]
+    shares = (
+        f"{len(having(verdict, results))} of {count(len(results), *nouns)}"
+        for verdict, results, *nouns in parts
+        if results
+    )
+    return f"{' and '.join(shares)} confirmed"
 
 
 def alerts(run: Run) -> list[Block]:

@@ -4,15 +4,21 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pbverify.report.document import Code, Strong, Table, TableColumn
+from pbverify.report.document import Code, Strong, Table, TableColumn, Text
 from pbverify.results.certificate import Certificate, Charge, percent_up
 from pbverify.results.notation import Numeral, count, number
 
 
 class Bound(NamedTuple):
     classifier: str
+    bound: float | None
+    observed: float | None
+
+
+class ClassBound(NamedTuple):
+    method: str
+    name: str
     bound: float
-    observed: float
 
 
 class LedgerLine(NamedTuple):
@@ -21,33 +27,46 @@ class LedgerLine(NamedTuple):
 
 
 def bounds(certificate: Certificate) -> Table[Bound]:
+    is_error_rate = certificate.loss == "zero_one"
     columns: list[TableColumn[Bound]] = [
-        TableColumn("Classifier", lambda row: row.classifier),
-        TableColumn("Risk at most", lambda row: Strong(percent_up(row.bound)), "bound", "number"),
-        TableColumn("Observed", lambda row: _percent(row.observed), "observed", "number"),
+        TableColumn("Classifier" if is_error_rate else "Model", lambda row: row.classifier),
+        TableColumn("Risk at most", lambda row: Strong(certificate.written(row.bound)), "bound", "number"),
+        TableColumn("Observed", lambda row: _observed(certificate, row.observed), "observed", "number"),
     ]
     rows = [
         Bound("deterministic", certificate.classifier_bound, certificate.empirical_classifier_risk),
+        *(Bound(f"within class {name}", bound, None) for name, bound in certificate.class_bounds.items()),
         Bound("randomised (Gibbs)", certificate.gibbs_bound, certificate.empirical_gibbs_risk),
     ]
-    return Table("bounds", "The error rate on new rows, and as observed.", columns, rows)
+    caption = f"The {'error rate' if is_error_rate else 'mean loss'} on new rows, and as observed."
+    return Table("bounds", caption, columns, [row for row in rows if row.bound is not None])
 
 
 def comparison(certificates: Sequence[Certificate]) -> Table[Certificate]:
     columns: list[TableColumn[Certificate]] = [
         TableColumn("Method", lambda c: Code(c.method), "method features family delta rows"),
         TableColumn("m", lambda c: count(c.bound_rows), "bound_rows", "number"),
-        TableColumn("KL", lambda c: nats(c.kl), "kl", "number"),
+        TableColumn("KL", lambda c: nats(c.kl) if c.kl_terms else "", "kl", "number"),
         TableColumn(
-            "Gibbs risk", lambda c: _percent(c.empirical_gibbs_risk), "empirical_gibbs_risk", "number"
+            "Gibbs risk", lambda c: _observed(c, c.empirical_gibbs_risk), "empirical_gibbs_risk", "number"
         ),
-        TableColumn("Gibbs bound", lambda c: Strong(percent_up(c.gibbs_bound)), "gibbs_bound", "number"),
+        TableColumn("Gibbs bound", lambda c: _bound(c, c.gibbs_bound), "gibbs_bound", "number"),
         TableColumn(
-            "Classifier bound", lambda c: Strong(percent_up(c.classifier_bound)), "classifier_bound", "number"
+            "Classifier bound", lambda c: _bound(c, c.classifier_bound), "classifier_bound loss", "number"
         ),
     ]
-    caption = "Each method's KL in nats, its Gibbs risk as observed on m rows, and its two bounds."
+    caption = "Each method's KL in nats, its Gibbs risk as observed on m rows, and its bounds."
     return Table("certificates", caption, columns, certificates)
+
+
+def class_bounds(certificates: Sequence[Certificate]) -> Table[ClassBound]:
+    columns: list[TableColumn[ClassBound]] = [
+        TableColumn("Method", lambda row: Code(row.method)),
+        TableColumn("Class", lambda row: row.name),
+        TableColumn("Error rate at most", lambda row: percent_up(row.bound), "bound", "number"),
+    ]
+    rows = [ClassBound(c.method, *entry) for c in certificates for entry in c.class_bounds.items()]
+    return Table("class-bounds", "The error rate on new rows of each class.", columns, rows)
 
 
 def ledger(certificates: Sequence[Certificate]) -> Table[LedgerLine]:
@@ -71,12 +90,23 @@ def kl_terms(certificates: Sequence[Certificate]) -> Table[Certificate]:
         TableColumn("Method", lambda c: Code(c.method)),
         *map(column, terms),
     ]
-    return Table("kl-terms", "The parts of the KL, or of its upper bound, in nats.", columns, certificates)
+    return Table(
+        "kl-terms",
+        "The parts of the KL, or of its upper bound, in nats.",
+        columns,
+        [c for c in certificates if c.kl_terms],
+    )
 
 
 def nats(value: float) -> Numeral:
     return Numeral(f"{value:z.2f}")
 
 
-def _percent(rate: float) -> str:
-    return "" if math.isnan(rate) else f"{rate:.2%}"
+def _bound(certificate: Certificate, bound: float | None) -> Text:
+    return "" if bound is None else Strong(certificate.written(bound))
+
+
+def _observed(certificate: Certificate, risk: float | None) -> str:
+    if risk is None or math.isnan(risk):
+        return ""
+    return f"{risk:.2%}" if certificate.loss == "zero_one" else f"{risk:.4g}"

@@ -6,6 +6,7 @@ from dataclasses import replace
 import jax
 import numpy as np
 import pytest
+from pbverify.certification.pipeline import Pipeline
 from scipy import optimize, special
 from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import LogisticRegression
@@ -18,7 +19,6 @@ from pbverify.certification.linear import features, fitting
 from pbverify.certification.linear.features import unit_rows
 from pbverify.certification.linear.pilot import fit_logistic
 from pbverify.certification.options import CertificateOptions
-from pbverify.certification.pipeline import Pipeline
 from pbverify.numerics.blas import one_blas_thread
 
 

@@ -1,0 +1,163 @@
+"""Fit each kind of model with scikit-learn, and write it down as numbers.
+
+Labels are class indices, or a quantity in [0, 1]. A bound is computed from what is written, so that the rounding
+here can cost tightness only.
+"""
+
+import math
+import warnings
+from typing import Any
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
+
+from pbverify.certification.ensemble.evaluation import distances
+from pbverify.results.certificate import Member, Tree
+
+#: Each kernel's width, as a multiple of the mean distance between landmarks.
+KERNELS = (("gaussian", 2.0), ("gaussian", 0.4), ("laplacian", 1.0))
+_RIDGES = (10, 3, 1, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4)
+#: Added to the kernel matrix's diagonal, because repeated landmarks make it singular.
+_JITTER = 1e-6
+#: These two keep a saved certificate to a few megabytes: the leaves of all the forests, and the boosted trees.
+_MAX_FOREST_LEAVES, _MAX_BOOSTED_TREES = 60_000, 1600
+#: Decimals saved of a threshold or a leaf.
+_DECIMALS = 5
+
+
+def linear(X: np.ndarray, y: np.ndarray, folds: int, seed: int) -> Member:
+    if y.dtype == float:
+        return _member("linear", y, "identity", *_weights(Ridge().fit(X, y)))
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return _member("linear", y, "softmax", *_weights(LogisticRegression().fit(X, y)))
+
+
+def forest(X: np.ndarray, y: np.ndarray, folds: int, seed: int) -> Member:
+    """Extremely randomised trees (Geurts et al. 2006), each with one vote."""
+    rows, width = X.shape
+    count = int(np.clip(rows // 8, 4, 25)) if folds > 1 else 40
+    # Trying more than some twenty columns at a node takes long and gains little.
+    tried = max(min(math.ceil(0.4 * width), 20), math.isqrt(width))
+    options = {"max_features": tried, "max_leaf_nodes": _MAX_FOREST_LEAVES // (count * folds)}
+    single, rng, trees = np.asfortranarray(X, dtype=np.float32), np.random.RandomState(seed), []
+    for _ in range(count):
+        grower = ExtraTreeRegressor if y.dtype == float else ExtraTreeClassifier
+        tree = grower(random_state=rng, **options).fit(single, y, check_input=False).tree_
+        outputs = tree.value[:, 0].argmax(axis=1)
+        leaves = tree.value[:, 0, 0] if y.dtype == float else np.ones(len(outputs))
+        children = tree.children_left, tree.children_right
+        trees.append(_tree(children[0] < 0, tree.feature, tree.threshold, outputs, leaves / count, *children))
+    return _member("forest", y, "identity", np.zeros(len(_outputs(y))), trees=trees)
+
+
+def boosting(X: np.ndarray, y: np.ndarray, folds: int, seed: int) -> Member:
+    """Gradient boosting. With more rows, it takes more and smaller steps, and larger trees."""
+    rows, scores = len(y), len(_outputs(y))
+    steps = min(2 * math.isqrt(rows), 250, _MAX_BOOSTED_TREES // (folds * (scores if scores > 2 else 1)) + 1)
+    model = (HistGradientBoostingRegressor if y.dtype == float else HistGradientBoostingClassifier)(
+        max_iter=steps,
+        learning_rate=float(np.clip(8 / steps, 0.08, 0.2)) / (2 if y.dtype == float else 1),
+        max_leaf_nodes=int(np.clip(math.isqrt(rows) // 3, 4, 48)),
+        min_samples_leaf=int(np.clip(rows // 200, 5, 20)),
+        l2_regularization=1.0,
+        max_features=0.5,
+        early_stopping=False,
+        random_state=seed,
+    ).fit(X, y)
+    # scikit-learn has no public view of these trees.
+    trees = [
+        _tree(
+            nodes["is_leaf"],
+            nodes["feature_idx"],
+            nodes["num_threshold"],
+            1 if scores == 2 else output,
+            nodes["value"],
+            nodes["left"],
+            nodes["right"],
+        )
+        for step in model._predictors
+        for output, nodes in enumerate(predictor.nodes for predictor in step)
+    ]
+    link = "identity" if y.dtype == float else "softmax"
+    return _member("boosting", y, link, model._baseline_prediction.ravel(), trees=trees)
+
+
+def constant(y: np.ndarray) -> Member:
+    shares = [y.mean()] if y.dtype == float else np.unique(y, return_counts=True)[1] / len(y)
+    return _member("constant", y, "identity", np.array(shares))
+
+
+def kernel_ridge(
+    X: np.ndarray, targets: np.ndarray, landmarks: np.ndarray, basis: Any, multiple: float
+) -> tuple[Member, np.ndarray]:
+    """Least squares in the span of the landmarks, and each row's scores had it been left out.
+
+    The landmarks are the first rows. One eigendecomposition gives the left-out scores at every ridge.
+    """
+    exponents = distances(basis, X, landmarks)
+    width = multiple * exponents[: len(landmarks)].mean() or 1.0
+    kernel = np.exp(exponents / -width)
+    root = np.linalg.cholesky(
+        np.exp(distances(basis, landmarks, landmarks) / -width) + _JITTER * np.eye(len(landmarks))
+    )
+    features = solve_triangular(root, kernel.T, lower=True, check_finite=False).T
+    spectrum, axes = np.linalg.eigh(features.T @ features)
+    features, intercept = features @ axes, targets.mean(axis=0)
+    squares, projections = features**2, features.T @ (targets - intercept)
+
+    def left_out(ridge: float) -> np.ndarray:
+        residuals = targets - intercept - features @ (projections / (spectrum + ridge)[:, None])
+        return np.clip(targets - residuals / (1 - squares @ (1 / (spectrum + ridge)))[:, None], 0, 1)
+
+    ridge = min(_RIDGES, key=lambda ridge: np.sum((left_out(ridge) - targets) ** 2))
+    weights = solve_triangular(root.T, axes @ (projections / (spectrum + ridge)[:, None]), check_finite=False)
+    member = Member(
+        name="kernel",
+        outputs=tuple(range(targets.shape[1])),
+        link="clip",
+        intercept=intercept.tolist(),
+        basis=basis,
+        width=width,
+        coefficients=weights.T.round(2 * _DECIMALS).tolist(),
+    )
+    return member, left_out(ridge)
+
+
+def _outputs(y: np.ndarray) -> list[int]:
+    return [0] if y.dtype == float else np.unique(y).tolist()
+
+
+def _weights(model: Any) -> tuple[np.ndarray, np.ndarray]:
+    return np.atleast_1d(model.intercept_), np.atleast_2d(model.coef_)
+
+
+def _member(
+    name: str, y: np.ndarray, link: Any, intercept: np.ndarray, coefficients: Any = (), trees: Any = ()
+) -> Member:
+    outputs = _outputs(y)
+    if len(intercept) < len(outputs):  # Of two classes, scikit-learn scores the second against the first.
+        intercept, coefficients = (
+            np.append(0, intercept),
+            [part for row in coefficients for part in (0 * row, row)],
+        )
+    return Member(
+        name=name,
+        outputs=outputs,
+        link=link,
+        intercept=intercept.tolist(),
+        coefficients=[row.tolist() for row in coefficients],
+        trees=trees,
+    )
+
+
+def _tree(is_leaf: Any, column: Any, threshold: Any, output: Any, leaf: Any, left: Any, right: Any) -> Tree:
+    return Tree(
+        column=np.where(is_leaf, -1 - output, column).tolist(),
+        value=np.where(is_leaf, leaf.round(_DECIMALS + 2), threshold.round(_DECIMALS)).tolist(),
+        left=np.where(is_leaf, 0, left).tolist(),
+        right=np.where(is_leaf, 0, right).tolist(),
+    )

@@ -1,0 +1,1 @@
+"""A PAC-Bayes bound for any NumPyro posterior, any prior and any bounded loss."""
