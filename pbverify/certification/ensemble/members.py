@@ -23,8 +23,10 @@ KERNELS = (("gaussian", 2.0), ("gaussian", 0.4), ("laplacian", 1.0))
 _RIDGES = (10, 3, 1, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4)
 #: Added to the kernel matrix's diagonal, because repeated landmarks make it singular.
 _JITTER = 1e-6
-#: These two keep a saved certificate to a few megabytes: the leaves of all the forests, and the boosted trees.
-_MAX_FOREST_LEAVES, _MAX_BOOSTED_TREES = 60_000, 1600
+#: These keep a saved certificate to a few megabytes: the leaves of all the folds' trees.
+_MAX_FOREST_LEAVES, _MAX_BOOSTED_LEAVES = 60_000, 16_000
+#: These keep a fit to seconds: the rows of one tree of a forest, and the cells that all boosted trees read.
+_FOREST_ROWS, _BOOSTED_CELLS = 15_000, 400_000_000
 #: Decimals saved of a threshold or a leaf.
 _DECIMALS = 5
 
@@ -46,7 +48,8 @@ def forest(X: np.ndarray, y: np.ndarray, folds: int, seed: int) -> Member:
     single, rng, trees = np.asfortranarray(X, dtype=np.float32), np.random.RandomState(seed), []
     for _ in range(count):
         grower = ExtraTreeRegressor if y.dtype == float else ExtraTreeClassifier
-        tree = grower(random_state=rng, **options).fit(single, y, check_input=False).tree_
+        drawn = (rng.random_sample(rows) * rows < _FOREST_ROWS).astype(float) if rows > _FOREST_ROWS else None
+        tree = grower(random_state=rng, **options).fit(single, y, drawn, check_input=False).tree_
         outputs = tree.value[:, 0].argmax(axis=1)
         leaves = tree.value[:, 0, 0] if y.dtype == float else np.ones(len(outputs))
         children = tree.children_left, tree.children_right
@@ -56,25 +59,29 @@ def forest(X: np.ndarray, y: np.ndarray, folds: int, seed: int) -> Member:
 
 def boosting(X: np.ndarray, y: np.ndarray, folds: int, seed: int) -> Member:
     """Gradient boosting. With more rows, it takes more and smaller steps, and larger trees."""
-    rows, scores = len(y), len(_outputs(y))
-    steps = min(2 * math.isqrt(rows), 250, _MAX_BOOSTED_TREES // (folds * (scores if scores > 2 else 1)) + 1)
+    rows, each_step = len(y), 1 if (classes := len(_outputs(y))) == 2 else classes
+    leaves = int(np.clip(math.isqrt(rows) // 3, 4, 40))
+    steps = min(2 * math.isqrt(rows), 150, max(_MAX_BOOSTED_LEAVES // (folds * each_step * leaves), 10))
+    # The first rows, and one of each class.
+    used = np.arange(rows) < max(_BOOSTED_CELLS // (steps * each_step * X.shape[1]), 1000)
+    used[np.unique(y, return_index=True)[1] if classes > 1 else 0] = True
     model = (HistGradientBoostingRegressor if y.dtype == float else HistGradientBoostingClassifier)(
         max_iter=steps,
-        learning_rate=float(np.clip(8 / steps, 0.08, 0.2)) / (2 if y.dtype == float else 1),
-        max_leaf_nodes=int(np.clip(math.isqrt(rows) // 3, 4, 48)),
+        learning_rate=float(np.clip(12 / steps, 0.08, 0.2)),
+        max_leaf_nodes=leaves,
         min_samples_leaf=int(np.clip(rows // 200, 5, 20)),
         l2_regularization=1.0,
         max_features=0.5,
         early_stopping=False,
         random_state=seed,
-    ).fit(X, y)
+    ).fit(X[used], y[used])
     # scikit-learn has no public view of these trees.
     trees = [
         _tree(
             nodes["is_leaf"],
             nodes["feature_idx"],
             nodes["num_threshold"],
-            1 if scores == 2 else output,
+            1 if classes == 2 else output,
             nodes["value"],
             nodes["left"],
             nodes["right"],

@@ -22,7 +22,7 @@ FITTED_WITH = (
 _FOLDS = 4
 #: With more rows than this, one fold is enough to weigh the models by, and the kernels are fitted on so many.
 _MANY_ROWS = 6000
-_MAX_LANDMARKS, _MAX_LANDMARK_CELLS = 1000, 150_000
+_MAX_LANDMARKS, _MAX_LANDMARK_CELLS = 600, 150_000
 #: Draws the weights together: it is worth about this many squared errors of the best model.
 _RIDGE, _LEAST_RIDGE = 20.0, 1e-6
 #: A model with less weight than this changes few answers, and is not worth saving.
