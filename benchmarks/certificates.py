@@ -1,7 +1,7 @@
 """How tight and how fast the certificates are.
 
     python benchmarks/certificates.py rival              # the default against five lines of scikit-learn
-    python benchmarks/certificates.py published FOLDER   # the default and catoni against Germain et al. (2009)
+    python benchmarks/certificates.py published FOLDER   # the default and tuned_prior against Germain et al. (2009)
     python benchmarks/certificates.py methods FOLDER     # every method against a prototype's figures
     python benchmarks/certificates.py speed              # seconds and memory, each size in a fresh process
 
@@ -153,11 +153,11 @@ def mean_bounds(X: pd.DataFrame, y: np.ndarray, rows: int, method: str, seeds: i
 
 
 def published(folder: Path, seeds: int) -> None:
-    print_header("Data", "Rows", "Germain et al.", "`catoni`'s Gibbs bound", "The default's bound")
+    print_header("Data", "Rows", "Germain et al.", "`tuned_prior`'s Gibbs bound", "The default's bound")
     for name, (rows, figure) in PUBLISHED.items():
         data = load(name, folder)
         gibbs, default = (
-            mean_bounds(*data, rows, "catoni", seeds)[0],
+            mean_bounds(*data, rows, "tuned_prior", seeds)[0],
             mean_bounds(*data, rows, "auto", seeds)[1],
         )
         print_row(name, rows, figure, f"{gibbs:.2f}", f"{default:.2f}")
@@ -168,15 +168,15 @@ def methods(folder: Path, seeds: int) -> None:
     figures = dict(zip(PROTOTYPE_METHODS, np.array([row for _, row in PROTOTYPE.values()]).T, strict=True))
     print_header("Method", *(f"{name}, {rows}" for name, (rows, _) in PROTOTYPE.items()), "Worst ratio")
     ours = {}
-    for method in (*PROTOTYPE_METHODS, "catoni"):
+    for method in (*PROTOTYPE_METHODS, "tuned_prior"):
         ours[method] = np.array([mean_bounds(*problem, method, seeds)[0] for problem in data.values()])
         if method in figures:
             cells = (f"{a:.1f} ({b})" for a, b in zip(ours[method], figures[method], strict=True))
             print_row(f"`{method}`", *cells, f"{max(ours[method] / figures[method]):.2f}")
-    print_row("`catoni`", *(f"{bound:.1f}" for bound in ours["catoni"]), "")
+    print_row("`tuned_prior`", *(f"{bound:.1f}" for bound in ours["tuned_prior"]), "")
     print()
     for whose, baseline in ("our", ours["equation_3_6"]), ("the prototype's", figures["equation_3_6"]):
-        print(f"catoni over {whose} (3.6), geometric mean: {gmean(ours['catoni'] / baseline):.2f}")
+        print(f"tuned_prior over {whose} (3.6), geometric mean: {gmean(ours['tuned_prior'] / baseline):.2f}")
 
 
 def speed(sizes: list[int], names: list[str]) -> None:

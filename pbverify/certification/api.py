@@ -8,7 +8,7 @@ from typing import Any
 
 from pbverify.certification.inputs import Inputs, load
 from pbverify.certification.losses import ZERO_ONE, BoundedLoss, find_loss
-from pbverify.certification.methods import DEFAULT_METHOD, METHODS, HeldOutMethod, Method, auto, catoni
+from pbverify.certification.methods import DEFAULT_METHOD, METHODS, HeldOutMethod, Method, auto, tuned_prior
 from pbverify.certification.options import CertificateOptions, require_known
 from pbverify.data.selection import ColumnKey
 from pbverify.errors import InputError
@@ -61,7 +61,7 @@ def certify(
         others are PAC-Bayes bounds for two classes, and have a `gibbs_bound` too.
     features, family, shape
         A PAC-Bayes method's feature map ("linear", "ranks", "polynomial" or "rbf") and its posterior's family,
-        as in `pbverify.posterior`. With any of them, the default method is "catoni".
+        as in `pbverify.posterior`. With any of them, the default method is "tuned_prior".
     seed
         Fixes the shuffle. Keeping the best of several seeds voids the guarantee.
     label, drop, keep
@@ -80,7 +80,7 @@ def certify(
         method = METHODS[name]
     options = CertificateOptions(delta, features, family, shape, seed, find_loss(loss, loss_range), per_class)
     if method == auto and options.describe_a_posterior:
-        method = catoni
+        method = tuned_prior
     reading = {"label": label, "positive": positive, "drop": drop, "keep": keep, "group": group}
     if estimator is None:
         return _run(

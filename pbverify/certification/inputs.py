@@ -1,7 +1,7 @@
 """From a path, a DataFrame or X and y to a fair sample: without leaking columns, and with its repeats known."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,6 +25,9 @@ from pbverify.data.selection import ColumnKey, Selection, column_keys, find_colu
 from pbverify.data.table import RawTable
 from pbverify.errors import InputError
 from pbverify.results.certificate import Certificate, ColumnEncoding, DataReference, Model
+
+_LEFT_OUT = "Left out {}: {}. The option keep (--keep) overrides this"
+_KEPT = "Kept {}, although {}. The bounds hold only if it tells as much in new rows"
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +91,7 @@ class Inputs:
             classes=dataset.classes,
             labels=dataset.answers,
             data=self.reference,
-            notes=(*dataset.notes, *notes),
+            notes=(*dataset.notes, *_leak_notes(self.leaks, _LEFT_OUT), *notes),
             **fields,
         )
 
@@ -163,7 +166,8 @@ def load(
         independent=independent,
         digest=dataset.digest,
     )
-    dataset = replace(dataset, notes=(*dataset.notes, *_leak_notes(leaks, kept), *remarks))
+    remarks += _leak_notes({name: reason for name, reason in leaks.items() if name in kept}, _KEPT)
+    dataset = replace(dataset, notes=(*dataset.notes, *remarks))
     return Inputs(dataset, reference, left_out, X, y, table, candidates)
 
 
@@ -207,20 +211,10 @@ def _one_column(y: Any) -> Any:
     return fingerprints(y) if sparse.issparse(y) or np.shape(y)[1:] not in ((), (1,)) else y
 
 
-def _leak_notes(leaks: dict[str, str], kept: Collection[str]) -> Iterable[str]:
-    by_cause: dict[tuple[bool, str], list[str]] = {}
-    for name, reason in leaks.items():
-        by_cause.setdefault((name in kept, reason), []).append(name)
-    for (is_kept, reason), names in by_cause.items():
-        subject = (
-            f"{listed(names)}, {'although it' if is_kept else 'which'}"
-            if len(names) == 1
-            else f"{listed(names)}, {'although each' if is_kept else 'each of which'}"
-        )
-        if is_kept:
-            yield f"Kept {subject} {reason}: the bounds hold only if that is so in new rows too"
-        else:
-            yield f"Left out {subject} {reason}. The option keep (--keep) overrides this"
+def _leak_notes(leaks: Mapping[str, str], template: str) -> Iterator[str]:
+    for reason in dict.fromkeys(leaks.values()):
+        names = [name for name in leaks if leaks[name] == reason]
+        yield template.format(listed(names), f"{'it' if len(names) == 1 else 'each'} {reason}")
 
 
 def _identities(dataset: Dataset) -> np.ndarray:

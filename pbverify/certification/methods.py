@@ -88,7 +88,7 @@ def method(**options: Any) -> Callable[[Callable[[Split, float], Priors]], Metho
     covariance="spherical",
     held_out_share=1 / 2,
 )
-def catoni(split: Split, delta: float) -> Priors:
+def tuned_prior(split: Split, delta: float) -> Priors:
     """Features, prior and Catoni's slope learnt on 3/8 of the rows, and both bounds taken on the rest."""
     # The slope that would be best if the pilot's error rate recurred and the posterior moved by one nat.
     risk = min(split.pilot.error_rate, 0.5)

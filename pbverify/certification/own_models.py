@@ -98,7 +98,9 @@ def certify_model(model: Any, inputs: Inputs, options: CertificateOptions) -> Ce
         f"{getattr(model, '__name__', type(model).__name__)}, as it was given, bounded on all the rows."
     )
     try:
-        inputs = without_leaks_used(inputs, X, names, partial(answers_of, model))
+        # A function's only column may be its answers, or an index into them.
+        is_lookup = len(names) == 1 and not hasattr(model, "n_features_in_")
+        inputs = without_leaks_used(inputs, X, () if is_lookup else names, partial(answers_of, model))
         fields = {"method": "fitted", "description": description, "model": inputs.model(columns)}
         return _certificate(model, X, inputs, options, partition, **fields)
     except NotFittedError as error:
@@ -113,13 +115,15 @@ def certify_model(model: Any, inputs: Inputs, options: CertificateOptions) -> Ce
 
 def without_leaks_used(inputs: Inputs, X: Any, names: Sequence[str], outcome: Callable[[Any], Any]) -> Inputs:
     """A fixed model cannot do without a column, so it is refused if shuffling a leak changes its `outcome`."""
-    for place, name in enumerate(names if len(names) > 1 and not sparse.issparse(X) else ()):
+    for place, name in enumerate(names):
         if name in inputs.leaks:
-            order = shuffled(len(X), 0)
+            order = shuffled(X.shape[0], 0)
             if isinstance(X, pd.DataFrame):
                 (changed := X.copy()).isetitem(place, X.iloc[order, place].array)
+            elif sparse.issparse(X):
+                changed = sparse.hstack([X[:, :place], X[order][:, [place]], X[:, place + 1 :]], "csr")
             else:
-                (changed := np.array(X))[:, place] = np.asarray(X)[order, place]
+                (changed := X.copy())[:, place] = X[order, place]
             if not np.array_equal(outcome(X), outcome(changed)):
                 raise InputError(
                     f"The model depends on column {name!r}, which {inputs.leaks[name]}, so new rows may not "

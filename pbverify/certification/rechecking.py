@@ -5,7 +5,7 @@ from typing import Any
 
 from pbverify.certification.inputs import is_path, load
 from pbverify.certification.losses import find_loss
-from pbverify.certification.methods import METHODS, Method, catoni
+from pbverify.certification.methods import METHODS, Method, tuned_prior
 from pbverify.certification.options import CertificateOptions, require_known
 from pbverify.certification.prediction import holds_its_model, model_of
 from pbverify.errors import InputError
@@ -79,8 +79,8 @@ def recheck(
     from pbverify.certification.pipeline import Pipeline
 
     require_known("method", certificate.method, METHODS)
-    # In version 0.1.0, "auto" was the method that is now called "catoni".
-    method = found if isinstance(found := METHODS[certificate.method], Method) else catoni
+    # In version 0.1.0, "auto" was the method that is now called "tuned_prior".
+    method = found if isinstance(found := METHODS[certificate.method], Method) else tuned_prior
     rechecked = Pipeline(inputs, method, options).bound(WeightPosterior.saved_in(saved), certificate.choices)
     if not _agree(_predictor(saved), _predictor(model_of(rechecked))):
         raise InputError("The saved encoding, features or classifier are not those that the data gives.")

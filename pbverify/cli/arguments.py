@@ -157,7 +157,7 @@ def build_parser() -> ArgumentParser:
     methods.add_argument(
         "--method",
         metavar="NAME",
-        help="auto (the default), catoni, pbgd, zero_prior, equation_3_6, theorem_5, theorem_5_relative, "
+        help="auto (the default), tuned_prior, pbgd, zero_prior, equation_3_6, theorem_5, theorem_5_relative, "
         "theorem_5_control or learnt_prior",
     )
     methods.add_argument("--compare", action="store_true", help="tabulate all the methods")

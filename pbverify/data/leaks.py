@@ -18,8 +18,8 @@ _SHORTEST_RUN = 10
 #: The share of an identifier's values that are different.
 _NEARLY_ALL = 0.9
 _IDENTIFIER = re.compile(r"(?i:(.*[ _.-])?(id|serial)|id[ _.-].*|index|idx|row(.?n\w*)?)|.*[a-z](Id|ID)")
-#: Values come in blocks if they change at most this often, relative to a shuffle.
-_BLOCK_CHANGES = 0.25
+#: Values come in blocks if they change this rarely, relative to a shuffle, and a shuffle has this many changes.
+_BLOCK_CHANGES, _LEAST_CHANGES = 0.25, 5
 #: A column follows the order from this rank correlation with it, within the classes.
 _TREND = 0.7
 #: Rank correlations that differ by less than this are taken as equal: it allows for a few rows out of place.
@@ -109,7 +109,7 @@ def _comes_in_blocks(codes: np.ndarray, strata: np.ndarray) -> bool:
     counts = pd.Series(codes).groupby(strata).value_counts()
     sizes = counts.groupby(level=0).sum()
     expected = (sizes - (counts**2).groupby(level=0).sum() / sizes).sum()
-    return bool(changes <= _BLOCK_CHANGES * expected and expected - changes > _FALSE_ALARM_SCORE / 2)
+    return bool(changes <= _BLOCK_CHANGES * expected and expected >= _LEAST_CHANGES)
 
 
 def _marks_batches(values: np.ndarray, classes: np.ndarray) -> bool:

@@ -9,8 +9,9 @@ from pbverify.data.dataset import Dataset
 
 #: With this many different rows, their counts share a factor by chance once in a thousand tables.
 _MIN_ROWS_FOR_A_FACTOR = 10
-#: Repeats are natural if there are this many rows for each combination of values that the columns allow.
-_ROWS_PER_CELL = 30
+#: Repeats are natural if there are this many rows for each combination of values that the columns allow, or
+#: so few combinations. A lone column of whole numbers cannot be tested in any other way, and needs fewer rows.
+_ROWS_PER_CELL, _FEW_CELLS, _ROWS_PER_NUMBER = 30, 4, 5
 #: A column with more values than this is not discrete.
 _MAX_LEVELS = 100
 #: Otherwise counts must vary at most this many times as much as those of independent draws. That is the effect
@@ -59,8 +60,10 @@ def are_natural(table: pd.DataFrame) -> bool:
         table = table.sample(_SAMPLE_ROWS, random_state=0)
     columns = [codes for codes in _categories(table) if codes.any()]
     discrete = [place for place, codes in enumerate(columns) if codes.max() < _MAX_LEVELS]
+    is_lone = len(columns) == 1 and all(table.dtypes == np.float64) and are_whole(table.fillna(0).to_numpy())
+    rows_per_cell = _ROWS_PER_NUMBER if is_lone else _ROWS_PER_CELL
     log_cells = sum(np.log(codes.max() + 1) for codes in columns)
-    if len(discrete) == len(columns) and log_cells <= np.log(len(table) / _ROWS_PER_CELL):
+    if len(discrete) == len(columns) and log_cells <= np.log(max(len(table) / rows_per_cell, _FEW_CELLS)):
         return True
     if len(discrete) < 2:
         return False

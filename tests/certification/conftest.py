@@ -23,3 +23,12 @@ def clinic():
     outcome = np.where((age > 50) == (ward == "North"), "ill", "well")
     weight = np.where(rng.random(400) < 0.2, np.nan, rng.normal(70, 9, 400).round(1))
     return pd.DataFrame({"id": range(400), "age": age, "ward": ward, "weight": weight, "outcome": outcome})
+
+
+@pytest.fixture
+def coins():
+    """300 rows whose labels are fair coins, so that every classifier's risk is 1/2."""
+    rng = np.random.default_rng(3)
+    return pd.DataFrame(rng.standard_normal((300, 4)), columns=list("abcd")).assign(
+        y=rng.integers(2, size=300)
+    )

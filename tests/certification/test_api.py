@@ -22,7 +22,10 @@ def test_a_frame_and_two_savings_of_it_give_one_certificate(clinic, tmp_path):
         pv.certify(tmp_path / "other.txt", label=5, drop=[1]),
     )
     for other in others:
-        assert (other.gibbs_bound, other.model.classifier) == (first.gibbs_bound, first.model.classifier)
+        assert (other.classifier_bound, other.model.ensemble) == (
+            first.classifier_bound,
+            first.model.ensemble,
+        )
         assert other.data.digest == first.data.digest
 
 
@@ -51,8 +54,8 @@ def test_a_saved_certificate_predicts_by_name_or_by_position(clinic):
     json.loads(text, parse_constant=pytest.fail)
     assert np.mean(answers != clinic["outcome"]) < certificate.classifier_bound < 0.2
     assert np.array_equal(pv.predict(certificate, clinic.iloc[:3, 1:4].to_numpy()), answers[:3])
-    with pytest.raises(pv.InputError, match="fitted on 3 columns"):
-        pv.predict(certificate, np.ones((2, 4)))
+    with pytest.raises(pv.InputError, match="fitted on 3 or 4 or 5 columns"):
+        pv.predict(certificate, np.ones((2, 6)))
 
 
 def test_votes_are_those_of_draws_from_the_posterior(noisy):
@@ -80,13 +83,15 @@ def test_votes_are_those_of_draws_from_the_posterior(noisy):
 )
 def test_data_with_nothing_to_learn_gets_a_bound_and_a_caution(X, y):
     for certificate in pv.compare(X, y):
-        assert certificate.empirical_gibbs_risk <= certificate.gibbs_bound <= 1
+        assert certificate.empirical_classifier_risk <= certificate.classifier_bound <= 1
         assert "commoner class" in certificate.notes[-1]
 
 
 @pytest.mark.parametrize("delta", [1e-300, 0.999])
 def test_extreme_levels_give_bounds(noisy, delta):
-    assert all(c.empirical_gibbs_risk <= c.gibbs_bound <= 1 for c in pv.compare(*noisy(), delta=delta))
+    assert all(
+        c.empirical_classifier_risk <= c.classifier_bound <= 1 for c in pv.compare(*noisy(), delta=delta)
+    )
 
 
 @pytest.mark.parametrize(

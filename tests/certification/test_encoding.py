@@ -2,14 +2,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pbverify.certification.encoding import MAX_LEVELS, encode, learn_columns
+from pbverify.certification.encoding import MAX_LEVELS, convert, encode, learn_columns
 from pbverify.data import as_features
+from pbverify.data.arrays import as_table
 from pbverify.errors import InputError
 
 
 def encoded(learnt_on, applied_to):
-    first, second = (as_features(pd.DataFrame({"a": values})) for values in (learnt_on, applied_to))
-    return encode(learn_columns(first), second)
+    columns = learn_columns(as_features(pd.DataFrame({"a": learnt_on})))
+    return encode(
+        columns, convert(columns, as_table(pd.DataFrame({"a": applied_to})).columns, len(applied_to))
+    )
 
 
 @pytest.mark.parametrize("unit", [1e-300, 3.0, 1e300])
@@ -49,5 +52,5 @@ def test_a_column_of_names_adds_few_features():
 
 
 def test_text_in_a_numeric_column_is_refused():
-    with pytest.raises(InputError, match="'a' held numbers"):
+    with pytest.raises(InputError, match=r"Row 1, column 'a': 'tall'.*held numbers"):
         encoded([1, 2], ["tall"])

@@ -30,7 +30,7 @@ def test_a_file_is_read_again_with_its_options_even_if_moved_and_renamed(clinic,
     clinic.rename(columns={"age": "years"}).to_csv(tmp_path / "b.tsv", index=False, sep="\t")
     certificate = pv.certify(tmp_path / "a.csv", drop=["id"], positive="ill", seed=3)
     assert pv.recheck(certificate) == certificate
-    assert pv.recheck(certificate, tmp_path / "b.tsv").gibbs_bound == certificate.gibbs_bound
+    assert pv.recheck(certificate, tmp_path / "b.tsv").classifier_bound == certificate.classifier_bound
 
     clinic.iloc[:-1].to_csv(tmp_path / "a.csv", index=False)
     with pytest.raises(pv.InputError, match=r"a\.csv differs"):
@@ -43,13 +43,13 @@ def test_data_from_memory_must_be_given_again(noisy):
 
 
 def test_another_posterior_gets_its_own_bound(noisy):
-    certificate = pv.certify(*noisy())
+    certificate = pv.certify(*noisy(), method="tuned_prior")
     reversed_ = with_model(certificate, loc=tuple(-np.array(certificate.model.loc)))
     assert pv.recheck(reversed_, noisy()).gibbs_bound > 0.9
 
 
 def test_a_classifier_or_an_encoding_that_the_data_does_not_give_is_refused(noisy):
-    certificate = pv.certify(*noisy())
+    certificate = pv.certify(*noisy(), method="tuned_prior")
     first, *others = certificate.model.columns
     for changes in (
         {"classifier": certificate.model.loc},

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 import pytest
-from pbverify.certification.pipeline import Pipeline
 from scipy import stats
 
 import pbverify as pv
@@ -15,12 +14,13 @@ from pbverify.certification.linear.features import embed
 from pbverify.certification.linear.posterior import WeightPosterior
 from pbverify.certification.linear.priors import relative_priors
 from pbverify.certification.options import CertificateOptions
+from pbverify.certification.pipeline import Pipeline
 from pbverify.certification.split import shuffled
 from pbverify.data import as_features
 
 
 def pipeline(X, y, method, **options):
-    return Pipeline(*load(X, y), METHODS[method], CertificateOptions(**options))
+    return Pipeline(load(X, y, independent=True), METHODS[method], CertificateOptions(**options))
 
 
 def bound_rows(certificate, X, y):
@@ -29,9 +29,9 @@ def bound_rows(certificate, X, y):
 
 
 @pytest.mark.parametrize("features", [None, *FEATURES])
-@pytest.mark.parametrize("method", ["auto", "learnt_prior", "zero_prior"])
+@pytest.mark.parametrize("method", ["tuned_prior", "learnt_prior", "zero_prior"])
 def test_the_rows_of_the_bound_shape_neither_features_nor_prior(clinic, method, features):
-    X, y = clinic.drop(columns="outcome"), clinic["outcome"].to_numpy()
+    X, y = clinic.drop(columns=["id", "outcome"]), clinic["outcome"].to_numpy()
     first = pipeline(X, y, method, features=features)
     changed = shuffled(len(y), 0)[len(first.split.prior_rows) :]
     X.loc[changed, ["age", "ward", "weight"]] = [1e6, "Annex", np.nan]
@@ -44,7 +44,7 @@ def test_the_rows_of_the_bound_shape_neither_features_nor_prior(clinic, method, 
     np.testing.assert_equal(first.priors.options, second.priors.options)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [name for name in METHODS if name != "auto"])
 def test_the_ledger_sums_to_delta_and_pays_for_every_prior(noisy, method):
     X, y = noisy()
     certificate, priors = (
@@ -87,9 +87,9 @@ def test_the_bound_follows_from_the_public_formulas(noisy, family, shape):
     assert certificate.classifier_bound == 2 * certificate.gibbs_bound
 
 
-def test_the_default_spends_half_of_delta_on_each_bound(noisy):
+def test_tuned_prior_spends_half_of_delta_on_each_bound(noisy):
     X, y = noisy()
-    certificate, priors = pv.certify(X, y), pipeline(X, y, "auto").priors
+    certificate, priors = pv.certify(X, y, method="tuned_prior"), pipeline(X, y, "tuned_prior").priors
     (rows, labels), m, slope = bound_rows(certificate, X, y), certificate.bound_rows, priors.slope
     errors = np.count_nonzero(np.sign(rows @ certificate.model.classifier) != labels)
     fitted = WeightPosterior.saved_in(certificate.model)
@@ -101,13 +101,15 @@ def test_the_default_spends_half_of_delta_on_each_bound(noisy):
     assert certificate.gibbs_bound == pytest.approx((1 - math.exp(-exponent)) / (1 - math.exp(-slope)))
 
 
-def test_the_default_covers_the_true_risks_and_is_not_far_above_them():
+def test_tuned_prior_covers_the_true_risks_and_is_not_far_above_them():
     rng, failures, ratios = np.random.default_rng(0), 0, []
     grid = np.stack(np.meshgrid(*[np.linspace(-2, 2, 7)] * 3), axis=-1).reshape(-1, 3)
     chance = stats.norm.cdf(2 * grid[:, 0] + grid[:, 1])
     for _ in range(200):
         drawn = rng.integers(len(grid), size=84)
-        certificate = pv.certify(grid[drawn], rng.random(84) < chance[drawn], delta=0.2)
+        certificate = pv.certify(
+            grid[drawn], rng.random(84) < chance[drawn], delta=0.2, method="tuned_prior", independent=True
+        )
         answers = decision_scores(certificate, grid) > 0
         votes = np.array([positive_votes(certificate, grid), answers])
         risks = np.mean(votes * (1 - chance) + (1 - votes) * chance, axis=1)
@@ -117,7 +119,7 @@ def test_the_default_covers_the_true_risks_and_is_not_far_above_them():
     assert np.all(np.median(ratios, axis=0) > 0.45)
 
 
-@pytest.mark.parametrize("method", ["auto", "learnt_prior", "pbgd"])
+@pytest.mark.parametrize("method", ["tuned_prior", "learnt_prior", "pbgd"])
 def test_fair_coins_are_not_certified_even_with_more_columns_than_rows(method):
     rng = np.random.default_rng(1)
     certificates = [pv.certify(rng.random((30, 32)), rng.random(30) < 0.5, method=method) for _ in range(40)]

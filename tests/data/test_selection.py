@@ -3,8 +3,9 @@
 import pandas as pd
 import pytest
 
-from pbverify.data import frame_dataset
-from pbverify.data.selection import column_keys
+from pbverify.data.arrays import as_table
+from pbverify.data.dataset import build_dataset
+from pbverify.data.selection import Selection, column_keys
 from pbverify.errors import InputError
 
 FRAME = pd.DataFrame({"id": [1, 2], "sick": ["n", "y"], "age": [3, 4]})
@@ -16,7 +17,7 @@ def select(request, read):
         return read(FRAME.to_csv(index=False), label=label, drop=drop)
 
     def from_frame(label=None, drop=()):
-        return frame_dataset(FRAME, None, label=label, positive=None, drop=column_keys(drop))
+        return build_dataset(as_table(FRAME), Selection(label, drop=column_keys(drop)))
 
     return from_file if request.param == "file" else from_frame
 
@@ -48,4 +49,4 @@ def test_bad_choice_of_columns(select, options, message):
 
 def test_an_integer_is_a_position_even_where_the_columns_are_numbered():
     frame = FRAME.set_axis([0, 1, 2], axis=1)
-    assert list(frame_dataset(frame, [0, 1], label=None, positive=None, drop=[2]).features) == ["0", "2"]
+    assert list(build_dataset(as_table(frame), Selection(drop=(1,))).features) == ["1"]

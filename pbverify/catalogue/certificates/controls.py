@@ -15,8 +15,8 @@ from pbverify.certification import methods
 def control_leaky_certificate(sample: pv.Sample, delta: float, rng: np.random.Generator) -> pv.Sides:
     r"""On fair-coin labels, a Gibbs bound is $1/2$ or more even if its prior was learnt on its own rows."""
     leaky = replace(
-        methods.catoni,
-        priors=lambda split, delta: methods.catoni.priors(replace(split, prior_rows=split.rows), delta),
+        methods.tuned_prior,
+        priors=lambda split, delta: methods.tuned_prior.priors(replace(split, prior_rows=split.rows), delta),
         prior_size=lambda rows: rows // 4,
         features=("linear",),
     )

@@ -24,7 +24,7 @@ def certificate_catoni(
     r"""For a fixed $C > 0$, with probability $1 - \delta$, every $Q$ has
     $R_d(Q) \le [1 - e^{-C R_s(Q) - (\mathrm{KL}(Q \| P) + \ln(1/\delta))/m}]/(1 - e^{-C})$.
 
-    This gives the method catoni its Gibbs bound. It is tried on each hypothesis of a finite class, and
+    This gives the method tuned_prior its Gibbs bound. It is tried on each hypothesis of a finite class, and
     on the posterior that attains the supremum in its proof.
     """
     excess = -np.log1p(source.centre * np.expm1(-slope)) - slope * sample.centre

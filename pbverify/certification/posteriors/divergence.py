@@ -104,10 +104,10 @@ def _elliptical(law: dist.Distribution, shape: tuple[int, ...]) -> Elliptical | 
             "gaussian", np.broadcast_to(law.loc, shape), np.diag(np.broadcast_to(law.variance, shape))
         )
     if isinstance(law, dist.MultivariateNormal | dist.LowRankMultivariateNormal):
-        return posterior("gaussian", np.asarray(law.loc), _covariance(law))
+        return posterior("gaussian", np.broadcast_to(law.loc, shape), _covariance(law))
     if isinstance(law, dist.MultivariateStudentT):
         root = np.asarray(law.scale_tril)
-        return posterior("student_t", np.asarray(law.loc), root @ root.T, shape=float(law.df))
+        return posterior("student_t", np.broadcast_to(law.loc, shape), root @ root.T, shape=float(law.df))
     return None
 
 

@@ -44,8 +44,8 @@ def build_target(column: RawColumn, selection: Selection, alternatives: Sequence
     names, positive = _class_names(column), selection.positive
     is_numeric = all(isinstance(value, float) for value in names)
     has_fractions = is_numeric and any(float(value) % 1 for value in names)
-    is_measurement = len(names) > _FEW_CLASSES and (
-        has_fractions or len(outcomes) < _MIN_ROWS_PER_CLASS * len(names)
+    is_measurement = 2 < len(names) == len(outcomes) or (
+        len(names) > _FEW_CLASSES and (has_fractions or len(outcomes) < _MIN_ROWS_PER_CLASS * len(names))
     )
     if selection.target == "quantity" or (
         selection.target == "either" and is_measurement and is_numeric and positive is None

@@ -6,7 +6,6 @@ from dataclasses import replace
 import jax
 import numpy as np
 import pytest
-from pbverify.certification.pipeline import Pipeline
 from scipy import optimize, special
 from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import LogisticRegression
@@ -19,11 +18,12 @@ from pbverify.certification.linear import features, fitting
 from pbverify.certification.linear.features import unit_rows
 from pbverify.certification.linear.pilot import fit_logistic
 from pbverify.certification.options import CertificateOptions
+from pbverify.certification.pipeline import Pipeline
 from pbverify.numerics.blas import one_blas_thread
 
 
 def test_the_posterior_is_as_good_as_a_general_optimisers(noisy):
-    pipeline = Pipeline(*load(*noisy()), METHODS["zero_prior"], CertificateOptions())
+    pipeline = Pipeline(load(*noisy()), METHODS["zero_prior"], CertificateOptions())
     rows = pipeline.split.rows
 
     def bound(parameters):
@@ -61,10 +61,10 @@ def test_new_data_methods_and_families_compile_nothing_new(noisy):
 
 def test_the_callers_precision_neither_changes_nor_matters(noisy):
     with jax.enable_x64(False):
-        single = pv.certify(*noisy())
+        single = pv.certify(*noisy(), method="tuned_prior")
         assert not jax.config.jax_enable_x64
     with jax.enable_x64(True):
-        assert pv.certify(*noisy()) == single
+        assert pv.certify(*noisy(), method="tuned_prior") == single
 
 
 def test_overlapping_fits_leave_the_callers_blas_threads_as_they_were():
@@ -102,8 +102,11 @@ def test_the_pilot_recovers_from_margins_of_minus_a_thousand(noisy):
     assert far == pytest.approx(near, abs=1e-3)
 
 
-def test_the_default_finds_a_curved_boundary(clinic):
-    chosen, linear = (pv.certify(clinic, drop="id", features=features) for features in (None, "linear"))
+def test_tuned_prior_finds_a_curved_boundary(clinic):
+    chosen, linear = (
+        pv.certify(clinic, drop="id", method="tuned_prior", features=features)
+        for features in (None, "linear")
+    )
     assert chosen.features == "rbf"
     assert chosen.classifier_bound < 0.2 < 0.3 < linear.classifier_bound
 
@@ -113,11 +116,11 @@ def test_polynomial_features_find_a_circle():
     assert pv.certify(X, np.hypot(*X.T) > 1.2, features="polynomial").gibbs_bound < 0.08
 
 
-def test_the_default_beats_germain_et_al_and_halves_equation_3_6_on_breast_cancer():
+def test_tuned_prior_beats_germain_et_al_and_halves_equation_3_6_on_breast_cancer():
     X, y = load_breast_cancer(return_X_y=True)
     subsets = [np.random.default_rng(seed).choice(569, 285, replace=False) for seed in range(4)]
     default, printed = (
         np.mean([pv.certify(X[rows], y[rows], method=method).gibbs_bound for rows in subsets])
-        for method in ("auto", "equation_3_6")
+        for method in ("tuned_prior", "equation_3_6")
     )
     assert default < min(0.147, printed / 2)

@@ -32,6 +32,12 @@ def test_classes_ignore_spelling_and_order(read, labels, classes):
     assert forward.classes == backward.classes == classes
 
 
+def test_more_classes_are_numbered_in_order_and_the_rarest_is_named(read):
+    data = read(table(x=range(5), y=["eel", "cat", "dog", "Dog", "eel"]))
+    assert (data.y.tolist(), data.classes) == ([2, 0, 1, 1, 2], ("cat", "dog", "eel"))
+    assert "1 of the rarest, 'cat'" in data.notes[2]
+
+
 def test_positive_picks_one_class(read):
     data = read(table(x=range(4), y=["cat", "dog", "eel", "Dog"]), positive="DOG")
     assert (data.y.tolist(), data.classes) == ([-1, 1, -1, 1], ("not dog", "dog"))
@@ -44,8 +50,8 @@ def test_positive_picks_one_class(read):
         ("aaAa", {}, "'y' has only one class, 'a'"),
         ("aaAa", {"positive": "a"}, "only one class"),
         ("abab", {"positive": "c"}, "no class 'c'.*'a', 'b'"),
-        ("abcd", {}, "4 values.*--positive"),
-        ("ababaq", {}, "Row 7, column 'y', has the rare value 'q'"),
+        ("abcd", {}, "4 values in 4 rows, too many for classes"),
+        ([n % 21 / 2 for n in range(99)], {}, "21 values in 99 rows.*give `loss=` and `loss_range=`"),
         (["a", "", "b", "?"], {}, r"Row 3 \(and 1 more row\), column 'y': the label is missing"),
         ([0, 1, "inf"], {"positive": 1}, "Row 4, column 'y': the label is infinite"),
     ],
@@ -56,7 +62,7 @@ def test_unusable_label(read, labels, options, message):
 
 
 def test_likely_label_is_suggested(read):
-    with pytest.raises(InputError, match=r"--label\. Columns with two values include 'sick'\."):
+    with pytest.raises(InputError, match=r"`label=`\. Columns with two values include 'sick'\."):
         read(table(sick="ynyn", age=[3, 4, 5, 6], size=[7, 8, 9, 1]))
 
 

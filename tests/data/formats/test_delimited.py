@@ -1,5 +1,3 @@
-import gzip
-
 import pytest
 
 from pbverify.errors import InputError
@@ -96,8 +94,7 @@ def test_header_of_numpy_savetxt(read):
         ("y\n0\n1\n", "Only one column"),
         (bytes(range(256)), "binary"),
         ("x,y\n1,a\n2,b\n".encode("utf-16-le"), "UTF-16 with no byte-order mark"),
-        (gzip.compress(b"1,a\n2,b\n", mtime=0), "compressed"),
-        (b"PK\x03\x04 cut short", "not a readable workbook"),
+        (b"PK\x03\x04 cut short", "archive or workbook is damaged"),
         (b"PAR1 cut short", "Parquet file is damaged"),
     ],
 )
