@@ -77,7 +77,7 @@ class Inputs:
     ) -> Certificate:
         """A certificate with all that is known before its method runs."""
         dataset, bound = self.dataset, fields.get("classifier_bound")
-        if bound is not None and options.loss.name == "zero_one" and dataset.classes:
+        if bound is not None and options.loss.name == "zero_one" and len(dataset.classes) > 1:
             baseline = 1 - np.bincount(dataset.codes).max() / len(dataset.y)
             which = "commoner" if len(dataset.classes) == 2 else "commonest"
             caution = f"The bound does not beat always answering the {which} class ({baseline:.1%} errors)"
@@ -230,7 +230,7 @@ def _judge_repeats(dataset: Dataset, declared: bool | None) -> tuple[bool, list[
         notes.append(f"{subjects:,} subjects: each is on one side of the split, and gives the bounds one row")
     if not (repeated := len(dataset.y) - len(counts)):
         return True, notes
-    opening = f"{counted(repeated, 'row')} the same as an earlier one"
+    opening = counted(repeated, "repeated row")
     if declared:
         return True, [*notes, f"{opening}, taken as independent draws"]
     if (

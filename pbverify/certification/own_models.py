@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,9 @@ from pbverify.data.messages import listed
 from pbverify.data.table import RawTable, is_named_by_position
 from pbverify.errors import InputError
 from pbverify.results.certificate import Certificate, ColumnEncoding, Model
+
+#: scikit-learn's messages may print a whole array.
+_MESSAGE_LENGTH = 300
 
 
 def require_model(model: Any, loss: BoundedLoss, *, fitted: bool) -> None:
@@ -79,7 +83,9 @@ def certify_estimator(
     except InputError:
         raise
     except (TypeError, ValueError) as error:
-        raise InputError(f"{type(estimator).__name__} failed on these rows: {error}") from error
+        raise InputError(
+            f"{type(estimator).__name__} failed on these rows: {shorten(str(error), _MESSAGE_LENGTH)}"
+        ) from error
 
 
 def certify_model(model: Any, inputs: Inputs, options: CertificateOptions) -> Certificate:
@@ -110,7 +116,7 @@ def certify_model(model: Any, inputs: Inputs, options: CertificateOptions) -> Ce
     except InputError:
         raise
     except (TypeError, ValueError) as error:
-        raise InputError(f"The model failed on these rows: {error}") from error
+        raise InputError(f"The model failed on these rows: {shorten(str(error), _MESSAGE_LENGTH)}") from error
 
 
 def without_leaks_used(inputs: Inputs, X: Any, names: Sequence[str], outcome: Callable[[Any], Any]) -> Inputs:

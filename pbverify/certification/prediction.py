@@ -31,7 +31,7 @@ def predict(certificate: Certificate, X: Any) -> np.ndarray:
         from pbverify.certification.own_models import answers_of, select  # scikit-learn is slow to import.
 
         if certificate.model.columns:
-            X = select(X, *_matched(certificate.model, X))
+            X = select(X, *_matched(certificate, certificate.model, X))
         return answers_of(certificate.estimator, X)
     if ensemble := model_of(certificate).ensemble:
         answers = decide(ensemble, _ensemble_scores(certificate, X))
@@ -86,18 +86,21 @@ def _ensemble_scores(certificate: Certificate, X: Any) -> np.ndarray:
     return ensemble_scores(model.ensemble, encoded, len(certificate.classes) or 1)
 
 
-def _matched(model: Model, X: Any) -> tuple[RawTable, list[int]]:
+def _matched(certificate: Certificate, model: Model, X: Any) -> tuple[RawTable, list[int]]:
     names = [column.name for column in model.columns]
     with naming_the_file(X):
         table = table_of(X, Expected(names, model.decimal))
-        return table, match_columns(names, model.layouts, table)
+        layouts = model.layouts
+        if certificate.data.left_out is None:
+            table, found = as_first_released(table, X), tuple(column.name for column in table.columns)
+            # Version 0.1.0 saved no layouts, so a file without a header is taken to have the certified file's.
+            layouts = (found,) if is_path(X) and certificate.data.path and set(names) < set(found) else ()
+        return table, match_columns(names, layouts, table)
 
 
 def _features(certificate: Certificate, X: Any) -> pd.DataFrame:
     model = model_of(certificate)
-    table, places = _matched(model, X)
-    if certificate.data.left_out is None:
-        table = as_first_released(table, X)
+    table, places = _matched(certificate, model, X)
     cells = [table.columns[place] for place in places]
     if model.decimal == "," and not is_path(X):
         cells = [_with_decimal_commas(column) for column in cells]

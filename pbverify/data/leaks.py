@@ -66,6 +66,10 @@ def _repeats_label(values: np.ndarray, dataset: Dataset, *, is_text: bool) -> bo
         if is_text or steps.min(initial=0) < 0 < steps.max(initial=0):
             return False
     codes, levels = pd.factorize(values)
+    if dataset.classes and 2 * len(levels) > len(
+        values
+    ):  # Values that never repeat match any labels that do not.
+        return False
     return any(
         1 < len(levels) == len(pd.unique(labels)) == len(pd.unique(labels * len(levels) + codes))
         for labels in (dataset.outcomes[known], dataset.codes[known])

@@ -94,6 +94,8 @@ class Member(Record):
     #: The encoded columns, or a kernel of this `width` at each of the ensemble's landmarks.
     basis: Literal["linear", "gaussian", "laplacian"] = "linear"
     width: float = 1.0
+    #: What each column is multiplied by, in the kernel's distances. Empty for 1.
+    stretch: Vector = ()
     #: A row for each score.
     coefficients: tuple[Vector, ...] = ()
     trees: tuple[Tree, ...] = ()

@@ -78,7 +78,7 @@ def test_the_rows_of_the_bound_do_not_shape_the_model(rows):
     bound = shuffled(rows, 0)[int(chosen.share * rows) :]
     X[bound], y[bound] = 100 * X[bound], ~y[bound]
     assert EnsemblePipeline(load(X, y), CertificateOptions())._fit(1) == (chosen, model)
-    assert chosen.share == (0.25 if rows == 400 else 0.5)
+    assert chosen.share == (1 / 3 if rows == 400 else 0.5)
 
 
 def test_trees_find_what_kernels_cannot_among_noise_columns():

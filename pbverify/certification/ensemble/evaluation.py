@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from pbverify.errors import InputError
-from pbverify.results.certificate import Ensemble, Member, Tree
+from pbverify.results.certificate import Ensemble, Member, Tree, Vector
 
 #: Rows at a time, so that a kernel matrix does not grow with the data.
 _BLOCK_ROWS = 4096
@@ -39,7 +39,7 @@ def member_scores(member: Member, encoded: np.ndarray, landmarks: np.ndarray) ->
         for start in range(0, len(encoded), _BLOCK_ROWS):
             basis = encoded[start : start + _BLOCK_ROWS]
             if member.basis != "linear":
-                basis = np.exp(distances(member.basis, basis, landmarks) / -member.width)
+                basis = np.exp(distances(member.basis, basis, landmarks, member.stretch) / -member.width)
             scores[start : start + _BLOCK_ROWS] += basis @ coefficients
     columns = np.ascontiguousarray(encoded.T) if member.trees else encoded.T
     for tree in member.trees:
@@ -49,8 +49,10 @@ def member_scores(member: Member, encoded: np.ndarray, landmarks: np.ndarray) ->
     return np.clip(scores, 0, 1) if member.link == "clip" else scores
 
 
-def distances(basis: str, rows: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+def distances(basis: str, rows: np.ndarray, landmarks: np.ndarray, stretch: Vector) -> np.ndarray:
     """The exponent of a kernel of width 1: squared Euclidean distances, or those along the axes."""
+    if stretch:
+        rows, landmarks = rows * stretch, landmarks * stretch
     if basis == "laplacian":
         return cdist(np.ascontiguousarray(rows), landmarks, "cityblock")
     # A matrix product is several times as fast as `cdist`, and standard scores are too small to cancel.

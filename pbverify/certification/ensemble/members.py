@@ -5,21 +5,22 @@ here can cost tightness only.
 """
 
 import math
-import warnings
 from typing import Any
 
 import numpy as np
 from scipy.linalg import solve_triangular
-from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+)
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
 from pbverify.certification.ensemble.evaluation import distances
-from pbverify.results.certificate import Member, Tree
+from pbverify.results.certificate import Member, Tree, Vector
 
-#: Each kernel's width, as a multiple of the mean distance between landmarks.
-KERNELS = (("gaussian", 2.0), ("gaussian", 0.4), ("laplacian", 1.0))
 _RIDGES = (10, 3, 1, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4)
 #: Added to the kernel matrix's diagonal, because repeated landmarks make it singular.
 _JITTER = 1e-6
@@ -34,17 +35,13 @@ _DECIMALS = 5
 def linear(X: np.ndarray, y: np.ndarray, folds: int, seed: int) -> Member:
     if y.dtype == float:
         return _member("linear", y, "identity", *_weights(Ridge().fit(X, y)))
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return _member("linear", y, "softmax", *_weights(LogisticRegression().fit(X, y)))
+    return _member("linear", y, "softmax", *_weights(LogisticRegression().fit(X, y)))
 
 
 def forest(X: np.ndarray, y: np.ndarray, folds: int, seed: int) -> Member:
     """Extremely randomised trees (Geurts et al. 2006), each with one vote."""
-    rows, width = X.shape
-    count = int(np.clip(rows // 8, 4, 25)) if folds > 1 else 40
-    # Trying more than some twenty columns at a node takes long and gains little.
-    tried = max(min(math.ceil(0.4 * width), 20), math.isqrt(width))
-    options = {"max_features": tried, "max_leaf_nodes": _MAX_FOREST_LEAVES // (count * folds)}
+    rows, count = len(y), _tree_count(len(y)) if folds > 1 else 40
+    options = {"max_features": _columns_tried(X), "max_leaf_nodes": _MAX_FOREST_LEAVES // (count * folds)}
     single, rng, trees = np.asfortranarray(X, dtype=np.float32), np.random.RandomState(seed), []
     for _ in range(count):
         grower = ExtraTreeRegressor if y.dtype == float else ExtraTreeClassifier
@@ -98,18 +95,27 @@ def constant(y: np.ndarray) -> Member:
     return _member("constant", y, "identity", np.array(shares))
 
 
+def kernels(X: np.ndarray, y: np.ndarray, seed: int) -> list[tuple[str, float, Vector]]:
+    """A wide kernel, a narrow one and a rough one; and one that favours the columns that trees find useful."""
+    grower = ExtraTreesRegressor if y.dtype == float else ExtraTreesClassifier
+    trees = grower(_tree_count(len(y)), max_features=_columns_tried(X), min_samples_leaf=3, random_state=seed)
+    stretch = tuple(np.sqrt(trees.fit(X, y).feature_importances_).round(_DECIMALS).tolist())
+    return [("gaussian", 2.0, ()), ("gaussian", 0.4, ()), ("laplacian", 1.0, ()), ("gaussian", 0.8, stretch)]
+
+
 def kernel_ridge(
-    X: np.ndarray, targets: np.ndarray, landmarks: np.ndarray, basis: Any, multiple: float
+    X: np.ndarray, targets: np.ndarray, landmarks: np.ndarray, basis: Any, multiple: float, stretch: Vector
 ) -> tuple[Member, np.ndarray]:
     """Least squares in the span of the landmarks, and each row's scores had it been left out.
 
-    The landmarks are the first rows. One eigendecomposition gives the left-out scores at every ridge.
+    The width is a `multiple` of the mean distance between landmarks, which are the first rows. One
+    eigendecomposition gives the left-out scores at every ridge.
     """
-    exponents = distances(basis, X, landmarks)
+    exponents = distances(basis, X, landmarks, stretch)
     width = multiple * exponents[: len(landmarks)].mean() or 1.0
     kernel = np.exp(exponents / -width)
     root = np.linalg.cholesky(
-        np.exp(distances(basis, landmarks, landmarks) / -width) + _JITTER * np.eye(len(landmarks))
+        np.exp(distances(basis, landmarks, landmarks, stretch) / -width) + _JITTER * np.eye(len(landmarks))
     )
     features = solve_triangular(root, kernel.T, lower=True, check_finite=False).T
     spectrum, axes = np.linalg.eigh(features.T @ features)
@@ -129,9 +135,19 @@ def kernel_ridge(
         intercept=intercept.tolist(),
         basis=basis,
         width=width,
+        stretch=stretch,
         coefficients=weights.T.round(2 * _DECIMALS).tolist(),
     )
     return member, left_out(ridge)
+
+
+def _tree_count(rows: int) -> int:
+    return int(np.clip(rows // 8, 4, 25))
+
+
+def _columns_tried(X: np.ndarray) -> int:
+    """Trying more than some twenty columns at a node takes long and gains little."""
+    return max(min(math.ceil(0.4 * X.shape[1]), 20), math.isqrt(X.shape[1]))
 
 
 def _outputs(y: np.ndarray) -> list[int]:

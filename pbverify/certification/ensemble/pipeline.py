@@ -22,8 +22,8 @@ from pbverify.results.certificate import Certificate, Model
 #: Up to this many rows, each half is fitted and bounded by the other, at δ/2. The two bounds are nearly
 #: independent, so the lower gains more than the union bound costs. With more, the gain is not worth the time.
 _ROWS_FOR_TWO_TRIES = 20_000
-#: A quarter of the rows is tried first if it has this many: a model that is already flawless needs no more.
-_LEAST_QUARTER = 100
+#: From this many rows, a third of them is tried first: a model that is already flawless needs no more.
+_ROWS_FOR_A_THIRD = 300
 #: Rows encoded at a time.
 _BLOCK_ROWS = 65_536
 
@@ -41,8 +41,8 @@ class EnsemblePipeline:
         self.units = inputs.units(options.seed)
         rows = len(self.units.rows)
         self.ends = (1, 2) if rows <= _ROWS_FOR_TWO_TRIES else (1,)
-        tries_quarter = self.dataset.classes and 4 * _LEAST_QUARTER <= rows <= _ROWS_FOR_TWO_TRIES
-        self.shares = (0.25, 0.5) if tries_quarter else (0.5,)
+        tries_third = self.dataset.classes and _ROWS_FOR_A_THIRD <= rows <= _ROWS_FOR_TWO_TRIES
+        self.shares = (1 / 3, 0.5) if tries_third else (0.5,)
 
     @one_blas_thread()
     def fit(self) -> Certificate:

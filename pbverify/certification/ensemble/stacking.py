@@ -1,6 +1,7 @@
 """Weigh the models by their scores on fitting rows that each has not seen (Breiman's stacked regressions, 1996)."""
 
 import platform
+import warnings
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -23,8 +24,8 @@ _FOLDS = 4
 #: With more rows than this, one fold is enough to weigh the models by, and the kernels are fitted on so many.
 _MANY_ROWS = 6000
 _MAX_LANDMARKS, _MAX_LANDMARK_CELLS = 600, 150_000
-#: Draws the weights together: it is worth about this many squared errors of the best model.
-_RIDGE, _LEAST_RIDGE = 20.0, 1e-6
+#: Draws the weights together: it is this many times the best model's squared error on a row.
+_RIDGE, _LEAST_RIDGE = 8.0, 1e-6
 #: A model with less weight than this changes few answers, and is not worth saving.
 _LEAST_WEIGHT = 0.02
 
@@ -55,12 +56,17 @@ def fit_ensemble(X: np.ndarray, y: np.ndarray, classes: int, seed: int) -> Stack
     targets, judged = targets[:_MANY_ROWS], np.count_nonzero(folds >= 0)
     landmarks = X[: min(_MAX_LANDMARKS, 1 + _MAX_LANDMARK_CELLS // X.shape[1])].round(4)
     # OpenMP's threads spin while they wait, which is ruinous on a busy machine.
-    with threadpool_limits(1, user_api="openmp"):
+    # scikit-learn warns of a fit that stops early, or of many classes in few rows. Neither affects the bound.
+    with (
+        threadpool_limits(1, user_api="openmp"),
+        warnings.catch_warnings(action="ignore", category=UserWarning),
+    ):
+        kernels = members.kernels(X[:_MANY_ROWS], y[:_MANY_ROWS], seed % 2**32)
         candidates = [
             _cross_validated(fit, X, y, folds, targets.shape[1], seed)
             for fit in (members.linear, members.forest, members.boosting)
         ]
-    for kernel in members.KERNELS:
+    for kernel in kernels:
         member, left_out = members.kernel_ridge(X[:_MANY_ROWS], targets, landmarks, *kernel)
         candidates.append(_Candidate([member], left_out[:judged]))
 
