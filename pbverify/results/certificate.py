@@ -174,7 +174,7 @@ class Certificate(Record):
     #: The classes' names, and their values as `predict` gives them. Of two, the negative class is first.
     classes: tuple[str, ...] = ()
     labels: tuple[JsonValue, ...] = ()
-    data: DataReference = DataReference()
+    data: DataReference = Field(default=DataReference(), repr=False)
     #: Plain text: how the file was read, and anything else that the user should know.
     notes: tuple[str, ...] = ()
     model: Model | None = Field(default=None, repr=False)
