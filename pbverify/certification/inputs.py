@@ -1,7 +1,7 @@
 """From a path, a DataFrame or X and y to a fair sample: without leaking columns, and with its repeats known."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,22 +12,19 @@ import pandas as pd
 from scipy import sparse
 
 from pbverify.certification.options import CertificateOptions
-from pbverify.certification.split import Units, shuffled
-from pbverify.data import Dataset, repeats
+from pbverify.certification.screening import KEPT, LEFT_OUT, find_units, judge_repeats, leak_notes
+from pbverify.certification.split import Units
+from pbverify.data import Dataset
 from pbverify.data.arrays import as_column, as_table, fingerprints
 from pbverify.data.columns.labels import answer_named
 from pbverify.data.dataset import build_dataset
 from pbverify.data.files import errors_naming, read_table
 from pbverify.data.formats.layout import Expected
 from pbverify.data.leaks import find_leaks
-from pbverify.data.messages import counted, listed
 from pbverify.data.selection import ColumnKey, Selection, column_keys, find_column
-from pbverify.data.table import RawTable
+from pbverify.data.table import RawColumn, RawTable
 from pbverify.errors import InputError
 from pbverify.results.certificate import Certificate, ColumnEncoding, DataReference, Model
-
-_LEFT_OUT = "Left out {}: {}. The option keep (--keep) overrides this"
-_KEPT = "Kept {}, although {}. The bounds hold only if it tells as much in new rows"
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,20 +43,7 @@ class Inputs:
     candidates: tuple[str, ...]
 
     def units(self, seed: int) -> Units:
-        rows, groups = np.arange(len(self.dataset.y)), self.dataset.groups
-        if groups is not None:
-            order = shuffled(len(rows), seed, b"one row of each subject")
-            rows = order[np.unique(groups[order], return_index=True)[1]]
-        if self.reference.independent:
-            return Units(rows, groups=groups)
-        keys = pd.factorize(_identities(self.dataset)[rows])[0]
-        kept = (
-            pd.Series(keys).groupby(keys).cumcount().to_numpy() % repeats.common_factor(np.bincount(keys))
-            == 0
-        )
-        if kept.sum() == keys.max() + 1:
-            return Units(rows[kept], groups=groups)
-        return Units(rows[kept], keys[kept], self.dataset.codes[rows[kept]], groups)
+        return find_units(self.dataset, seed, independent=self.reference.independent)
 
     def model(self, columns: tuple[ColumnEncoding, ...], **parts: Any) -> Model:
         names = () if self.table is None else tuple(column.name for column in self.table.columns)
@@ -91,7 +75,7 @@ class Inputs:
             classes=dataset.classes,
             labels=dataset.answers,
             data=self.reference,
-            notes=(*dataset.notes, *_leak_notes(self.leaks, _LEFT_OUT), *notes),
+            notes=(*dataset.notes, *leak_notes(self.leaks, LEFT_OUT), *notes),
             **fields,
         )
 
@@ -142,19 +126,16 @@ def load(
         dataset = replace(dataset, answers=tuple(map(answer_named, dataset.classes)))
 
     names, candidates = [column.name for column in cells.columns], tuple(dataset.features)
-    named = [column.cells.name for column in (labels, groups) if column is not None]
-    leaks = (
-        dict(find_leaks(dataset, label_is_named=labels is not None and named[0] is not None)) if table else {}
-    )
-    if groups is not None and named[-1] is not None and groups.name in candidates:
+    leaks = dict(find_leaks(dataset, label_is_named=_has_own_name(labels))) if table else {}
+    if groups and _has_own_name(groups) and groups.name in candidates:
         leaks[groups.name] = "names the subjects"
-    kept: Collection[str] = {names[find_column(names, key)] for key in selection.keep}
+    kept = {names[find_column(names, key)] for key in selection.keep}
     if saved is not None:
-        kept = [name for place, name in enumerate(candidates, 1) if place not in (saved.left_out or ())]
+        kept = {name for place, name in enumerate(candidates, 1) if place not in (saved.left_out or ())}
         leaks = {name: "was left out before" for name in candidates if name not in kept} | leaks
     left_out = {name: reason for name, reason in leaks.items() if name not in kept}
     dataset = replace(dataset, features=dataset.features.drop(columns=list(left_out)))
-    independent, remarks = _judge_repeats(dataset, independent)
+    independent, remarks = judge_repeats(dataset, independent)
     reference = DataReference(
         path=str(Path(X).expanduser().absolute()) if is_path(X) else None,
         label=selection.label,
@@ -166,7 +147,7 @@ def load(
         independent=independent,
         digest=dataset.digest,
     )
-    remarks += _leak_notes({name: reason for name, reason in leaks.items() if name in kept}, _KEPT)
+    remarks += leak_notes({name: reason for name, reason in leaks.items() if name in kept}, KEPT)
     dataset = replace(dataset, notes=(*dataset.notes, *remarks))
     return Inputs(dataset, reference, left_out, X, y, table, candidates)
 
@@ -207,38 +188,9 @@ def _table_if_any(X: Any) -> RawTable | None:
         return None
 
 
+def _has_own_name(column: RawColumn | None) -> bool:
+    return column is not None and column.cells.name is not None
+
+
 def _one_column(y: Any) -> Any:
     return fingerprints(y) if sparse.issparse(y) or np.shape(y)[1:] not in ((), (1,)) else y
-
-
-def _leak_notes(leaks: Mapping[str, str], template: str) -> Iterator[str]:
-    for reason in dict.fromkeys(leaks.values()):
-        names = [name for name in leaks if leaks[name] == reason]
-        yield template.format(listed(names), f"{'it' if len(names) == 1 else 'each'} {reason}")
-
-
-def _identities(dataset: Dataset) -> np.ndarray:
-    return repeats.row_keys(pd.concat([repeats.contents(dataset), pd.Series(dataset.outcomes)], axis=1))
-
-
-def _judge_repeats(dataset: Dataset, declared: bool | None) -> tuple[bool, list[str]]:
-    """Whether to take the rows as independent draws, and notes on their repeats and subjects."""
-    notes, counts = [], np.bincount(pd.factorize(_identities(dataset))[0])
-    if dataset.groups is not None:
-        if (subjects := int(dataset.groups.max()) + 1) < 2:
-            raise InputError("All rows belong to one group. At least two are needed.")
-        notes.append(f"{subjects:,} subjects: each is on one side of the split, and gives the bounds one row")
-    if not (repeated := len(dataset.y) - len(counts)):
-        return True, notes
-    opening = counted(repeated, "repeated row")
-    if declared:
-        return True, [*notes, f"{opening}, taken as independent draws"]
-    if (
-        declared is None
-        and repeats.common_factor(counts) == 1
-        and repeats.are_natural(repeats.contents(dataset))
-    ):
-        remedy = "If some are copies, set independent to False (--no-independent)"
-        return True, [*notes, f"{opening}, as is natural with so few values. {remedy}"]
-    remedy = "If each is a draw of its own, the option independent (--independent) may lower them"
-    return False, [*notes, f"{opening}: the bounds allow for copies. {remedy}"]

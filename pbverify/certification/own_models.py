@@ -1,6 +1,7 @@
 """Certificates for a model of the user's, which reads the rows as the user gave them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from textwrap import shorten
@@ -69,23 +70,15 @@ def certify_estimator(
     has_gaps_or_words = inputs.table is not None and (
         features.isna().to_numpy().any() or not all(dtype.kind in "biuf" for dtype in _dtypes(X))
     )
-    try:
+    with _failures_of(type(estimator).__name__):
         try:
             return attempt(estimator if fitted else _seeded_clone(estimator, options.seed))
         except (TypeError, ValueError) as error:
             if isinstance(error, InputError) or fitted or not has_gaps_or_words:
                 raise
-        notes.append(
-            "The estimator does not take these columns as they are, so it was given the default's encoding"
-        )
+        notes.append("The estimator does not take these columns as they are, and got the default's encoding")
         encoder = FunctionTransformer(partial(_encoded, model))
         return attempt(make_pipeline(encoder, _seeded_clone(estimator, options.seed)))
-    except InputError:
-        raise
-    except (TypeError, ValueError) as error:
-        raise InputError(
-            f"{type(estimator).__name__} failed on these rows: {shorten(str(error), _MESSAGE_LENGTH)}"
-        ) from error
 
 
 def certify_model(model: Any, inputs: Inputs, options: CertificateOptions) -> Certificate:
@@ -103,20 +96,26 @@ def certify_model(model: Any, inputs: Inputs, options: CertificateOptions) -> Ce
     description = (
         f"{getattr(model, '__name__', type(model).__name__)}, as it was given, bounded on all the rows."
     )
-    try:
+    with _failures_of("The model"):
         # A function's only column may be its answers, or an index into them.
         is_lookup = len(names) == 1 and not hasattr(model, "n_features_in_")
         inputs = without_leaks_used(inputs, X, () if is_lookup else names, partial(answers_of, model))
         fields = {"method": "fitted", "description": description, "model": inputs.model(columns)}
         return _certificate(model, X, inputs, options, partition, **fields)
-    except NotFittedError as error:
-        raise InputError(
-            "The model is not fitted. Fit it on other rows, or give it to `certify` as `estimator=`."
-        ) from error
+
+
+@contextmanager
+def _failures_of(name: str) -> Iterator[None]:
+    try:
+        yield
     except InputError:
         raise
+    except NotFittedError as error:
+        raise InputError(
+            f"{name} is not fitted. Fit it on other rows, or give it to `certify` as `estimator=`."
+        ) from error
     except (TypeError, ValueError) as error:
-        raise InputError(f"The model failed on these rows: {shorten(str(error), _MESSAGE_LENGTH)}") from error
+        raise InputError(f"{name} failed on these rows: {shorten(str(error), _MESSAGE_LENGTH)}") from error
 
 
 def without_leaks_used(inputs: Inputs, X: Any, names: Sequence[str], outcome: Callable[[Any], Any]) -> Inputs:
@@ -152,13 +151,9 @@ def select(X: Any, table: RawTable, places: list[int]) -> Any:
         return frame.to_numpy() if all(map(is_named_by_position, frame)) else frame.reset_index(drop=True)
     if isinstance(X, pd.DataFrame):
         return X.iloc[:, places]
-    X = (
-        X.tocsr()
-        if sparse.issparse(X)
-        else pd.DataFrame(X).to_numpy()
-        if isinstance(X, list)
-        else np.asarray(X)
-    )
+    if isinstance(X, list):  # NumPy alone would turn the numbers beside a word into words.
+        X = pd.DataFrame(X).to_numpy()
+    X = X.tocsr() if sparse.issparse(X) else np.asarray(X)
     return X if places == list(range(X.shape[1])) else X[:, places]
 
 

@@ -62,7 +62,7 @@ def test_a_bound_on_the_fitting_rows_fails_most_trials(monkeypatch, name):
 
 
 @pytest.mark.parametrize(
-    ("guard", "blind"), [("find_leaks", lambda *_, **__: ()), ("_judge_repeats", lambda *_: (True, []))]
+    ("guard", "blind"), [("find_leaks", lambda *_, **__: ()), ("judge_repeats", lambda *_: (True, []))]
 )
 def test_fair_coins_are_certified_without_either_guard(monkeypatch, guard, blind):
     monkeypatch.setattr(inputs, guard, blind)
