@@ -37,11 +37,29 @@ def evidence(result: Result) -> Text:
     return joined([slack, resolution, asymptotic or _amount_tried(result)]) or result.reason
 
 
+def arithmetic(case: Case) -> str:
+    """What rules out rounding."""
+    if case.confirmed:
+        return "Confirmed in ball arithmetic."
+    if case.verdict != "refuted":
+        return ""
+    if isinstance(case, BoundCase) and case.reviewed:
+        return f"Ball arithmetic agrees on the {count(case.reviewed, 'sample')} that it had time for."
+    return "Not confirmed in ball arithmetic: it rests in part on double precision."
+
+
 def case_facts(case: Case) -> Facts:
     """A case in full, to be checked by hand."""
     point = [(name, argument(value)) for name, value in case.point.items()]
-    tolerance = number(case.tolerance, 2) if isinstance(case, PointCase) else ""
-    return Facts([*point, ("Outcome", describe_outcome(case)), ("Rounding tolerance", tolerance)])
+    tolerance = number(case.tolerance, 2) if isinstance(case, PointCase) and case.tolerance else ""
+    return Facts(
+        [
+            *point,
+            ("Outcome", describe_outcome(case)),
+            ("Tolerance", tolerance),
+            ("Arithmetic", arithmetic(case)),
+        ]
+    )
 
 
 def possible_tightening(result: Result) -> Text:
@@ -61,10 +79,15 @@ def set_aside(result: Result) -> Text:
     """What was counted but did not change the verdict."""
     tallies = (
         (len(result.undecided), "case", "too close to decide"),
-        (result.nans, "point", "that gave NaN or raised"),
-        (result.rounding_gaps, "gap", "put down to rounding"),
+        (result.nans, "point", "where it is undefined (NaN, or an exception)"),
+        (result.rounding_gaps, "gap", "that ball arithmetic put down to rounding"),
     )
-    return joined((f"{count(n, noun)} {why}" for n, noun, why in tallies if n), "; ")
+    admitted = (
+        []
+        if result.admitted is None
+        else [f"`given` admits {number(100 * result.admitted, 2)}% of ordinary points"]
+    )
+    return joined([*(f"{count(n, noun)} {why}" for n, noun, why in tallies if n), *admitted], "; ")
 
 
 def proof_summary(result: Result) -> Text:

@@ -79,9 +79,6 @@ class Posteriors(SizedSpace):
     def restrict(self, value: Any, kept: np.ndarray) -> Any:
         return _moved(value, value.loc[kept], self.scatters.restrict(value.scatter, kept))
 
-    def condition_number(self, value: Any) -> float:
-        return super().condition_number(value.scatter)
-
     def strategy(self, point: Point) -> Any:
         st = hypothesis_strategies()
         families = st.sampled_from(self.families_at(point))
@@ -95,7 +92,8 @@ class Posteriors(SizedSpace):
 
     def load(self, written: Any) -> Any:
         if not isinstance(written, dict):
-            return _moved(written, written.loc, written.scatter)
+            given = theory.posteriors.as_posterior(written, "it")
+            return _moved(given, given.loc, given.scatter)
         own = {family.name: family for family in self.families if not isinstance(family, str)}
         family: Any = own.get(written["family"], written["family"])
         return theory.posteriors.posterior(family, written["loc"], written["scatter"], written.get("shape"))

@@ -9,6 +9,7 @@ import numpy as np
 
 from pbverify.errors import InputError
 from pbverify.numerics.arrays import Floats
+from pbverify.numerics.definitions import accurate_to
 from pbverify.theory import samplers
 from pbverify.theory.families import Family, standard_law
 from pbverify.theory.posteriors import Posterior, parts
@@ -18,6 +19,7 @@ _NORMALS_PER_BLOCK = 2**14
 _CANDIDATES_PER_BLOCK = 2**12
 
 
+@accurate_to(None)
 def draw(rng: np.random.Generator, q: Posterior, count: int) -> Floats:
     """Return `count` independent draws from a posterior or a mixture, as an array (count, n)."""
     weights, components = zip(*parts(q), strict=True)
@@ -28,7 +30,7 @@ def draw(rng: np.random.Generator, q: Posterior, count: int) -> Floats:
         w += only.loc
         return w
     choices = rng.choice(len(weights), size=_checked_count(count), p=np.divide(weights, sum(weights)))
-    w = np.empty((count, *q.event_shape))
+    w = np.empty((count, *components[0].event_shape))
     for index, component in enumerate(components):
         chosen = np.flatnonzero(choices == index)
         w[chosen] = draw(rng, component, len(chosen))

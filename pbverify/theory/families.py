@@ -14,7 +14,8 @@ from jax.tree_util import Partial
 from numpy.typing import ArrayLike
 
 from pbverify.errors import InputError
-from pbverify.numerics.arrays import special
+from pbverify.numerics.arrays import namespace, special
+from pbverify.numerics.special import digamma_gap, log_gamma_ratio
 from pbverify.theory import marginals, samplers, scale_mixtures
 from pbverify.theory.radius import Radius, log_sphere_area
 
@@ -47,7 +48,7 @@ class Family:
     proposal: Callable[[int, Any], samplers.Proposal] | None
     is_scale_mixture: bool = False
     marginal: Callable[[Any], marginals.Marginal] | None = None
-    entropy: Callable[[int, Any], float] | None = None
+    entropy: Callable[[int, Any], Any] | None = None
     has_mean: Callable[[int, Any], Any] = lambda n, shape: True
     default_shape: float | None = None
 
@@ -57,12 +58,19 @@ class Family:
             scalars = scalars / xp.sqrt(xp.einsum("...i,...i->...", normals, normals))
         return normals * scalars[..., None]
 
-    def checked_shape(self, shape: Any) -> float | None:
-        """Return the shape as a float, or the default if it is None."""
+    def log_generator(self, xp: ModuleType, n: int, u: Any, shape: Any) -> Any:
+        """`log_density`, for which a u that overflows, or a power of it, is a density of 0."""
+        with np.errstate(all="ignore"):
+            return xp.where(u == np.inf, -np.inf, self.log_density(xp, n, u, shape))[()]
+
+    def checked_shape(self, shape: Any) -> Any:
+        """Return the shape as a float, or the default if it is None. One that JAX is tracing is left alone."""
         if shape is None:
             return self.default_shape
         if self.default_shape is None:
             raise InputError(f"The family {self.name} takes no shape; leave it out.")
+        if (xp := namespace(shape)) is not np:
+            return xp.asarray(shape, dtype=float)
         try:
             if 0 < float(shape) < math.inf:
                 return float(shape)
@@ -87,17 +95,17 @@ def _gamma_power(concentration: Any, factor: Any, power: Any) -> samplers.Propos
 
 
 def _student_log_density(xp: ModuleType, n: int, u: Any, nu: Any) -> Any:
-    log_mass = log_sphere_area(n) - math.log(2) + n / 2 * xp.log(nu) + special(xp).betaln(nu / 2, n / 2)
-    return -(nu + n) / 2 * xp.log1p(u / nu) - log_mass
+    log_mode = log_gamma_ratio(namespace(nu), nu / 2, n / 2) - n / 2 * math.log(2 * math.pi)
+    return log_mode - (nu + n) / 2 * xp.log1p(u / nu)
 
 
 def _student_variance(xp: ModuleType, n: int, nu: Any) -> Any:
     return xp.where(nu > 2, nu / xp.where(nu > 2, nu - 2, 1), xp.inf)
 
 
-def _student_entropy(n: int, nu: float) -> float:
-    gap = scipy.special.digamma((nu + n) / 2) - scipy.special.digamma(nu / 2)
-    return (nu + n) / 2 * gap - _student_log_density(np, n, 0.0, nu)
+def _student_entropy(n: int, nu: Any) -> Any:
+    xp = namespace(nu)
+    return (nu + n) / 2 * digamma_gap(xp, nu / 2, n / 2) - _student_log_density(xp, n, 0.0, nu)
 
 
 def _laplace_log_density(xp: ModuleType, n: int, u: Any, shape: None) -> Any:
@@ -216,9 +224,7 @@ def standard_law(family: str | Family, n: int, shape: float | None) -> tuple[Fam
 def log_generator(family: str | Family, n: int, u: ArrayLike, shape: float | None = None) -> Any:
     """Return ln g(u), for the generator g normalised so that g(‖e‖²) is a density on Rⁿ."""
     family, n, shape = standard_law(family, n, shape)
-    u = np.asarray(u, dtype=float)
-    with np.errstate(all="ignore"):  # a power of u that overflows is a density of 0
-        return np.where(u == np.inf, -np.inf, family.log_density(np, n, u, shape))[()]
+    return family.log_generator(np, n, np.asarray(u, dtype=float), shape)
 
 
 @lru_cache(maxsize=256)
