@@ -1,24 +1,29 @@
 """Bounds from the losses of a fixed model on rows that it has not seen."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from pbverify.bounds.binary_kl import kl_inverse_upper
+from pbverify.bounds.means import betting, binomial, chernoff
 from pbverify.certification.inputs import Inputs
 from pbverify.certification.ledger import ledger
 from pbverify.certification.losses import ZERO_ONE
 from pbverify.certification.options import CertificateOptions
 from pbverify.certification.split import Partition
 from pbverify.errors import InputError
-from pbverify.numerics.binomial import upper_limit
 from pbverify.results.certificate import Certificate
 
 #: From the positions of rows, their labels and the model's answers.
 Answers = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
+_BINOMIAL, _CHERNOFF, _BETTING = "held-out binomial", "held-out Chernoff", "held-out betting"
+#: From the losses in [0, 1] and δ. A quantity's losses are mostly far inside their range, which betting exploits.
+_LIMITS: dict[str, Callable[[np.ndarray, float], Any]] = {
+    _BINOMIAL: lambda losses, delta: binomial(np.count_nonzero(losses), len(losses), delta),
+    _CHERNOFF: lambda losses, delta: chernoff(losses.mean(), len(losses), delta),
+    _BETTING: betting,
+}
 _BY_CLASS = "each class"
 
 
@@ -36,7 +41,7 @@ def held_out_certificate(
     dataset, loss, samples = inputs.dataset, options.loss, partition.samples
     if options.per_class and not dataset.classes:
         raise InputError(f"`per_class=` needs classes, but the label {dataset.label!r} is a quantity.")
-    inequality = "held-out binomial" if loss == ZERO_ONE else "held-out Chernoff–Hoeffding"
+    inequality = _BINOMIAL if loss == ZERO_ONE else _CHERNOFF if dataset.classes else _BETTING
     shares = {inequality: 1 / 2, _BY_CLASS: 1 / 2} if options.per_class else {inequality: 1.0}
     charges = ledger(options.delta, shares, {inequality: tries, _BY_CLASS: tries * len(dataset.classes)})
     levels = {charge.purpose: charge.delta / charge.statements for charge in charges}
@@ -45,12 +50,12 @@ def held_out_certificate(
     losses[rows] = loss.on_unit_scale(loss.function(*answer(rows)), rows.shape)
 
     def limit(sample: np.ndarray, purpose: str) -> float:
-        m, total = len(sample), math.fsum(losses[sample])
-        if loss == ZERO_ONE or not m:
-            return upper_limit(round(total), m, levels[purpose])
-        return float(kl_inverse_upper(total / m, -math.log(levels[purpose]) / m))
+        return float(_LIMITS[inequality](losses[sample], levels[purpose])) if len(sample) else 1.0
 
-    worst, codes = max(samples, key=lambda sample: limit(sample, inequality)), dataset.codes
+    bound, worst = max(
+        ((limit(sample, inequality), sample) for sample in samples), key=lambda entry: entry[0]
+    )
+    codes = dataset.codes
     class_bounds = {
         name: max(limit(sample[codes[sample] == code], _BY_CLASS) for sample in samples)
         for code, name in enumerate(dataset.classes if options.per_class else ())
@@ -58,7 +63,7 @@ def held_out_certificate(
     return inputs.certificate(
         options,
         notes,
-        classifier_bound=loss.in_own_units(limit(worst, inequality)),
+        classifier_bound=loss.in_own_units(bound),
         class_bounds=class_bounds,
         classifier_inequality=inequality,
         prior_rows=len(partition.fitting),

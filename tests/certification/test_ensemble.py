@@ -98,12 +98,13 @@ def test_many_rows_take_the_one_fold_route(noisy, monkeypatch):
     assert pv.certify(*noisy(rows=300)).classifier_bound < 0.2
 
 
-def test_a_quantity_gets_the_kl_bound_of_its_mean_loss():
+def test_a_quantity_gets_the_betting_bound_of_predicts_losses():
     X, y = load_diabetes(return_X_y=True)
     certificate = saved(pv.certify(X, y, loss="absolute", loss_range=(0, 330)))
-    observed = np.abs(pv.predict(certificate, X) - y)[held_out(certificate, 442)].mean()
-    assert 221 * pv.binary_kl(observed / 330, certificate.classifier_bound / 330) == pytest.approx(np.log(40))
-    assert observed < 48 < certificate.classifier_bound
+    losses = np.abs(pv.predict(certificate, X) - y)[held_out(certificate, 442)]
+    assert certificate.classifier_bound == pytest.approx(330 * pv.bounds.betting(losses / 330, 0.025))
+    assert losses.mean() < 48 < certificate.classifier_bound < 60
+    assert pv.recheck(certificate, (X, y)) == certificate
 
 
 def test_a_loss_of_the_users_steers_the_answers_and_is_needed_to_recheck(noisy):

@@ -9,8 +9,8 @@ import jax
 import numpy as np
 from scipy import sparse
 
-from pbverify.bounds.binary_kl import kl_inverse_upper
-from pbverify.bounds.pac_bayes import langford_seeger_budget
+from pbverify.bounds.gibbs_risks import maurer
+from pbverify.bounds.means import monte_carlo
 from pbverify.certification.inputs import load
 from pbverify.certification.ledger import ledger
 from pbverify.certification.losses import find_loss
@@ -102,10 +102,9 @@ def certify_posterior(
         if trimmed >= 1:
             return 1.0
         # Maurer's bound, on q without the part that was trimmed. That part may have any loss.
-        empirical = kl_inverse_upper(risk, -math.log(delta * _MONTE_CARLO_SHARE) / draws) / (1 - trimmed)
+        empirical = min(monte_carlo(risk, draws, delta * _MONTE_CARLO_SHARE) / (1 - trimmed), 1.0)
         divergence = math.fsum(terms.values()) - math.log1p(-trimmed)
-        budget = langford_seeger_budget(divergence, m, math.log(delta * shares["PAC-Bayes"]))
-        return min(float(kl_inverse_upper(min(empirical, 1.0), budget)) + trimmed, 1.0)
+        return min(float(maurer(empirical, divergence, m, delta * shares["PAC-Bayes"])) + trimmed, 1.0)
 
     risk, m = max(risks, key=lambda entry: bound(*entry))
     notes = [
