@@ -1,9 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import pbverify as pv
 from pbverify.certification import METHODS
-from pbverify.results.certificate import Certificate, Charge
+from pbverify.results.certificate import Certificate, Charge, DataReference
 
 
 def with_model(certificate, **changes):
@@ -78,3 +79,18 @@ def test_a_choice_off_its_grid_is_refused(noisy, choices):
 def test_a_damaged_posterior_is_refused(noisy, changes, message):
     with pytest.raises(pv.InputError, match=message):
         pv.recheck(with_model(pv.certify(*noisy(), method="zero_prior"), **changes), noisy())
+
+
+def test_a_certificate_of_the_first_release_keeps_its_quotes_and_its_counter(noisy):
+    X, y = noisy()
+    table = pd.DataFrame(
+        {"Unnamed: 0": range(84), "side": np.where(X[:, 0] > 0, "'left'", "'right'"), "y": y}
+    )
+    # Quoted twice over and kept, these are read today as that release read the table.
+    today = pv.certify(table.assign(side="''" + table.side + "''"), keep=1, method="tuned_prior")
+    then = today.model_copy(
+        update={"method": "auto", "labels": (), "data": DataReference(digest=today.data.digest)}
+    )
+    assert then.model.columns[1].levels[0] in ("'left'", "'right'")
+    assert pv.recheck(then, table).classifier_bound == today.classifier_bound
+    assert np.mean(pv.predict(then, table) == y) > 0.8

@@ -1,6 +1,8 @@
+import gzip
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import pbverify as pv
@@ -153,3 +155,20 @@ def test_a_study_replaces_its_own_files_and_no_others(pbverify):
     outcome = pbverify("study --seeds 4")
     assert (outcome.status, text.read_text()) == (2, "My notes")
     assert "isotropic" not in outcome.err
+
+
+def test_certify_takes_groups_more_classes_and_losses_and_replays_them(pbverify):
+    x = np.random.default_rng(0).normal(size=90).round(3)
+    rows = "".join(
+        f"{n // 2},{value},{'abc'[int(value > 0) + int(value > 0.6)]}\n" for n, value in enumerate(x)
+    )
+    Path("visits.csv.gz").write_bytes(gzip.compress(f"who,x,kind\n{rows}".encode()))
+    assert "--positive" in pbverify("certify visits.csv.gz --compare").err
+    assert "within class c" in pbverify("certify visits.csv.gz --group who --per-class").out
+    assert pbverify(f"replay {SAVED}").status == 0
+
+    quantity = "certify visits.csv.gz --label x --loss capped_squared"
+    assert "--loss-range" in pbverify(quantity).err
+    assert "capped_squared, from 0 to 2" in pbverify(f"{quantity} --loss-range 0,2").out
+    assert pbverify(f"replay {SAVED} --out again").status == 0
+    assert "1 of 1 certificate confirmed" in Path("again/index.html").read_text(encoding="utf-8")
