@@ -6,12 +6,11 @@ import numpy as np
 
 import pbverify as pv
 from pbverify.catalogue.certificates.pipelines import risk_over_bounds
-from pbverify.catalogue.certificates.trials import COST, DELTA, FAIR_COINS, each_trial
+from pbverify.catalogue.certificates.trials import FAIR_COINS, coverage, each_trial
 from pbverify.certification import methods
 
 
-@pv.costly(COST)
-@pv.bound(source=FAIR_COINS, m=42, delta=DELTA, expect="refuted")
+@coverage(FAIR_COINS, m=42, expect="refuted")
 def control_leaky_certificate(sample: pv.Sample, delta: float, rng: np.random.Generator) -> pv.Sides:
     r"""On fair-coin labels, a Gibbs bound is $1/2$ or more even if its prior was learnt on its own rows."""
     leaky = replace(

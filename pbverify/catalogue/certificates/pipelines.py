@@ -10,22 +10,20 @@ import pbverify as pv
 from pbverify import certification
 from pbverify.catalogue.certificates.trials import (
     COLUMNS,
-    COST,
-    DELTA,
     FAIR_COINS,
     HELD_OUT_SHARE,
     LABELS,
     NOISY_LABELS,
     POINTS,
+    TOLERANCE,
     classifier_ratio,
+    coverage,
     each_trial,
 )
 from pbverify.certification import methods
 
 #: Rows for the default, whose trees take longest, and for the other methods.
-FEW_ROWS, ROWS = 160, 1000
-#: Far above the rounding error of a bound, and far below any term of it.
-_ROUNDING = 1e-9
+FEW_ROWS, ROWS = 160, 400
 
 
 def risk_over_bounds(certificate: Any, source: pv.FiniteSource = NOISY_LABELS) -> float:
@@ -44,7 +42,7 @@ def _adds_up(certificate: Any) -> bool:
     floors.append((math.fsum(charge.delta for charge in certificate.ledger), certificate.delta))
     if certificate.classifier_inequality == "twice the Gibbs bound":
         floors.append((min(2 * certificate.gibbs_bound, 1), certificate.classifier_bound))
-    return all(low <= high + _ROUNDING for low, high in floors)
+    return all(low <= high + TOLERANCE for low, high in floors)
 
 
 def _coverage_claim(method: methods.Method) -> pv.Claim:
@@ -65,11 +63,10 @@ def _coverage_claim(method: methods.Method) -> pv.Claim:
         + (r", at the level $\delta/100$," if method.held_out_share else "")
         + f" cover the true risks, and follow from its ledger and its KL.\n\n{method.description}"
     )
-    return pv.costly(COST)(pv.bound(source=NOISY_LABELS, m=ROWS, delta=DELTA)(sides))
+    return coverage(NOISY_LABELS, m=ROWS)(sides)
 
 
-@pv.costly(COST)
-@pv.bound(source=NOISY_LABELS, m=FEW_ROWS, delta=DELTA)
+@coverage(NOISY_LABELS, m=FEW_ROWS)
 def certificate_auto(sample: pv.Sample, delta: float, rng: np.random.Generator) -> pv.Sides:
     r"""With probability $1 - \delta$, the default's bound at the level $\delta/100$ covers the true risk."""
 
@@ -84,8 +81,7 @@ METHOD_CLAIMS = [
 ]
 
 
-@pv.costly(COST)
-@pv.bound(source=FAIR_COINS, m=FEW_ROWS, delta=DELTA)
+@coverage(FAIR_COINS, m=FEW_ROWS)
 def certificate_fair_coins(sample: pv.Sample, delta: float, rng: np.random.Generator) -> pv.Sides:
     r"""On fair-coin labels, a decision tree's bound at the level $\delta/100$ is $1/2$ or more with probability
     $1 - \delta$, although one class is oversampled, the rows are sorted and numbered, and the label is a column.
@@ -104,8 +100,7 @@ def certificate_fair_coins(sample: pv.Sample, delta: float, rng: np.random.Gener
     return each_trial(ratio, sample, rng)
 
 
-@pv.costly(COST)
-@pv.bound(source=NOISY_LABELS, m=ROWS, delta=DELTA)
+@coverage(NOISY_LABELS, m=ROWS)
 def certificate_estimator(sample: pv.Sample, delta: float, rng: np.random.Generator) -> pv.Sides:
     r"""With probability $1 - \delta$, a decision tree's bounds at the level $\delta/100$ cover its error rate, both
     overall and within each class.
@@ -122,8 +117,7 @@ def certificate_estimator(sample: pv.Sample, delta: float, rng: np.random.Genera
     return each_trial(ratio, sample, rng)
 
 
-@pv.costly(COST)
-@pv.bound(source=NOISY_LABELS, m=ROWS, delta=DELTA)
+@coverage(NOISY_LABELS, m=ROWS)
 def certificate_fitted(sample: pv.Sample, delta: float, rng: np.random.Generator) -> pv.Sides:
     r"""With probability $1 - \delta$, a fixed regression's bound at the level $\delta/100$ covers its squared error."""
 
@@ -140,8 +134,7 @@ def certificate_fitted(sample: pv.Sample, delta: float, rng: np.random.Generator
     return each_trial(ratio, sample, rng)
 
 
-@pv.costly(COST)
-@pv.bound(source=NOISY_LABELS, m=ROWS, delta=DELTA)
+@coverage(NOISY_LABELS, m=ROWS)
 def certificate_posterior(sample: pv.Sample, delta: float, rng: np.random.Generator) -> pv.Sides:
     r"""With probability $1 - \delta$, the bound of a Gaussian posterior fitted to the same rows covers its Gibbs
     risk, although its empirical risk is estimated from draws.

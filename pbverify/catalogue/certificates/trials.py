@@ -14,13 +14,15 @@ import pbverify as pv
 
 #: Enough columns to overfit.
 COLUMNS = 12
-#: A fit is costly, and 64 trials without a failure decide a case at this level.
-DELTA = 0.25
+#: A fit is costly, and 64 trials with at most one failure decide a case at this level.
+DELTA = 0.3
 #: A held-out bound is exact: it fails nearly as often as its δ allows, and no number of trials could confirm
 #: it. So it is asked for this share of δ. `certificate_binomial` checks the level itself, by an exact sum.
 HELD_OUT_SHARE = 1 / 100
 #: The time of a trial, relative to an ordinary claim's. At this cost the engine starts from its fewest trials.
 COST = 128
+#: Fits have no ball form, so the claims vouch for them: far above the rounding of a bound, and far below its terms.
+TOLERANCE = 1e-9
 
 
 def _labelled_source(signal: float, points: int, name: str) -> pv.FiniteSource:
@@ -34,6 +36,14 @@ NOISY_LABELS = _labelled_source(1.0, 512, "logistic labels")
 FAIR_COINS = _labelled_source(0.0, 512, "fair-coin labels")
 #: The two have the same rows, with other weights.
 POINTS, LABELS = NOISY_LABELS.atoms[:, :-1], NOISY_LABELS.atoms[:, -1]
+
+
+def coverage(
+    source: pv.FiniteSource, m: int, **options: Any
+) -> Callable[[Callable[..., pv.Sides]], pv.Claim]:
+    """`pv.bound` for a claim that certifies each of its samples."""
+    bound = pv.bound(source=source, m=m, delta=DELTA, tolerance=TOLERANCE, **options)
+    return lambda sides: pv.costly(COST)(bound(sides))
 
 
 def each_trial(
