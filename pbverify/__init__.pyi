@@ -3,6 +3,7 @@ from .bounds.binary_kl import binary_kl as binary_kl
 from .bounds.binary_kl import kl_inverse_lower as kl_inverse_lower
 from .bounds.binary_kl import kl_inverse_upper as kl_inverse_upper
 from .bounds.binary_kl import kl_moment as kl_moment
+from .bounds.categorical_kl import kl as kl
 from .certification.api import certify as certify
 from .certification.api import certify_fitted as certify_fitted
 from .certification.api import compare as compare
@@ -10,11 +11,13 @@ from .certification.estimator import CertifiedClassifier as CertifiedClassifier
 from .certification.posteriors.api import certify_posterior as certify_posterior
 from .certification.prediction import predict as predict
 from .certification.rechecking import recheck as recheck
+from .claims.averages import on_average as on_average
 from .claims.bounds import bound as bound
 from .claims.claim import Claim as Claim
 from .claims.claim import Sides as Sides
 from .claims.claim import costly as costly
 from .claims.expectations import expectation as expectation
+from .claims.loewner import loewner as loewner
 from .claims.pointwise import identity as identity
 from .claims.pointwise import inequality as inequality
 from .claims.strategies import strategy as strategy
@@ -31,6 +34,7 @@ from .results.run import Run as Run
 from .results.run import read_run as read_run
 from .sampling.diagnostics import Chains as Chains
 from .sampling.diagnostics import to_arviz as to_arviz
+from .sampling.enumeration import all_samples as all_samples
 from .sampling.finite import FiniteSource as FiniteSource
 from .sampling.named_sources import named_source as named_source
 from .sampling.own_sources import finite_source as finite_source
@@ -40,10 +44,15 @@ from .sampling.samples import Sample as Sample
 from .sampling.sources import Source as Source
 from .spaces.choices import choices as choices
 from .spaces.covariances import covariances as covariances
+from .spaces.every import every as every
 from .spaces.integers import integers as integers
 from .spaces.loss_sources import loss_sources as loss_sources
+from .spaces.markov_sources import markov_sources as markov_sources
+from .spaces.martingales import martingales as martingales
 from .spaces.posteriors import posteriors as posteriors
+from .spaces.real_sources import real_sources as real_sources
 from .spaces.reals import reals as reals
+from .spaces.simplex import simplex as simplex
 from .spaces.sources import sources as sources
 from .spaces.space import Space as Space
 from .spaces.vectors import vectors as vectors
