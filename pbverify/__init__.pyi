@@ -5,8 +5,10 @@ from .bounds.binary_kl import kl_inverse_upper as kl_inverse_upper
 from .bounds.binary_kl import kl_moment as kl_moment
 from .bounds.categorical_kl import kl as kl
 from .certification.api import certify as certify
+from .certification.api import certify_fitted as certify_fitted
 from .certification.api import compare as compare
 from .certification.estimator import CertifiedClassifier as CertifiedClassifier
+from .certification.posteriors.api import certify_posterior as certify_posterior
 from .certification.prediction import predict as predict
 from .certification.rechecking import recheck as recheck
 from .claims.averages import on_average as on_average
