@@ -116,7 +116,7 @@ def load(targets: Iterable[Target], catalogue: Callable[[], list[Claim]]) -> lis
         elif Path(path).name != path:
             raise InputError(f"{target} is neither a claim's id nor a .py file.")
         else:
-            found, name = catalogue(), str(target)
+            found, name = [*catalogue()], str(target)
         claims = [claim for claim in found if isinstance(claim, Claim)]
         by_id = {claim.id: claim for claim in with_steps(claims)}
         broken = [each for each in found if isinstance(each, BrokenFile) and each.id in (name, None)]

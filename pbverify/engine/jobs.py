@@ -115,7 +115,7 @@ def judge_claims(
     scheduler: Scheduler, claims: Sequence[Claim], budgets: Mapping[Claim, Budget], seed: int
 ) -> Iterator[Result]:
     """Each claim's result, as soon as it is known. `budgets` has an entry for each step to be judged too."""
-    plans = {
+    plans: dict[Claim, Callable[[], Iterable[Planned]]] = {
         c: partial(standing_grid, c, budget, seed) for c, budget in budgets.items() if has_grid(c, budget)
     }
     planned = _plans(scheduler, plans)

@@ -140,18 +140,16 @@ def bisect(
     def is_narrow(a: float, b: float) -> bool:
         return abs(a - b) <= max(WIDTH * min(abs(a), abs(b)), WIDTH**3 * span)
 
-    holds, refuted = safe, known.refuted_at
-    if refuted is None and not fails(refuted := edge):
+    holds, refuted = safe, edge if known.refuted_at is None else known.refuted_at
+    if known.refuted_at is None and not fails(edge):
         return Bracket(edge)
     # What short hunts have missed lies close by, so after a full check the first steps are small.
-    step = 4 * WIDTH * abs(refuted) if known.witness else math.inf
+    step = 4 * WIDTH * (abs(refuted) or span) if known.witness else math.inf
     for _ in range(MOST_HUNTS - 1):
         if is_narrow(holds, refuted):
             break
-        value = (
-            _between(refuted, refuted + math.copysign(min(2 * step, abs(holds - refuted)), holds - refuted))
-            if step
-            else _between(holds, refuted)
+        value = _between(
+            refuted, refuted + math.copysign(min(2 * step, abs(holds - refuted)), holds - refuted)
         )
         holds, refuted, step = (holds, value, 4 * step) if fails(value) else (value, refuted, math.inf)
     if last is None:
@@ -197,7 +195,9 @@ def judge_with_constants(
         }
         brackets = _each(scheduler, tasks)
         values = {
-            c: safe[c] if _is_two_sided(c, budgets[c]) or turn == ROUNDS - 1 else found.holds_at
+            c: safe[c]
+            if _is_two_sided(c, budgets[c]) or turn == ROUNDS - 1 or found.holds_at is None
+            else found.holds_at
             for c, found in brackets.items()
         }
         results = {

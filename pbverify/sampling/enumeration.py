@@ -92,7 +92,7 @@ def terms(source: FiniteSource | PathLaw, m: int, start: int, stop: int) -> Term
         paths = np.arange(start, stop)[:, None] // source.states ** np.arange(m) % source.states
         chances = source.stretches(paths)[1]
         # A path that cannot happen keeps its rank, as a copy of one that can, with no weight to speak of.
-        possible = (chances > 0).all(axis=1)
+        possible = chances.min(axis=1) > 0
         paths = paths if possible.all() else np.where(possible[:, None], paths, _any_path(source, m))
         return source.sample_of(paths), np.log(np.where(possible[:, None], chances, 1)).sum(
             axis=1

@@ -91,8 +91,8 @@ class Interval:
 
     def line(self) -> Moves:
         """An adversary's moves. A linear scale that starts at 0 often hides its best value near that end."""
-        ends = [] if self.log else np.geomspace(1e-6, 2e-2, 6)
-        starts = np.unique(np.concatenate([np.linspace(0, 1, 17), ends, 1 - np.array(ends)[::2]]))
+        ends = np.geomspace(1e-6, 2e-2, 0 if self.log else 6)
+        starts = np.unique(np.concatenate([np.linspace(0, 1, 17), ends, 1 - ends[::2]]))
         return Moves("line", starts[:, None], lambda x: self.spread(x[..., 0]))
 
     def strategy(self, shape: int | tuple[int, int] | None = None) -> Any:

@@ -20,7 +20,7 @@ RISKS = Interval(1e-3, 1 - 1e-3)
 
 
 def _coins(n: int, p: float) -> Any:
-    return named_source(f"bernoulli:n={n},p={RISKS.clip(p):.6g}")
+    return named_source(f"bernoulli:n={n},p={RISKS.clip(np.array(p)):.6g}")
 
 
 def _risk_of_coins(source: Source) -> float | None:

@@ -109,7 +109,9 @@ class Martingales(SourceSpace):
     def load(self, written: Any) -> Source:
         source = named_source(written) if isinstance(written, str) else written
         if isinstance(written, dict):
-            first, then = (Bet(*map(float, written.get(key, written["first"]))) for key in ("first", "then"))
+            first, then = (
+                Bet(*map(float, written[key if key in written else "first"])) for key in ("first", "then")
+            )
             event, level = written.get("event", "ahead"), float(written.get("level", 1))
             if event not in EVENTS or not all(bet.down <= 0 <= bet.up for bet in (first, then)):
                 raise ValueError(f"each bet is (down ≤ 0, up ≥ 0), and the event one of {', '.join(EVENTS)}")

@@ -84,7 +84,7 @@ class AverageJudge(Judge):
         if not np.isfinite(drawn.gaps).all():
             raise claim_error(self.claim, f"lhs is infinite, or {NAN}")
         if self.claim.range:
-            (low, high), sides = self.claim.range, drawn[: 2 if drawn.rhs.strides[0] else 1]
+            (low, high), sides = self.claim.range, [drawn.lhs, drawn.rhs][: 2 if drawn.rhs.strides[0] else 1]
             lowest, highest = min(map(np.min, sides)), max(map(np.max, sides))
             if max(low - lowest, highest - high) > TIE * (high - low):
                 raise claim_error(

@@ -3,6 +3,7 @@
 import contextvars
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from greenlet import getcurrent, greenlet
@@ -85,7 +86,7 @@ class Climb(Proposer):
         self._optimiser = greenlet(lambda: optimiser(rng, caller.switch, coordinates))
         # A greenlet starts with no context, and NumPy keeps its handling of errors there.
         self._optimiser.gr_context = contextvars.copy_context()
-        self._asked = self._optimiser.switch() if self.coordinates else None
+        self._asked: Any = self._optimiser.switch() if self.coordinates else None
 
     @property
     def is_finished(self) -> bool:

@@ -40,7 +40,7 @@ def fresh_points(rng: np.random.Generator, domain: Domain, landmarks: Sequence[P
         tries = range(1 if turn % 5 < 2 else 2)
         fixed = {name: min(space.extreme(rng, {}) for _ in tries) for name, space in dimensions.items()}
         if landmarks and turn % 16 == 15:
-            fixed = dict(landmarks[rng.integers(len(landmarks))])
+            fixed = dict(landmarks[int(rng.integers(len(landmarks)))])
         yield domain.ordinary(rng, fixed) if turn % 4 == 0 else domain.extreme(rng, fixed)
 
 

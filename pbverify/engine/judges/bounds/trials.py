@@ -124,7 +124,8 @@ class Setting(Experiment):
         except ClaimError as error:
             if not (lenient and isinstance(error.__cause__, ArithmeticError)):
                 raise
-            table = Table(*np.full((2, len(sample), 1), np.nan), self.starts(len(sample)))
+            unknown = np.full((len(sample), 1), np.nan)
+            table = Table(unknown, unknown, self.starts(len(sample)))
         outcomes = self.outcomes_of(table)
         if not lenient and (undefined := np.isnan(outcomes.lhs) | np.isnan(outcomes.rhs)).any():
             weights = (outcomes.lhs if log_weights is None else log_weights)[undefined]
