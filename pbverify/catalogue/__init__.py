@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 
+from pbverify.catalogue.papers import annotated
 from pbverify.claims.claim import Claim
 from pbverify.claims.loader import claims_in
 from pbverify.results.verdicts import CONTROLS
@@ -26,5 +27,5 @@ def _claims_of(name: str) -> Iterator[Claim]:
 @cache
 def catalogue() -> list[Claim]:
     """Every built-in claim, in the order of the report."""
-    claims = [claim for topic in TOPICS for claim in _claims_of(topic)]
+    claims = [annotated(claim) for topic in TOPICS for claim in _claims_of(topic)]
     return sorted(claims, key=lambda claim: claim.section == CONTROLS)

@@ -4,7 +4,7 @@ import inspect
 import math
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any, ClassVar
@@ -69,6 +69,12 @@ class Claim:
     domain: Domain
     expect: str = "holds"
     cite: str | None = None
+    #: These five are for the report alone; `inequality` describes them.
+    paper: str | None = None
+    printed: bool | None = None
+    featured: bool = False
+    symbols: Mapping[str, str] = field(default_factory=dict)
+    shows: Callback | None = None
     corrects: tuple[str, ...] = ()
     steps: tuple["Claim | str", ...] = ()
     given: Callback | None = None
@@ -90,6 +96,11 @@ class Claim:
         options: dict[str, Any] = {
             "expect": keywords.pop("expect", "holds"),
             "cite": keywords.pop("cite", None),
+            "paper": keywords.pop("paper", None),
+            "printed": keywords.pop("printed", None),
+            "featured": keywords.pop("featured", False),
+            "symbols": keywords.pop("symbols", {}),
+            "shows": Callback(shows) if callable(shows := keywords.pop("shows", None)) else shows,
             "corrects": tuple(other if isinstance(other, str) else other.id for other in corrected),
             "steps": tuple(keywords.pop("steps", ())),
             "given": Callback(given) if given else None,
@@ -129,6 +140,22 @@ class Claim:
         yield from self.given.unmet(spaces) if self.given else ()
         if not all(isinstance(case, dict) for case in self.cases):
             yield "`cases` must be a list of dicts, from argument names to values."
+        yield from self._mistakes_in_wording()
+
+    def _mistakes_in_wording(self) -> Iterator[str]:
+        spaces = self.domain.spaces
+        if not (isinstance(self.cite, str | None) and isinstance(self.paper, str | None)):
+            yield "`cite` and `paper` must be text."
+        if not (isinstance(self.printed, bool | None) and isinstance(self.featured, bool)):
+            yield "`printed` and `featured` must be True or False."
+        if not isinstance(self.symbols, Mapping) or not all(
+            name in spaces and isinstance(symbol, str) for name, symbol in self.symbols.items()
+        ):
+            yield f"`symbols` must be a dict from its arguments ({', '.join(spaces)}) to LaTeX."
+        if isinstance(self.shows, Callback):
+            yield from self.shows.unmet([*spaces, *{"sample"} & {*self.supplied}])
+        elif self.shows is not None:
+            yield "`shows` must be a function of the arguments, which returns a dict."
 
     def ranges_within(self, name: str, low: float, high: float, *, whole: bool = False) -> bool:
         """Whether there is such an argument, and all its values are numbers between these limits."""

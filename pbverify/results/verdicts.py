@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from html import escape
 from typing import Literal
 
+from pydantic import Field
+
 from pbverify.results.base import Arguments, Number, Record, Verdict
 from pbverify.results.cases import Case
 
@@ -47,6 +49,14 @@ class Result(Record):
     #: Paragraphs of text with LaTeX between dollar signs. The first is the statement proper.
     statement: str = ""
     cite: str | None = None
+    #: The full reference of the paper that `cite` names.
+    paper: str | None = None
+    #: Whether that paper itself says this. None leaves it to `cite` and `corrects`.
+    printed: bool | None = None
+    #: Whether the report shows its evidence at the top.
+    featured: bool = False
+    #: The statement's LaTeX for an argument.
+    symbols: dict[str, str] = Field(default_factory=dict)
     section: str = ""
     #: The user's file that defines the claim; None for the catalogue.
     file: str | None = None

@@ -17,6 +17,7 @@ from pbverify.numerics.binomial import upper_limit
     delta=pv.reals(0.01, 0.5),
     slope=pv.reals(0.01, 10, log=True),
     cite="Catoni (2007)",
+    printed=False,
 )
 def certificate_catoni(
     sample: pv.Sample, source: pv.Source, n: int, m: int, delta: float, slope: float

@@ -12,20 +12,25 @@ def _radii_7_and_8(m: int, delta: float) -> tuple[float, float]:
     return concentration.thesis_covariance_radius(m, log_delta), concentration.covariance_radius(m, log_delta)
 
 
-@pv.inequality(m=SIZES, delta=LEVELS, expect="refuted", cite="Alain, before Lemma 8, and appendix")
+@pv.inequality(m=SIZES, delta=LEVELS, expect="refuted", cite="Alain, the comparison of Lemmas 7 and 8")
 def lemma_8_beats_7_printed(m: int, delta: float) -> pv.Sides:
-    r"""The radius of Lemma 8 is at most that of Lemma 7.
+    r"""The radius of Lemma 8 is at most that of Lemma 7: $\frac{2}{\sqrt{m}} \left(2 + \sqrt{2 \ln
+    \frac{2}{\delta}}\right) \le \frac{2}{\sqrt{m^3}} \left((m-1) \sqrt{2 \ln \frac{1}{\delta}} + 2(m +
+    \sqrt{m})\right)$.
 
-    Erratum (false statement): The text is too modest about its own lemma. Lemma 8 pays $\ln(2/\delta)$ where
-    Lemma 7 pays $\ln(1/\delta)$, so at any $\delta$ Lemma 7 is the tighter once $m$ is large. At
-    $\delta = 0.05$ Lemma 8 is ahead only for $3 \le m \le 34$.
+    Erratum (false statement): The text is too modest about Lemma 7, which is usually the tighter. Lemma 8
+    pays $\ln(2/\delta)$ where Lemma 7 pays $\ln(1/\delta)$, so at any $\delta$ Lemma 7 is the tighter once
+    $m$ is large. At $\delta = 0.05$ Lemma 8 is ahead only for $3 \le m \le 34$.
     """
     seven, eight = _radii_7_and_8(m, delta)
     return eight, seven
 
 
 @pv.identity(
-    m=pv.integers(1, 500), delta=0.05, corrects=lemma_8_beats_7_printed, cite="Our remark on Alain, Lemma 8"
+    m=pv.integers(1, 500),
+    delta=0.05,
+    corrects=lemma_8_beats_7_printed,
+    cite="Alain, the comparison of Lemmas 7 and 8, corrected",
 )
 def lemma_8_beats_7(m: int, delta: float) -> pv.Sides:
     r"""At $\delta = 0.05$, the radius of Lemma 8 is below that of Lemma 7 exactly when $3 \le m \le 34$.
@@ -37,7 +42,12 @@ def lemma_8_beats_7(m: int, delta: float) -> pv.Sides:
     return eight < seven, 3 <= m <= 34
 
 
-@pv.inequality(m=RADII["m"], delta=RADII["delta"], cite="Our remark on Alain, Lemmas 7 and 8")
+@pv.inequality(
+    m=RADII["m"],
+    delta=RADII["delta"],
+    cite="Alain, Lemma 7, and Lemma 8 from one sharper radius",
+    printed=False,
+)
 def lemma_7_sharp_beats_both(m: int, delta: float) -> pv.Sides:
     r"""The radius of `lemma_7_sharp` is at most those of Lemmas 7 and 8, so its proof proves them both."""
     return concentration.sharp_covariance_radius(m, np.log(delta)), min(_radii_7_and_8(m, delta))

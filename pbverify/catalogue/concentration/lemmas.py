@@ -20,7 +20,8 @@ from pbverify.catalogue.steps import steps_of
 @pv.costly(2)
 @pv.bound(**SAMPLES, expect="refuted", cite="Alain, equation (3.1)")
 def equation_3_1_printed(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
-    r"""Lemma 3 holds for the empirical centre $v_s = \sum_{i=1}^m y_i x_i$.
+    r"""Lemma 3 holds for the empirical centre $v_s = \sum_{i=1}^m y_i x_i$: with probability at least $1 -
+    \delta$, $\|v_d - v_s\| \le \frac{K}{\sqrt{m}} \left(2 + \sqrt{2 \ln \frac{1}{\delta}}\right)$.
 
     Erratum (slip of the pen): The sum lacks its factor $1/m$. Without it, a source that always gives the same
     unit vector has $\|v_d - v_s\| = m - 1$, which at $\delta = 0.05$ passes the radius from $m = 4$ on. The
@@ -32,7 +33,12 @@ def equation_3_1_printed(sample: pv.Sample, source: pv.Source, m: int, delta: fl
 
 
 @pv.bound(
-    **SAMPLES, corrects=equation_3_1_printed, steps=steps_of(centre, cost=STEP_COST), cite="Alain, Lemma 3"
+    **SAMPLES,
+    corrects=equation_3_1_printed,
+    steps=steps_of(centre, cost=STEP_COST),
+    cite="Alain, Lemma 3",
+    printed=True,
+    featured=True,
 )
 def lemma_3(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
     r"""With probability at least $1 - \delta$,
@@ -44,7 +50,7 @@ def lemma_3(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Si
     return sample.centre_gap, concentration.centre_radius(m, np.log(delta), source.radius)
 
 
-@pv.bound(**SAMPLES, cite="Our remark on Alain, Lemma 3")
+@pv.bound(**SAMPLES, cite="Alain, Lemma 3, with a smaller constant", printed=False)
 def lemma_3_sharp(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
     r"""With probability at least $1 - \delta$,
     $\|v_d - v_s\| \le \frac{K}{\sqrt{m}} \left(1 + \sqrt{2 \ln \frac{1}{\delta}}\right)$.
@@ -60,6 +66,7 @@ def lemma_3_sharp(sample: pv.Sample, source: pv.Source, m: int, delta: float) ->
     **SAMPLES,
     steps=steps_of(appendix_deviation, appendix_symmetrisation, appendix_conclusion, cost=STEP_COST),
     cite="Alain, Lemma 7",
+    featured=True,
 )
 def lemma_7(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
     r"""With probability at least $1 - \delta$, $\|\Sigma_s - \Sigma_d\|
@@ -77,7 +84,7 @@ def lemma_7(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Si
     log_delta=pv.reals(-2000, np.log(0.5)),
     cases=[{"source": "two-point:p=0.25", "m": 8000, "log_delta": -1400}],
     expect="refuted",
-    cite="Alain, appendix, last line",
+    cite="Alain, the appendix's last line",
 )
 def lemma_7_appendix_printed(sample: pv.Sample, source: pv.Source, m: int, log_delta: float) -> pv.Sides:
     r"""With probability at least $1 - \delta$, $\|\Sigma_s - \Sigma_d\|
@@ -95,7 +102,7 @@ def lemma_7_appendix_printed(sample: pv.Sample, source: pv.Source, m: int, log_d
     **SAMPLES | SMALL_SOURCES,
     corrects=lemma_7_appendix_printed,
     steps=steps_of(sharp, cost=STEP_COST),
-    cite="Our repair of Alain, appendix",
+    cite="Alain, the appendix's last line, repaired",
 )
 def lemma_7_sharp(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
     r"""With probability at least $1 - \delta$, $\|\Sigma_s - \Sigma_d\|
@@ -107,7 +114,7 @@ def lemma_7_sharp(sample: pv.Sample, source: pv.Source, m: int, delta: float) ->
     return sample.covariance_gap, concentration.sharp_covariance_radius(m, np.log(delta), source.radius)
 
 
-@pv.bound(**SAMPLES, cite="Alain, Lemma 8")
+@pv.bound(**SAMPLES, cite="Alain, Lemma 8", featured=True)
 def lemma_8(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
     r"""With probability at least $1 - \delta$,
     $\|\Sigma_s - \Sigma_d\| \le \frac{2K^2}{\sqrt{m}} \left(2 + \sqrt{2 \ln \frac{2}{\delta}}\right)$.

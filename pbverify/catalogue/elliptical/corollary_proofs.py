@@ -84,8 +84,11 @@ def corollary_2_step_2_expanding(**point: Any) -> pv.Sides:
 
 @relu_step("line 3", GAUSSIAN, expect="refuted")
 def corollary_2_step_3_dropped_factor(**point: Any) -> pv.Sides:
-    r"""$(1 - \Phi(r))\,\mu'x + \sqrt{x'\Sigma x}\,\phi(r) = (1 - \frac{1}{2}(1
-    + \operatorname{erf}(r/\sqrt{2}))) + \sqrt{x'\Sigma x}\,\phi(r)$.
+    r"""$(1 - \Phi(r))\,\mu'x + \sqrt{x'\Sigma x}\,\phi(r) = (1 - \frac{1}{2}(1 +
+    \operatorname{erf}(r/\sqrt{2}))) + \sqrt{x'\Sigma x}\,\phi(r)$.
+
+    Here $r = -\mu'x/\sqrt{x'\Sigma x}$, and $\Phi$ and $\phi$ are the standard normal distribution function
+    and density.
 
     Erratum (slip of the pen): The first bracket has lost its factor $\mu'x$. The statement of the corollary
     has the factor, and is right.

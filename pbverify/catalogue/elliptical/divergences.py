@@ -7,7 +7,6 @@ import numpy as np
 import pbverify as pv
 from pbverify.catalogue.elliptical.laws import FAMILIES, FIXED_GENERATORS, TYPICAL
 
-CITE = "Alain, section 2.3, future work"
 DIMENSIONS = pv.integers(1, 4)
 NOT_GAUSSIAN = [family for family in FAMILIES if family != "gaussian"]
 #: A scale mixture's density is itself an integral: inside two more, it is too slow to search with.
@@ -43,7 +42,8 @@ def _sides(w: np.ndarray, posterior: Any, prior: Any) -> pv.Sides:
     posterior=pv.posteriors("gaussian", "n"),
     prior=pv.posteriors("gaussian", "n"),
     cases=[{"posterior": _typical("gaussian"), "prior": _nearby("gaussian")}],
-    cite=CITE,
+    cite="Alain, section 2.3, the KL between Gaussians",
+    printed=False,
 )
 def kl_gaussian(w: np.ndarray, posterior: Any, prior: Any) -> pv.Sides:
     r"""For $Q = \mathcal{N}(\mu_1, S_1)$ and $P = \mathcal{N}(\mu_0, S_0)$, with $d = \mu_1 - \mu_0$,
@@ -64,7 +64,8 @@ def kl_gaussian(w: np.ndarray, posterior: Any, prior: Any) -> pv.Sides:
         {"posterior": _typical(family, 30 if family == "student_t" else None), "prior": _nearby("gaussian")}
         for family in NOT_GAUSSIAN
     ],
-    cite=CITE,
+    cite="Alain, section 2.3, the KL to a Gaussian prior",
+    printed=False,
 )
 def kl_gaussian_prior(w: np.ndarray, posterior: Any, prior: Any) -> pv.Sides:
     r"""For an elliptical $Q$ with mean $\mu_1$, covariance $C$ and entropy $H$, and
@@ -91,7 +92,8 @@ def kl_gaussian_prior(w: np.ndarray, posterior: Any, prior: Any) -> pv.Sides:
         for nu, prior_nu in [(1, 3), (5, 5), (30, 2)]
     ],
     given=lambda posterior, prior: _apart(posterior, prior.loc),
-    cite=CITE,
+    cite="Alain, section 2.3, the KL between Student laws",
+    printed=False,
 )
 def kl_student(w: np.ndarray, posterior: Any, prior: Any) -> pv.Sides:
     r"""Between any two Student laws, $\mathrm{KL}(Q \| P)$ is a closed form plus $\frac{\nu_0 + n}{2} J$,
@@ -122,7 +124,8 @@ def kl_student(w: np.ndarray, posterior: Any, prior: Any) -> pv.Sides:
     given=lambda posterior, prior_family, prior_loc: (
         _apart(posterior, prior_loc) and {posterior.family, prior_family} != {"student_t"}
     ),
-    cite=CITE,
+    cite="Alain, section 2.3, the KL for proportional scatters",
+    printed=False,
 )
 def kl_proportional(
     w: np.ndarray, posterior: Any, prior_family: str, prior_loc: np.ndarray, ratio: float
@@ -140,7 +143,8 @@ def kl_proportional(
     prior=pv.posteriors("gaussian", "n"),
     share=pv.reals(0.1, 0.9),
     given=lambda posterior, prior: _apart(posterior, prior.loc),
-    cite=CITE,
+    cite="Alain, section 2.3, the KL from draws",
+    printed=False,
 )
 def kl_monte_carlo(posterior: Any, prior: Any, share: float) -> pv.Sides:
     r"""Where $\mathrm{KL}(Q \| P)$ is estimated from draws, the estimate lies within seven of its stated

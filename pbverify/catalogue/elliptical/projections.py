@@ -38,7 +38,11 @@ def lemma_1_printed(
 
 @pv.costly(2)
 @pv.expectation(
-    **drawn(*FAMILIES), t=pv.reals(-10, 10), range=(0, 1), corrects=lemma_1_printed, cite="Alain, Lemma 1"
+    **drawn(*FAMILIES),
+    t=pv.reals(-10, 10),
+    range=(0, 1),
+    corrects=lemma_1_printed,
+    cite="Alain, Lemma 1, corrected",
 )
 def lemma_1(
     w: np.ndarray, family: str, n: int, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray, t: float
@@ -55,7 +59,11 @@ def lemma_1(
 
 @pv.costly(16)
 @pv.identity(
-    family=pv.choices(*FAMILIES), n=pv.choices(2, 3, 10), z=pv.reals(0.01, 10), cite="Alain, Lemma 1"
+    family=pv.choices(*FAMILIES),
+    n=pv.choices(2, 3, 10),
+    z=pv.reals(0.01, 10),
+    cite="Alain, Lemma 1, the marginal generator",
+    printed=False,
 )
 def marginal_generator(family: str, n: int, z: float) -> pv.Sides:
     r"""If $g(\|e\|^2)$ is a density on $\mathbb{R}^n$ with $n \ge 2$, one coordinate of $e$ has the density
@@ -83,14 +91,16 @@ def lemma_2_printed(
 
     The two sides are the values of $P(Z \le z)$ under the draws and under that law.
 
-    Erratum (false statement): This inherits the generator of Lemma 1. What the theorems need survives: the
-    law of $Z$ depends on none of $\mu$, $\Sigma$ and $x$. It is $\mathcal{E}_1(0, 1, g_1)$, with the marginal
-    generator $g_1$. For $g(u) = e^{-\sqrt{u}}$, the variance of $Z$ is $n + 1$ and not 2.
+    Erratum (false statement): The lemma inherits the wrong generator from Lemma 1. What the theorems need
+    survives: the law of $Z$ depends on none of $\mu$, $\Sigma$ and $x$. It is $\mathcal{E}_1(0, 1, g_1)$,
+    with the marginal generator $g_1$. For $g(u) = e^{-\sqrt{u}}$, the variance of $Z$ is $n + 1$ and not 2.
     """
     return (w - loc) @ x / scale(scatter, x) <= z, same_generator_cdf(family, z)
 
 
-@pv.expectation(**each_of(*FAMILIES), range=(0, 1), corrects=lemma_2_printed, cite="Alain, Lemma 2")
+@pv.expectation(
+    **each_of(*FAMILIES), range=(0, 1), corrects=lemma_2_printed, cite="Alain, Lemma 2, corrected"
+)
 def lemma_2(
     w: np.ndarray, family: str, n: int, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray
 ) -> pv.Sides:

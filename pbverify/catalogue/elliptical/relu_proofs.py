@@ -82,8 +82,10 @@ def theorem_3_step_5_standardising(**point: Any) -> pv.Sides:
 
 @step("(2.4), line 5", FIXED_GENERATORS, expect="refuted")
 def theorem_3_step_6_flipped_condition(**point: Any) -> pv.Sides:
-    r"""In the last equality, the second factor $\mathbb{E}[T \mid T > 0]$ becomes
-    $\mathbb{E}[T \mid T \le 0]$.
+    r"""In the last equality, the second factor $\mathbb{E}[T \mid T > 0]$ becomes $\mathbb{E}[T \mid T \le
+    0]$.
+
+    Here $w \sim \mathcal{E}_n(\mu, \Sigma, g)$ and $T = w'x$.
 
     Erratum (slip of the pen): The condition should stay $T > 0$, as it is on every line before and in the
     remark that follows the proof.
@@ -94,8 +96,11 @@ def theorem_3_step_6_flipped_condition(**point: Any) -> pv.Sides:
 
 @step("(2.4), line 5", FIXED_GENERATORS, expect="refuted")
 def theorem_3_step_7_same_generator(**point: Any) -> pv.Sides:
-    r"""In the same equality, $1 - P(Z \le r)$ becomes $1 - \Phi(r)$, with the $\Phi$ of
-    $\mathcal{E}_1(0, 1, g)$.
+    r"""In the same equality, $1 - P(Z \le r)$ becomes $1 - \Phi(r)$, with the $\Phi$ of $\mathcal{E}_1(0, 1,
+    g)$.
+
+    Here $w \sim \mathcal{E}_n(\mu, \Sigma, g)$, $T = w'x$, $Z = (T - \mu'x)/\sqrt{x'\Sigma x}$ and $r =
+    -\mu'x/\sqrt{x'\Sigma x}$.
 
     Erratum (false statement): As in Theorem 2, $\Phi$ must belong to the marginal generator $g_1$. For
     Gaussians nothing changes.
@@ -132,6 +137,8 @@ def theorem_3_step_11_complement(**point: Any) -> pv.Sides:
     r"""$P(T > 0)\,\mathbb{E}[T^2 \mid T > 0] - M^2 = (1 - P(T > 0))\,\mathbb{E}[T^2 \mid T > 0] - M^2$, where
     $T = w'x$ and $M = \mathbb{E} \max(0, T)$.
 
+    Here $w \sim \mathcal{E}_n(\mu, \Sigma, g)$.
+
     Erratum (slip of the pen): The first factor should be $1 - P(T \le 0)$, as in (2.4).
     """
     t = Score(**point)
@@ -140,11 +147,14 @@ def theorem_3_step_11_complement(**point: Any) -> pv.Sides:
 
 @step("variance, line 5", FIXED_GENERATORS, expect="refuted")
 def theorem_3_step_12_lost_square(**point: Any) -> pv.Sides:
-    r"""$(1 - P(T > 0))\,\mathbb{E}[T^2 \mid T > 0] - (\mathbb{E} \max(0, T))^2
-    = (1 - \Phi(r))\,(\mathbb{E}[T^2 \mid T > 0] - \mathbb{E}[T \mid T > 0])$.
+    r"""$(1 - P(T > 0))\,\mathbb{E}[T^2 \mid T > 0] - (\mathbb{E} \max(0, T))^2 = (1 -
+    \Phi(r))\,(\mathbb{E}[T^2 \mid T > 0] - \mathbb{E}[T \mid T > 0])$.
 
-    Erratum (false statement): The mean is substituted without its square. Squared, it leaves
-    $(1 - \Phi(r))\,\mathbb{E}[T \mid T > 0]^2$ as the second term in the bracket.
+    Here $w \sim \mathcal{E}_n(\mu, \Sigma, g)$, $T = w'x$, $r = -\mu'x/\sqrt{x'\Sigma x}$, and $\Phi$ is the
+    distribution function of $\mathcal{E}_1(0, 1, g)$.
+
+    Erratum (false statement): The mean is substituted without its square. Squared, it leaves $(1 -
+    \Phi(r))\,\mathbb{E}[T \mid T > 0]^2$ as the second term in the bracket.
     """
     t = Score(**point)
     return variance_line_4(t), variance_line_5(t)
@@ -152,8 +162,11 @@ def theorem_3_step_12_lost_square(**point: Any) -> pv.Sides:
 
 @step("variance, from line 5 to the statement", FIXED_GENERATORS, expect="refuted")
 def theorem_3_step_13_statement(**point: Any) -> pv.Sides:
-    r"""The last line is the statement,
-    $(1 - \Phi(r))\,(\mathbb{E}[T^2 \mid T \le 0] - \mathbb{E}[T \mid T \le 0])$.
+    r"""The last line, $(1 - \Phi(r))\,(\mathbb{E}[T^2 \mid T > 0] - \mathbb{E}[T \mid T > 0])$, equals the
+    statement, $(1 - \Phi(r))\,(\mathbb{E}[T^2 \mid T \le 0] - \mathbb{E}[T \mid T \le 0])$.
+
+    Here $w \sim \mathcal{E}_n(\mu, \Sigma, g)$, $T = w'x$, $r = -\mu'x/\sqrt{x'\Sigma x}$, and $\Phi$ is the
+    distribution function of $\mathcal{E}_1(0, 1, g)$.
 
     Erratum (slip of the pen): The statement conditions on $T \le 0$ where the proof has $T > 0$. The proof's
     condition is the right one.

@@ -26,11 +26,17 @@ CONDITIONED = drawn(*FIXED_GENERATORS) | {"given": margins_from(0)}
 
 
 @pv.expectation(
-    **CONDITIONED, expect="refuted", steps=PRINTED_STEPS[:STEPS_FOR_THE_MEAN], cite="Alain, Theorem 3"
+    **CONDITIONED,
+    expect="refuted",
+    steps=PRINTED_STEPS[:STEPS_FOR_THE_MEAN],
+    cite="Alain, Theorem 3, the mean",
 )
 def theorem_3_mean_printed(w: np.ndarray, **point: Any) -> pv.Sides:
-    r"""If $w \sim \mathcal{E}_n(\mu, \Sigma, g)$ and $T = w'x$, then
-    $\mathbb{E} \max(0, T) = (1 - \Phi(r))\,\mathbb{E}[T \mid T \le 0]$, with $\Phi$ and $r$ as in Theorem 2.
+    r"""If $w \sim \mathcal{E}_n(\mu, \Sigma, g)$ and $T = w'x$, then $\mathbb{E} \max(0, T) = (1 -
+    \Phi(r))\,\mathbb{E}[T \mid T \le 0]$.
+
+    As in Theorem 2, $r = -\mu'x/\sqrt{x'\Sigma x}$ and $\Phi$ is the distribution function of
+    $\mathcal{E}_1(0, 1, g)$.
 
     Erratum (slip of the pen): The condition should be $T > 0$, as the proof has it until its last equality.
     As printed, a standard normal $T$ gets $-0.3989$ for $0.3989$. Beyond Gaussians, $\Phi$ also needs the
@@ -41,16 +47,22 @@ def theorem_3_mean_printed(w: np.ndarray, **point: Any) -> pv.Sides:
 
 
 @pv.expectation(
-    **CONDITIONED, expect="refuted", steps=PRINTED_STEPS[STEPS_FOR_THE_MEAN:], cite="Alain, Theorem 3"
+    **CONDITIONED,
+    expect="refuted",
+    steps=PRINTED_STEPS[STEPS_FOR_THE_MEAN:],
+    cite="Alain, Theorem 3, the variance",
 )
 def theorem_3_variance_printed(w: np.ndarray, **point: Any) -> pv.Sides:
-    r"""If $w \sim \mathcal{E}_n(\mu, \Sigma, g)$ and $T = w'x$, then
-    $\mathbb{V} \max(0, T) = (1 - \Phi(r))\,(\mathbb{E}[T^2 \mid T \le 0] - \mathbb{E}[T \mid T \le 0])$.
+    r"""If $w \sim \mathcal{E}_n(\mu, \Sigma, g)$ and $T = w'x$, then $\mathbb{V} \max(0, T) = (1 -
+    \Phi(r))\,(\mathbb{E}[T^2 \mid T \le 0] - \mathbb{E}[T \mid T \le 0])$.
+
+    As in Theorem 2, $r = -\mu'x/\sqrt{x'\Sigma x}$ and $\Phi$ is the distribution function of
+    $\mathcal{E}_1(0, 1, g)$.
 
     Erratum (false statement): The conditions should be $T > 0$, and the mean has lost its square on the
-    proof's last line. With $p = 1 - \Phi(r)$, the variance is
-    $p\,(\mathbb{E}[T^2 \mid T > 0] - p\,\mathbb{E}[T \mid T > 0]^2)$. For a standard normal $T$ that is
-    0.3408, where the statement gives 0.8989 and the proof's last line 0.1011.
+    proof's last line. With $p = 1 - \Phi(r)$, the variance is $p\,(\mathbb{E}[T^2 \mid T > 0] -
+    p\,\mathbb{E}[T \mid T > 0]^2)$. For a standard normal $T$ that is 0.3408, where the statement gives
+    0.8989 and the proof's last line 0.1011.
     """
     t = Score(**point)
     return (relu(w @ t.x) - t.mean(relu)) ** 2, relu_proofs.stated_variance(t)
@@ -60,7 +72,8 @@ def theorem_3_variance_printed(w: np.ndarray, **point: Any) -> pv.Sides:
     **each_of(*FAMILIES, "mixture"),
     corrects=[theorem_3_mean_printed, theorem_3_variance_printed],
     steps=steps_of(relu_proofs, prefix="theorem_3_mended"),
-    cite="Alain, Theorem 3",
+    cite="Alain, Theorem 3, corrected",
+    featured=True,
 )
 def theorem_3(w: np.ndarray, family: str, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray) -> pv.Sides:
     r"""Let $w$ be elliptical or a mixture of elliptical laws, $x \ne 0$, $T = w'x$ and $p = P(T > 0)$. Then
@@ -82,7 +95,8 @@ def theorem_3(w: np.ndarray, family: str, loc: np.ndarray, scatter: np.ndarray, 
     given=lambda x: x.any(),
     cases=[{"nu": 1.5}, {"nu": 2.5}, {"nu": 4}],
     range=(0, 1),
-    cite="Alain, Theorem 3",
+    cite="Alain, Theorem 3, corrected and with heavy tails",
+    printed=False,
 )
 def theorem_3_heavy_tails(w: np.ndarray, nu: float, posterior: Any, x: np.ndarray) -> pv.Sides:
     r"""Theorem 3 holds for Student laws down to the last finite moment: its mean for $\nu > 1$, and its

@@ -45,7 +45,11 @@ def _hinges_are_reached(posterior: Any, **point: Any) -> bool:
 
 
 @pv.identity(
-    n=pv.integers(1, 4), weights=pv.vectors("n"), x=pv.vectors("n"), y=LABELS, cite="Alain, after (2.2)"
+    n=pv.integers(1, 4),
+    weights=pv.vectors("n"),
+    x=pv.vectors("n"),
+    y=LABELS,
+    cite="Alain, the 0-1 loss after (2.2)",
 )
 def zero_one_loss(weights: np.ndarray, x: np.ndarray, y: int) -> pv.Sides:
     r"""For every $w$, $x$ and $y = \pm 1$, $I(\operatorname{sgn}(w'x) \ne y)
@@ -59,7 +63,7 @@ def zero_one_loss(weights: np.ndarray, x: np.ndarray, y: int) -> pv.Sides:
 
 
 @pv.costly(2)
-@pv.expectation(**SAMPLES, posterior=pv.posteriors(None, "n"), range=(0, 1), cite="Alain, (2.2)")
+@pv.expectation(**SAMPLES, posterior=pv.posteriors(None, "n"), range=(0, 1), cite="Alain, equation (2.2)")
 def equation_2_2(w: np.ndarray, posterior: Any, **point: Any) -> pv.Sides:
     r"""The empirical Gibbs risk is
     $R_s(Q) = \frac{1}{2} - \frac{1}{2m} \sum_{(x, y) \in S} y\,\mathbb{E}_w \operatorname{sgn}(w'x)$.
@@ -73,7 +77,11 @@ def equation_2_2(w: np.ndarray, posterior: Any, **point: Any) -> pv.Sides:
 
 
 @pv.expectation(
-    **SAMPLES, posterior=pv.posteriors("gaussian", "n"), range=(0, 1), expect="refuted", cite="Alain, (2.5)"
+    **SAMPLES,
+    posterior=pv.posteriors("gaussian", "n"),
+    range=(0, 1),
+    expect="refuted",
+    cite="Alain, equation (2.5)",
 )
 def equation_2_5_printed(w: np.ndarray, posterior: Any, **point: Any) -> pv.Sides:
     r"""For $Q = \mathcal{N}(\mu, \Sigma)$, $R_s(Q)
@@ -93,7 +101,7 @@ def equation_2_5_printed(w: np.ndarray, posterior: Any, **point: Any) -> pv.Side
     posterior=pv.posteriors("gaussian", "n"),
     range=(0, 1),
     corrects=equation_2_5_printed,
-    cite="Alain, (2.5)",
+    cite="Alain, equation (2.5), corrected",
 )
 def equation_2_5(w: np.ndarray, posterior: Any, **point: Any) -> pv.Sides:
     r"""For $Q = \mathcal{N}(\mu, \Sigma)$, $R_s(Q)
@@ -106,7 +114,8 @@ def equation_2_5(w: np.ndarray, posterior: Any, **point: Any) -> pv.Sides:
 @pv.expectation(
     **SAMPLES | {"given": _hinges_are_reached},
     posterior=pv.posteriors(None, "n"),
-    cite="Alain, section 2.3, future work",
+    cite="Alain, section 2.3, the hinge risk",
+    printed=False,
 )
 def hinge_risk(w: np.ndarray, posterior: Any, **point: Any) -> pv.Sides:
     r"""The empirical hinge risk $\frac{1}{m} \sum_{(x, y) \in S} \mathbb{E}_w \max(0, 1 - y\,w'x)$ has a

@@ -57,8 +57,11 @@ def theorem_2_step_5_standardising(**point: Any) -> pv.Sides:
 
 @step("(2.3), line 4", FIXED_GENERATORS, expect="refuted")
 def theorem_2_step_6_same_generator(**point: Any) -> pv.Sides:
-    r"""$1 - 2P(Z \le r) = 1 - 2\Phi(r)$, where $\Phi$ is the distribution function of
-    $\mathcal{E}_1(0, 1, g)$.
+    r"""$1 - 2P(Z \le r) = 1 - 2\Phi(r)$, where $\Phi$ is the distribution function of $\mathcal{E}_1(0, 1,
+    g)$.
+
+    Here $w \sim \mathcal{E}_n(\mu, \Sigma, g)$, $T = w'x$, $Z = (T - \mu'x)/\sqrt{x'\Sigma x}$ and $r =
+    -\mu'x/\sqrt{x'\Sigma x}$.
 
     Erratum (false statement): This is where the proof uses Lemma 2, and with it the generator $g$ in place of
     the marginal generator $g_1$. The line is right once $\Phi$ belongs to $\mathcal{E}_1(0, 1, g_1)$.
@@ -100,8 +103,10 @@ def theorem_2_step_10_total_mass(**point: Any) -> pv.Sides:
 
 @step("variance, line 5", FIXED_GENERATORS, expect="refuted")
 def theorem_2_step_11_substitution(**point: Any) -> pv.Sides:
-    r"""$1 - (\mathbb{E} \operatorname{sgn} T)^2 = 1 - (1 - 2\Phi(r))^2$, with the $\Phi$ of
-    $\mathcal{E}_1(0, 1, g)$.
+    r"""$1 - (\mathbb{E} \operatorname{sgn} T)^2 = 1 - (1 - 2\Phi(r))^2$, with the $\Phi$ of $\mathcal{E}_1(0,
+    1, g)$.
+
+    Here $w \sim \mathcal{E}_n(\mu, \Sigma, g)$, $T = w'x$ and $r = -\mu'x/\sqrt{x'\Sigma x}$.
 
     Erratum (false statement): The line only substitutes (2.3), and is mended along with it by the marginal
     generator $g_1$.

@@ -37,10 +37,10 @@ def theorem_2_printed(w: np.ndarray, **point: Any) -> pv.Sides:
 
     The draws test the mean. The last step of the proof tests the variance.
 
-    Erratum (false statement): Both formulas are right, and only the definition of $\Phi$ needs to change: it
-    takes the marginal generator $g_1$ of the corrected Lemma 1. With $g(u) = e^{-\sqrt{u}}$, $n = 2$ and
-    $r = -1$, the mean is 0.52297 and not 0.63212. Here and in Theorem 3, $x \in \mathbb{R}$ should also read
-    $x \in \mathbb{R}^n$, $x \ne 0$.
+    Erratum (false statement): Both formulas are right, and only the definition of $\Phi$ needs to change. It
+    takes the marginal generator $g_1$ of the corrected Lemma 1. With $g(u) = e^{-\sqrt{u}}$, $n = 2$ and $r =
+    -1$, the mean is 0.52297 and not 0.63212. Here and in Theorem 3, $x \in \mathbb{R}$ should also read $x
+    \in \mathbb{R}^n$, $x \ne 0$.
     """
     t = Score(**point)
     return sgn(w @ t.x), 1 - 2 * t.printed_cdf  # As printed, not to be repaired.
@@ -51,7 +51,8 @@ def theorem_2_printed(w: np.ndarray, **point: Any) -> pv.Sides:
     range=(-1, 4),  # A sign lies in [−1, 1], and its squared distance from the mean in [0, 4].
     corrects=theorem_2_printed,
     steps=steps_of(sign_proofs, prefix="theorem_2_mended"),
-    cite="Alain, Theorem 2",
+    cite="Alain, Theorem 2, corrected",
+    featured=True,
 )
 def theorem_2(w: np.ndarray, family: str, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray) -> pv.Sides:
     r"""If $w \sim \mathcal{E}_n(\mu, \Sigma, g)$ and $x \ne 0$, then $\operatorname{sgn}(w'x)$ has the mean

@@ -17,7 +17,7 @@ def colder_chains(rng: np.random.Generator, prior: str, loss: str) -> pv.Chains:
     sampler=colder_chains,
     tolerance=plane.TOLERANCE,
     expect="refuted",
-    cite="Guedj, the quasi-posterior",
+    cite="Planted in Guedj, the quasi-posterior",
 )
 def control_gibbs_temperature(w: np.ndarray, prior: str, loss: str) -> tuple[np.ndarray, np.ndarray]:
     r"""Draws at the inverse temperature $1.5 \lambda$ follow the Gibbs posterior $\hat\pi_\lambda$.

@@ -15,8 +15,6 @@ from pbverify.catalogue.gibbs.spaces import CLASSES, LEARNING, SAMPLES
 from pbverify.catalogue.steps import steps_of
 from pbverify.gibbs.finite_classes import best_tradeoff, gibbs_law, integral, oracle_bound, support_surprise
 
-CITE = "Guedj, the oracle inequality"
-
 
 def excess_risks(source: pv.Source) -> np.ndarray:
     return source.centre - source.centre.min()
@@ -28,24 +26,30 @@ def drawn_hypotheses(rng: np.random.Generator, log_laws: np.ndarray) -> np.ndarr
 
 
 @pv.costly(0.1)  # A longer search: the bound fails only where two risks are nearly equal.
-@pv.bound(n=CLASSES["n"], **SAMPLES, expect="refuted", cite=CITE)
+@pv.bound(
+    n=CLASSES["n"],
+    **SAMPLES,
+    expect="refuted",
+    cite="Guedj, the oracle inequality",
+    symbols={"m": "n", "delta": r"\varepsilon", "n": r"|\mathcal{F}|"},
+)
 def oracle_inequality_printed(
     sample: pv.Sample, source: pv.Source, rng: np.random.Generator, n: int, m: int, delta: float
 ) -> tuple[np.ndarray, float]:
     r"""For $\lambda = n$, with probability $1 - \varepsilon$ a draw $\hat\phi$ from the Gibbs posterior has
-    $R(\hat\phi) - R^* \le \inf_\rho \{ \int R \, d\rho - R^*
-    + (\mathrm{KL}(\rho \| \pi) + \ln(1 / \varepsilon)) / n \}$.
+    $R(\hat\phi) - R^* \le \inf_\rho \{ \int R \, d\rho - R^* + (\mathrm{KL}(\rho \| \pi) + \ln(1 /
+    \varepsilon)) / n \}$.
 
-    The prior is uniform on a finite class, and the losses lie in $[0, 1]$.
+    The prior is uniform on a finite class $\mathcal{F}$, and the losses lie in $[0, 1]$. A row of the source
+    holds each hypothesis's loss on one example, and $R^*$ is the least risk in the class.
 
-    Erratum (schema): The note offers this display as the general shape of such results, under assumptions
-    that it leaves to the talk, and not as a theorem. What is refuted is only its literal reading. Two
-    hypotheses whose risks differ by about $1 / \sqrt{n}$ cannot be told apart from $n$ examples, so the draw
-    is often the worse one, while the right side is of order $1 / n$. That rate needs a Bernstein condition,
-    which ties the variance of the excess loss to its mean, and constants that depend on it. For bounded
-    losses alone, a valid remainder is
-    $\lambda / (4n) + 2 (\mathrm{KL}(\rho \| \pi) + \ln(2 / \varepsilon)) / \lambda$, which is least at
-    $\lambda$ of order $\sqrt{n}$.
+    Erratum (schema): The note offers this display as a general shape, not as a theorem, and only its literal
+    reading is refuted. It leaves the assumptions to the talk. Two hypotheses whose risks differ by about $1 /
+    \sqrt{n}$ cannot be told apart from $n$ examples, so the draw is often the worse one, while the right side
+    is of order $1 / n$. That rate needs a Bernstein condition, which ties the variance of the excess loss to
+    its mean, and constants that depend on it. For bounded losses alone, a valid remainder is $\lambda / (4n)
+    + 2 (\mathrm{KL}(\rho \| \pi) + \ln(2 / \varepsilon)) / \lambda$, which is least at $\lambda$ of order
+    $\sqrt{n}$.
     """
     log_prior, excess = np.full(n, -math.log(n)), excess_risks(source)
     drawn = drawn_hypotheses(rng, gibbs_law(log_prior, -m * sample.centre))
@@ -53,7 +57,12 @@ def oracle_inequality_printed(
     return excess[drawn], best_tradeoff(log_prior, excess, 1 / m) + math.log(1 / delta) / m
 
 
-@pv.bound(**LEARNING, cite=CITE, corrects=oracle_inequality_printed, steps=steps_of(oracle_steps))
+@pv.bound(
+    **LEARNING,
+    cite="Guedj, the oracle inequality, for bounded losses",
+    corrects=oracle_inequality_printed,
+    steps=steps_of(oracle_steps),
+)
 def oracle_inequality(
     sample: pv.Sample, source: pv.Source, prior: np.ndarray, inverse_temperature: float, m: int, delta: float
 ) -> tuple[np.ndarray, float]:
@@ -69,7 +78,11 @@ def oracle_inequality(
     return integral(posteriors, excess), oracle_bound(log_prior, excess, inverse_temperature, m, delta)
 
 
-@pv.bound(**LEARNING, cite=CITE, corrects=oracle_inequality_printed)
+@pv.bound(
+    **LEARNING,
+    cite="Guedj, the oracle inequality, for bounded losses and one draw",
+    corrects=oracle_inequality_printed,
+)
 def oracle_inequality_draw(
     sample: pv.Sample,
     source: pv.Source,
@@ -87,7 +100,7 @@ def oracle_inequality_draw(
     return excess[drawn], oracle_bound(log_prior, excess, inverse_temperature, m, delta)
 
 
-@pv.bound(**LEARNING, cite=CITE)
+@pv.bound(**LEARNING, cite="Guedj, the oracle inequality, corrected and for the mean", printed=False)
 def oracle_inequality_mean(
     sample: pv.Sample, source: pv.Source, prior: np.ndarray, inverse_temperature: float, m: int, delta: float
 ) -> tuple[np.ndarray, float]:

@@ -6,7 +6,6 @@ import pbverify as pv
 from pbverify.catalogue.gibbs import plane
 from pbverify.gibbs.finite_classes import kl, oracle_bound
 
-CITE = "Guedj, the quasi-posterior"
 #: One short run for each data set. NUTS keeps its default warm-up, for which its program is compiled.
 SHORT_RUNS = {"sigmoid": {"chains": 1, "draws": 50}, "zero_one": {"draws": 8, "warmup": 30}}
 
@@ -26,7 +25,8 @@ def chains_with_kl_terms(rng: np.random.Generator, prior: str, loss: str) -> pv.
     loss=plane.LOSSES,
     sampler=posterior_chains,
     tolerance=plane.TOLERANCE,
-    cite=CITE,
+    cite="Guedj, the quasi-posterior, as NumPyro draws it",
+    printed=False,
 )
 def gibbs_posterior(w: np.ndarray, prior: str, loss: str) -> tuple[np.ndarray, np.ndarray]:
     r"""NumPyro's draws follow the Gibbs posterior $\hat\pi_\lambda \propto e^{-\lambda R_n} \pi$.
@@ -39,7 +39,12 @@ def gibbs_posterior(w: np.ndarray, prior: str, loss: str) -> tuple[np.ndarray, n
 
 
 @pv.expectation(
-    prior="mixture", loss=plane.LOSSES, sampler=chains_with_kl_terms, tolerance=plane.TOLERANCE, cite=CITE
+    prior="mixture",
+    loss=plane.LOSSES,
+    sampler=chains_with_kl_terms,
+    tolerance=plane.TOLERANCE,
+    cite="Guedj, the quasi-posterior, its KL from draws",
+    printed=False,
 )
 def gibbs_posterior_kl(w: np.ndarray, prior: str, loss: str) -> tuple[np.ndarray, float]:
     r"""$\mathrm{KL}(\hat\pi_\lambda \| \pi) = -\lambda \int R_n \, d\hat\pi_\lambda
@@ -60,7 +65,8 @@ def gibbs_posterior_kl(w: np.ndarray, prior: str, loss: str) -> tuple[np.ndarray
     inverse_temperature=100.0,
     prior="mixture",
     loss=plane.LOSSES,
-    cite="Guedj, the oracle inequality",
+    cite="Guedj, the oracle inequality, corrected and on draws from NumPyro",
+    printed=False,
 )
 def oracle_inequality_sampled(
     sample: pv.Sample,

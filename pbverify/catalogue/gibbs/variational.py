@@ -10,7 +10,13 @@ from pbverify.catalogue.steps import steps_of
 from pbverify.gibbs.finite_classes import gibbs_law, integral, kl, log_partition
 
 
-@pv.identity(**CLASSES, h=FUNCTIONS, rho=LAWS, cite="Guedj, the lemma", steps=steps_of(variational_steps))
+@pv.identity(
+    **CLASSES,
+    h=FUNCTIONS,
+    rho=LAWS,
+    cite="Guedj, the lemma (Donsker and Varadhan's formula)",
+    steps=steps_of(variational_steps),
+)
 def donsker_varadhan(prior: np.ndarray, h: np.ndarray, rho: np.ndarray) -> tuple[np.ndarray, float]:
     r"""$\ln \int e^h \, d\pi = \sup_\rho \{ \int h \, d\rho - \mathrm{KL}(\rho \| \pi) \}$, and the Gibbs
     law $g \propto e^h \pi$ attains the supremum.

@@ -10,7 +10,7 @@ from pbverify.gibbs.finite_classes import gibbs_law, integral, kl, log_partition
 CITE = "Guedj, the lemma (usual proof)"
 
 
-@pv.identity(**CLASSES, h=FUNCTIONS, rho=LAWS, cite=CITE)
+@pv.identity(**CLASSES, h=FUNCTIONS, rho=LAWS, cite=CITE, printed=False)
 def donsker_varadhan_gap(prior: np.ndarray, h: np.ndarray, rho: np.ndarray) -> tuple[float, float]:
     r"""A law $\rho$ falls short of the log-partition function by its divergence from the Gibbs law $g$:
     $\int h \, d\rho + \mathrm{KL}(\rho \| g) = \ln \int e^h \, d\pi + \mathrm{KL}(\rho \| \pi)$.
@@ -22,7 +22,7 @@ def donsker_varadhan_gap(prior: np.ndarray, h: np.ndarray, rho: np.ndarray) -> t
     )
 
 
-@pv.inequality(**CLASSES, h=FUNCTIONS, rho=LAWS, cite=CITE)
+@pv.inequality(**CLASSES, h=FUNCTIONS, rho=LAWS, cite=CITE, printed=False)
 def donsker_varadhan_gap_sign(prior: np.ndarray, h: np.ndarray, rho: np.ndarray) -> tuple[float, float]:
     r"""That divergence is never negative: $0 \le \mathrm{KL}(\rho \| g)$."""
     return 0.0, kl(log_softmax(rho), gibbs_law(log_softmax(prior), h))

@@ -8,21 +8,25 @@ from pbverify.bounds.comparators import KL, SQUARE, log_moment
 RISKS = pv.reals(0, 1)
 
 
-@pv.inequality(m=pv.integers(1, 10**6), cite="Alain, equation (2.1); Maurer (2004)")
+@pv.inequality(
+    m=pv.integers(1, 10**6), cite="Alain, equation (2.1), its constant from Maurer (2004)", printed=False
+)
 def kl_moment(m: int) -> tuple[float, float]:
     r"""$I_{\mathrm{kl}}(m) \le 2\sqrt{m}$, with equality at $m = 1$. This turns Theorem 1 into (2.1)."""
     return pv.kl_moment(m), 2 * math.sqrt(m)
 
 
 @pv.costly(3)
-@pv.identity(m=pv.integers(1, 200), tolerance=1e-9, cite="Alain, Theorem 1")
+@pv.identity(
+    m=pv.integers(1, 200), tolerance=1e-9, cite="Alain, Theorem 1, its supremum for kl", printed=False
+)
 def kl_moment_sum(m: int) -> tuple[float, float]:
     r"""For $\Delta = \mathrm{kl}$ the supremum in Theorem 1 is
     $I_{\mathrm{kl}}(m) = \sum_{k=0}^m \binom{m}{k} (k/m)^k (1 - k/m)^{m-k}$."""
     return math.exp(log_moment(KL, m)), pv.kl_moment(m)
 
 
-@pv.inequality(q=RISKS, p=RISKS, cite="Alain, section 2.2", expect="refuted")
+@pv.inequality(q=RISKS, p=RISKS, cite="Alain, Pinsker's inequality (section 2.2)", expect="refuted")
 def pinsker_printed(q: float, p: float) -> tuple[float, float]:
     r"""$\mathrm{kl}(q\|p) \le 2(q-p)^2$.
 
@@ -32,13 +36,19 @@ def pinsker_printed(q: float, p: float) -> tuple[float, float]:
     return pv.binary_kl(q, p), SQUARE.value(q, p)  # As printed: reversed.
 
 
-@pv.inequality(q=RISKS, p=RISKS, cite="Alain, section 2.2", corrects=pinsker_printed)
+@pv.inequality(
+    q=RISKS, p=RISKS, cite="Alain, Pinsker's inequality (section 2.2), corrected", corrects=pinsker_printed
+)
 def pinsker(q: float, p: float) -> tuple[float, float]:
     r"""$2(q-p)^2 \le \mathrm{kl}(q\|p)$."""
     return SQUARE.value(q, p), pv.binary_kl(q, p)
 
 
-@pv.inequality(q=RISKS, budget=pv.reals(1e-9, 100, log=True), cite="Alain, section 2.2")
+@pv.inequality(
+    q=RISKS,
+    budget=pv.reals(1e-9, 100, log=True),
+    cite="Alain, the comparison of (2.1) with McAllester's bound",
+)
 def langford_seeger_beats_mcallester(q: float, budget: float) -> tuple[float, float]:
     r"""The largest $p$ with $\mathrm{kl}(q\|p) \le b$ is at most $q + \sqrt{b/2}$, McAllester's limit for the
     same budget $b$. At $q = 0$ it is also at most $b$, so that it falls like $1/m$."""

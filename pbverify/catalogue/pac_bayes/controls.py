@@ -13,7 +13,7 @@ from pbverify.catalogue.pac_bayes.spaces import CROWDED_CLASSES, SPHERES
 FREE = 1e9
 
 
-@pv.bound(**SPHERES, scale=pv.choices(1, 10, 100), cite="A planted error in Alain's (3.2)", expect="refuted")
+@pv.bound(**SPHERES, scale=pv.choices(1, 10, 100), cite="Planted in Alain, equation (3.2)", expect="refuted")
 def control_prior_from_sample(
     sample: pv.Sample, source: pv.Source, m: int, delta: float, scale: int
 ) -> pv.Sides:
@@ -29,7 +29,7 @@ def control_prior_from_sample(
 
 @pv.bound(
     **CROWDED_CLASSES,
-    cite="A planted error in Alain's (2.1)",
+    cite="Planted in Alain, equation (2.1)",
     expect="refuted",
 )
 def control_dropped_kl(sample: pv.Sample, n: int, m: int, delta: float) -> pv.Sides:

@@ -28,20 +28,23 @@ def _classic(sample: pv.Sample, prior: np.ndarray, comparator: Comparator, delta
 @pv.costly(0.3)
 @pv.bound(**CROWDED_CLASSES, comparator=COMPARATORS, cite="Alain, Theorem 1", expect="refuted")
 def theorem_1_printed(sample: pv.Sample, comparator: Comparator, n: int, delta: float) -> pv.Sides:
-    r"""With probability $1-\delta$, every posterior satisfies
-    $\Delta(R_s(Q), R_d(Q)) \le \frac{1}{n}\left[\mathrm{KL}(Q\|P) + \ln\frac{I_\Delta(m)}{\delta}\right]$.
+    r"""With probability $1-\delta$, every posterior satisfies $\Delta(R_s(Q), R_d(Q)) \le
+    \frac{1}{n}\left[\mathrm{KL}(Q\|P) + \ln\frac{I_\Delta(m)}{\delta}\right]$.
 
-    In the thesis $n$ is the dimension. The class here has one classifier for each of the $n$ coordinates,
-    and the prior is uniform.
+    In the thesis $n$ is the dimension. The class here has one classifier for each of the $n$ coordinates, and
+    the prior is uniform. A row of the source holds each classifier's loss on one example, and $I_\Delta(m) =
+    \sup_r \mathbb{E}\, e^{m\Delta(k/m,\, r)}$ for $k \sim \mathrm{Binomial}(m, r)$.
 
-    Erratum (slip of the pen): The factor should be $1/m$, as it is in both cases that section 2.2 draws
-    from the theorem. With $1/n$, adding coordinates would tighten the bound without a single new example.
+    Erratum (slip of the pen): The factor should be $1/m$, as it is in both cases that section 2.2 draws from
+    the theorem. With $1/n$, adding coordinates would tighten the bound without a single new example.
     """
     return _general(sample, np.ones(n), comparator, delta, divisor=n)  # As printed: n for m.
 
 
 @pv.costly(2)
-@pv.bound(**FINITE_CLASSES, comparator=COMPARATORS, cite="Alain, Theorem 1", corrects=theorem_1_printed)
+@pv.bound(
+    **FINITE_CLASSES, comparator=COMPARATORS, cite="Alain, Theorem 1, corrected", corrects=theorem_1_printed
+)
 def theorem_1(sample: pv.Sample, prior: np.ndarray, comparator: Comparator, m: int, delta: float) -> pv.Sides:
     r"""For any convex $\Delta$, with probability $1-\delta$, every posterior satisfies
     $\Delta(R_s(Q), R_d(Q)) \le \frac{1}{m}\left[\mathrm{KL}(Q\|P) + \ln\frac{I_\Delta(m)}{\delta}\right]$,
@@ -53,7 +56,7 @@ def theorem_1(sample: pv.Sample, prior: np.ndarray, comparator: Comparator, m: i
     return _general(sample, prior, comparator, delta, divisor=m)
 
 
-@pv.bound(**FINITE_CLASSES, cite="Alain, section 2.2")
+@pv.bound(**FINITE_CLASSES, cite="Alain, McAllester's bound (section 2.2)")
 def mcallester(sample: pv.Sample, prior: np.ndarray, delta: float) -> pv.Sides:
     r"""With probability $1-\delta$, every posterior satisfies
     $|R_d(Q) - R_s(Q)| \le \sqrt{\frac{1}{2m}\left[\mathrm{KL}(Q\|P) + \ln\frac{2\sqrt{m}}{\delta}\right]}$.
@@ -65,23 +68,28 @@ def mcallester(sample: pv.Sample, prior: np.ndarray, delta: float) -> pv.Sides:
 
 
 @pv.costly(2)
-@pv.bound(**FINITE_CLASSES, cite="Alain, section 2.2, the text around (2.1)", expect="refuted")
+@pv.bound(**FINITE_CLASSES, cite="Alain, the sentences around (2.1)", expect="refuted")
 def langford_seeger_swapped_printed(
     sample: pv.Sample, source: pv.Source, prior: np.ndarray, m: int, delta: float
 ) -> pv.Sides:
     r"""The choice $\Delta = \mathrm{kl}(R_d\|R_s)$ gives Langford and Seeger's bound:
     $\mathrm{kl}(R_d(Q)\|R_s(Q)) \le \frac{1}{m}\left[\mathrm{KL}(Q\|P) + \ln\frac{2\sqrt{m}}{\delta}\right]$.
 
+    This is claimed with probability $1 - \delta$, for every $Q$. A row of the source holds the loss of each
+    of $n$ classifiers on one example.
+
     Erratum (slip of the pen): Equation (2.1) itself is right, but the sentences around it exchange the two
-    risks. The order matters: $\mathrm{kl}(R_d\|R_s)$ is infinite on a sample without errors. They should
-    read $\mathrm{kl}(R_s\|R_d)$.
+    risks. The order matters: $\mathrm{kl}(R_d\|R_s)$ is infinite on a sample without errors. They should read
+    $\mathrm{kl}(R_s\|R_d)$.
     """
     empirical, true = (np.average(risks, axis=-1, weights=prior) for risks in (sample.centre, source.centre))
     # As printed: the risks exchanged. The prior itself is posterior enough to test this.
     return pv.binary_kl(true, empirical), pac_bayes.langford_seeger_budget(0.0, m, np.log(delta))
 
 
-@pv.bound(**FINITE_CLASSES, cite="Alain, equation (2.1)", corrects=langford_seeger_swapped_printed)
+@pv.bound(
+    **FINITE_CLASSES, cite="Alain, equation (2.1)", printed=True, corrects=langford_seeger_swapped_printed
+)
 def langford_seeger(sample: pv.Sample, prior: np.ndarray, delta: float) -> pv.Sides:
     r"""With probability $1-\delta$, every posterior satisfies
     $\mathrm{kl}(R_s(Q)\|R_d(Q)) \le \frac{1}{m}\left[\mathrm{KL}(Q\|P) + \ln\frac{2\sqrt{m}}{\delta}\right]$.

@@ -9,8 +9,6 @@ from pbverify.bounds import pac_bayes
 from pbverify.catalogue.pac_bayes.adversaries.linear import LinearPosterior, worst_linear_posterior
 from pbverify.catalogue.pac_bayes.spaces import LINEAR_CLASSES, VECTORS, with_ascent
 
-CITE = "Alain, equation (2.1) and section 2.3"
-
 
 @lru_cache(maxsize=256)
 def _negentropy(family: str, n: int, shape: float | None) -> float:
@@ -30,7 +28,13 @@ def worst_of_family(
 
 
 @with_ascent
-@pv.bound(**LINEAR_CLASSES, prior_loc=VECTORS, nu=pv.reals(2.1, 30, log=True), cite=CITE)
+@pv.bound(
+    **LINEAR_CLASSES,
+    prior_loc=VECTORS,
+    nu=pv.reals(2.1, 30, log=True),
+    cite="Alain, equation (2.1), for Student posteriors",
+    printed=False,
+)
 def langford_seeger_student_t(sample: pv.Sample, prior_loc: np.ndarray, nu: float, delta: float) -> pv.Sides:
     r"""Against a prior $\mathcal{N}(p, I)$, (2.1) holds with probability $1-\delta$ for every Student
     posterior with $\nu$ degrees of freedom, whatever its centre and scatter.
@@ -41,7 +45,9 @@ def langford_seeger_student_t(sample: pv.Sample, prior_loc: np.ndarray, nu: floa
 
 
 @with_ascent
-@pv.bound(**LINEAR_CLASSES, prior_loc=VECTORS, cite=CITE)
+@pv.bound(
+    **LINEAR_CLASSES, prior_loc=VECTORS, cite="Alain, equation (2.1), for Laplace posteriors", printed=False
+)
 def langford_seeger_laplace(sample: pv.Sample, prior_loc: np.ndarray, delta: float) -> pv.Sides:
     r"""Against a prior $\mathcal{N}(p, I)$, (2.1) holds with probability $1-\delta$ for every elliptical
     posterior with Laplace marginals. Its centre and scatter are optimised against each sample."""
@@ -49,7 +55,9 @@ def langford_seeger_laplace(sample: pv.Sample, prior_loc: np.ndarray, delta: flo
 
 
 @with_ascent
-@pv.bound(**LINEAR_CLASSES, prior_loc=VECTORS, cite=CITE)
+@pv.bound(
+    **LINEAR_CLASSES, prior_loc=VECTORS, cite="Alain, equation (2.1), for logistic posteriors", printed=False
+)
 def langford_seeger_logistic(sample: pv.Sample, prior_loc: np.ndarray, delta: float) -> pv.Sides:
     r"""Against a prior $\mathcal{N}(p, I)$, (2.1) holds with probability $1-\delta$ for every elliptical
     posterior with logistic marginals. Its centre and scatter are optimised against each sample."""

@@ -84,7 +84,7 @@ def lemma_5_printed(
 @pv.inequality(
     **NEARBY,
     precision_q=MATRICES,
-    cite="Alain, Lemma 5",
+    cite="Alain, Lemma 5, corrected",
     corrects=lemma_5_printed,
     steps=steps_of(lemma_5_proof, prefix="lemma_5_repair"),
 )
@@ -107,10 +107,10 @@ def lemma_5(covariance_s: np.ndarray, towards: np.ndarray, reach: float, precisi
     steps=steps_of(lemma_6_proof, prefix="lemma_6_step"),
 )
 def lemma_6_printed(covariance_d: np.ndarray, covariance_s: np.ndarray, precision_q: np.ndarray) -> pv.Sides:
-    r"""Term (iii) of (3.8), $\mathrm{tr}(\Sigma_d\Sigma_q^{-1}) - n$, is at most
-    $(\|\Sigma_d - \Sigma_s\| + \|\Sigma_s\|)\,\mathrm{tr}\,\Sigma_q$.
+    r"""Term (iii) of (3.8), $\mathrm{tr}(\Sigma_d\Sigma_q^{-1}) - n$, is at most $(\|\Sigma_d - \Sigma_s\| +
+    \|\Sigma_s\|)\,\mathrm{tr}\,\Sigma_q$.
 
-    Erratum (misapplied): This is a misapplication of a true inequality. The lemma correctly bounds
+    Erratum (misapplied): A true inequality is misapplied. The lemma correctly bounds
     $\mathrm{tr}(\Sigma_d\Sigma_q)$, but it is offered as a bound on term (iii), which has $\Sigma_q^{-1}$:
     the posterior's precision has been taken for its covariance. The same argument, applied to
     $\Sigma_q^{-1}$, gives the correction.
@@ -123,7 +123,7 @@ def lemma_6_printed(covariance_d: np.ndarray, covariance_s: np.ndarray, precisio
 
 @pv.inequality(
     **ALL_MATRICES,
-    cite="Alain, Lemma 6",
+    cite="Alain, Lemma 6, corrected",
     corrects=lemma_6_printed,
     steps=steps_of(lemma_6_proof, prefix="lemma_6_repair"),
 )

@@ -20,13 +20,13 @@ def _divergence(v_q: np.ndarray, v_d: np.ndarray) -> float:
     return pv.kl_divergence(*(pv.posterior("gaussian", loc, np.eye(len(loc))) for loc in (v_q, v_d)))
 
 
-@pv.identity(n=DIMENSIONS, v_d=VECTORS, v_q=VECTORS, cite="Alain, the text after (3.2)", expect="refuted")
+@pv.identity(n=DIMENSIONS, v_d=VECTORS, v_q=VECTORS, cite="Alain, the sentence after (3.2)", expect="refuted")
 def spherical_kl_printed(v_d: np.ndarray, v_q: np.ndarray) -> pv.Sides:
-    r"""The divergence between $\mathcal{N}(v_q, I)$ and $\mathcal{N}(v_d, I)$ is the distance
-    $\|v_q - v_d\|$.
+    r"""The divergence between $\mathcal{N}(v_q, I)$ and $\mathcal{N}(v_d, I)$ is the distance $\|v_q -
+    v_d\|$.
 
-    Erratum (slip of the pen): It is half the square of that distance, as (3.2) has it just above. Nothing
-    else depends on this sentence.
+    Erratum (slip of the pen): The divergence is half the square of that distance, as (3.2) has it just above.
+    Nothing else depends on this sentence.
     """
     return _divergence(v_q, v_d), norm(v_q - v_d)  # As printed: neither squared nor halved.
 
@@ -35,7 +35,7 @@ def spherical_kl_printed(v_d: np.ndarray, v_q: np.ndarray) -> pv.Sides:
     n=DIMENSIONS,
     v_d=VECTORS,
     v_q=VECTORS,
-    cite="Alain, equation (3.2), line 2",
+    cite="Alain, the sentence after (3.2), corrected",
     corrects=spherical_kl_printed,
 )
 def spherical_kl(v_d: np.ndarray, v_q: np.ndarray) -> pv.Sides:

@@ -7,6 +7,7 @@ import numpy as np
 
 import pbverify as pv
 from pbverify.bounds import concentration
+from pbverify.catalogue import shown
 from pbverify.catalogue.concentration.enumeration import SIGNS, every_draw, every_sample
 from pbverify.catalogue.concentration.proofs.appendix_radii import printed_deviation, printed_radius
 from pbverify.catalogue.concentration.proofs.matrices import largest_eigenvalue, length, norm, square
@@ -68,8 +69,10 @@ def _three_terms(m: int, log_delta: Any, radius: float) -> Any:
 
 @pv.identity(**SIGNED, expect="refuted", cite=f"{APPENDIX}, display 7, line 1")
 def lemma_7_step_22_signs_cancel_once(source: FiniteSource, m: int) -> pv.Sides:
-    r"""$\frac{2}{m} \mathbb{E} \sqrt{\lambda_{\max}(\sum_{i,j} b_i b_j (v_i v_i^\top)^\top v_j v_j^\top)}
-    = \frac{2}{m} \mathbb{E} \sqrt{\lambda_{\max}(\sum_i (v_i v_i^\top)^\top v_i v_i^\top)}$.
+    r"""$\frac{2}{m} \mathbb{E} \sqrt{\lambda_{\max}(\sum_{i,j} b_i b_j (v_i v_i^\top)^\top v_j v_j^\top)} =
+    \frac{2}{m} \mathbb{E} \sqrt{\lambda_{\max}(\sum_i (v_i v_i^\top)^\top v_i v_i^\top)}$.
+
+    The $m$ rows $v_i$ come from the source, and the $b_i$ are independent fair signs.
 
     Erratum (false statement): The products $b_i b_j$ average to 0 only where the expectation reaches them,
     and here a root and an eigenvalue stand in the way: two rows equal to 1 give 1 against $\sqrt{2}$. The
@@ -81,8 +84,10 @@ def lemma_7_step_22_signs_cancel_once(source: FiniteSource, m: int) -> pv.Sides:
 
 @pv.identity(**SUMMED, expect="refuted", cite=f"{APPENDIX}, display 7, line 2")
 def lemma_7_step_23_eigenvalue_of_single_sum(source: FiniteSource, m: int) -> pv.Sides:
-    r"""$\frac{2}{m} \mathbb{E} \sqrt{\lambda_{\max}(\sum_i (v_i v_i^\top)^\top v_i v_i^\top)}
-    = \frac{2}{m} \mathbb{E} \sqrt{\sum_i \|v_i v_i^\top\|^2}$.
+    r"""$\frac{2}{m} \mathbb{E} \sqrt{\lambda_{\max}(\sum_i (v_i v_i^\top)^\top v_i v_i^\top)} = \frac{2}{m}
+    \mathbb{E} \sqrt{\sum_i \|v_i v_i^\top\|^2}$.
+
+    The $m$ rows $v_i$ come from the source.
 
     Erratum (slip of the pen): The sign should be $\le$, which is all that the proof needs. Largest
     eigenvalues add up only when the rows are parallel: two orthogonal unit rows give 1 against $\sqrt{2}$.
@@ -112,20 +117,25 @@ def lemma_7_step_26_simplify_single_sum(m: int, radius: float) -> pv.Sides:
 
 @pv.identity(**SIGNED, expect="refuted", cite=f"{APPENDIX}, display 8, line 1")
 def lemma_7_step_27_signs_cancel_twice(source: FiniteSource, m: int) -> pv.Sides:
-    r"""$\frac{2}{m^2} \mathbb{E}
-    \sqrt{\lambda_{\max}(\sum_{i,j,p,q} b_i b_p (v_i v_j^\top)^\top v_p v_q^\top)}
-    = \frac{2}{m^2} \mathbb{E} \sqrt{\lambda_{\max}(\sum_{i,j} (v_i v_j^\top)^\top v_i v_j^\top)}$.
+    r"""$\frac{2}{m^2} \mathbb{E} \sqrt{\lambda_{\max}(\sum_{i,j,p,q} b_i b_p (v_i v_j^\top)^\top v_p
+    v_q^\top)} = \frac{2}{m^2} \mathbb{E} \sqrt{\lambda_{\max}(\sum_{i,j} (v_i v_j^\top)^\top v_i v_j^\top)}$.
+
+    The $m$ rows $v_i$ come from the source, and the $b_i$ are independent fair signs.
 
     Erratum (false statement): Again the expectation cannot pass the root. Even if it could, the signs would
-    remove only the terms with $i \ne p$: those with $j \ne q$ carry no sign, so $m^3$ terms remain.
+    remove only the terms with $i \ne p$: those with $j \ne q$ carry no sign, so $m^3$ terms remain. Factor
+    the sum instead, as $(\sum_i b_i v_i)(\sum_j v_j)^\top$. The first factor has a mean length of at most
+    $K\sqrt{m}$ and the second a length of at most $Km$, so the left side is at most $2K^2/\sqrt{m}$.
     """
     return _mean_double_sum(source, m), _double(_root_of_eigenvalue, source, m)
 
 
 @pv.identity(**PAIRED, expect="refuted", cite=f"{APPENDIX}, display 8, line 2")
 def lemma_7_step_28_eigenvalue_of_double_sum(source: FiniteSource, m: int) -> pv.Sides:
-    r"""$\frac{2}{m^2} \mathbb{E} \sqrt{\lambda_{\max}(\sum_{i,j} (v_i v_j^\top)^\top v_i v_j^\top)}
-    = \frac{2}{m^2} \mathbb{E} \sqrt{\sum_{i,j} \|v_i v_j^\top\|^2}$.
+    r"""$\frac{2}{m^2} \mathbb{E} \sqrt{\lambda_{\max}(\sum_{i,j} (v_i v_j^\top)^\top v_i v_j^\top)} =
+    \frac{2}{m^2} \mathbb{E} \sqrt{\sum_{i,j} \|v_i v_j^\top\|^2}$.
+
+    The $m$ rows $v_i$ come from the source.
 
     Erratum (slip of the pen): The sign should be $\le$ here too, with equality for parallel rows.
     """
@@ -148,6 +158,8 @@ def lemma_7_step_30_simplify_double_sum(m: int, radius: float) -> pv.Sides:
 def lemma_7_step_31_mean_double_sum(source: FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{2}{m^2} \mathbb{E} \|\sum_{i,j} b_i v_i v_j^\top\| \le \frac{2K^2}{m}$.
 
+    The $m$ rows $v_i$ come from the source, and the $b_i$ are independent fair signs.
+
     Erratum (false statement): The double sum is $(\sum_i b_i v_i)(\sum_j v_j)^\top$, and its second factor
     grows like $m$. Three rows equal to 1 give 1 against $2/3$. The bound that holds is $2K^2/\sqrt{m}$.
     """
@@ -156,14 +168,19 @@ def lemma_7_step_31_mean_double_sum(source: FiniteSource, m: int) -> pv.Sides:
 
 @pv.costly(0.2)
 @pv.inequality(
-    p=pv.reals(0.01, 0.5), m=pv.integers(1, 20_000), expect="refuted", cite=f"{APPENDIX}, display 9, line 1"
+    p=pv.reals(0.01, 0.5),
+    m=pv.integers(1, 20_000),
+    expect="refuted",
+    cite=f"{APPENDIX}, display 9, line 1",
+    shows=shown.worst_coin,
 )
 def lemma_7_step_32_conclusion(p: float, m: int) -> pv.Sides:
-    r"""With probability at least $1 - \delta$, $\|\Sigma_s - \Sigma_d\|
-    \le \frac{K^2(m-1)}{\sqrt{m^3}} \sqrt{2 \ln \frac{1}{\delta}} + \frac{2K^2}{\sqrt{m}} + \frac{2K^2}{m}$.
+    r"""With probability at least $1 - \delta$, $\|\Sigma_s - \Sigma_d\| \le \frac{K^2(m-1)}{\sqrt{m^3}}
+    \sqrt{2 \ln \frac{1}{\delta}} + \frac{2K^2}{\sqrt{m}} + \frac{2K^2}{m}$.
 
     The text has $R$ for $K$ in the middle term. The source is $+1$ with probability $p$ and otherwise $-1$,
-    and every $\delta$ is tested at once.
+    and every $\delta$ is tested at once. In a witness, $k$ of the $m$ rows are $+1$, and a left side that
+    large has probability $\delta$.
 
     Erratum (false statement): The first term is half of what McDiarmid's inequality gives. The other two make
     up for it until $m$ is in the thousands and $\delta$ far too small to simulate. Doubling it makes the line

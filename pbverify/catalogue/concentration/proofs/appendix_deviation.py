@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 import pbverify as pv
+from pbverify.catalogue import shown
 from pbverify.catalogue.concentration.enumeration import every_sample
 from pbverify.catalogue.concentration.proofs.appendix_radii import printed_deviation
 from pbverify.catalogue.concentration.proofs.matrices import norm, outer, square
@@ -80,32 +81,46 @@ def lemma_7_step_4_shared_rows_cancel(**rows: Any) -> pv.Sides:
     return _sum_term(pair), _cross_term(pair)
 
 
-@pv.inequality(**NEIGHBOURS, expect="refuted", cite=f"{DISPLAY_1}, line 5")
+@pv.inequality(
+    **NEIGHBOURS,
+    expect="refuted",
+    cite=f"{DISPLAY_1}, line 5",
+    shows=shown.neighbours,
+    symbols={"old": "a", "new": "c", "others": "u"},
+)
 def lemma_7_step_5_cross_term(**rows: Any) -> pv.Sides:
-    r"""$\frac{1}{m^2} \|A a^\top - C c^\top + a A^\top - c C^\top - a a^\top + c c^\top\|
-    \le \frac{2(m-1)K^2}{m^2}$.
+    r"""$\frac{1}{m^2} \|A a^\top - C c^\top + a A^\top - c C^\top - a a^\top + c c^\top\| \le
+    \frac{2(m-1)K^2}{m^2}$.
 
-    Here $a$ is the old row and $c$ the new one; $A$ and $C$ add to each the $m - 1$ shared rows.
+    The samples $S$ and $S'$ share $m - 1$ rows equal to $u$, and end with $a$ and with $c$. Their sums are $A
+    = a + (m-1)u$ and $C = c + (m-1)u$.
 
     Erratum (false statement): Each shared row meets $a - c$ twice, once on each side of the outer product,
     and $a - c$ can have length $2K$. When every row is 1 and one of them turns to $-1$, the left side is
-    $4(m-1)K^2/m^2$, twice the bound.
+    $4(m-1)K^2/m^2$, twice the bound. The line is true with 4 in place of 2.
     """
     pair = Neighbours(**rows)
     return norm(_cross_term(pair)), _printed_difference(pair.m)
 
 
 @pv.costly(0.2)  # Only a narrow cone of rows in the plane breaks it.
-@pv.inequality(**NEIGHBOURS, expect="refuted", cite=f"{DISPLAY_1}, line 5")
+@pv.inequality(
+    **NEIGHBOURS,
+    expect="refuted",
+    cite=f"{DISPLAY_1}, line 5",
+    shows=shown.neighbours,
+    symbols={"old": "a", "new": "c", "others": "u"},
+)
 def lemma_7_step_6_both_terms(**rows: Any) -> pv.Sides:
-    r"""$\frac{1}{m} \|a a^\top - c c^\top\| + \frac{1}{m^2} \|A A^\top - C C^\top\|
-    \le \frac{2K^2}{m} + \frac{2(m-1)K^2}{m^2}$.
+    r"""$\frac{1}{m} \|a a^\top - c c^\top\| + \frac{1}{m^2} \|A A^\top - C C^\top\| \le \frac{2K^2}{m} +
+    \frac{2(m-1)K^2}{m^2}$.
 
-    In a witness, a row longer than $K = 1$ stands for the unit vector in its direction.
+    The samples $S$ and $S'$ share $m - 1$ rows equal to $u$, and end with $a$ and with $c$. Their sums are $A
+    = a + (m-1)u$ and $C = c + (m-1)u$.
 
     Erratum (false statement): In one dimension the room left in the first term pays for the excess in the
-    second. In the plane it does not: for large $m$, with $a$ and $c$ at 135° and the shared rows along
-    $a - c$, the left side is about $4.4 K^2/m$ and the right $4 K^2/m$. Keeping the two terms inside one norm
+    second. In the plane it does not: for large $m$, with $a$ and $c$ at 135° and the shared rows along $a -
+    c$, the left side is about $4.4 K^2/m$ and the right $4 K^2/m$. Keeping the two terms inside one norm
     avoids the loss, and gives $4(m-1)K^2/m^2$.
     """
     pair = Neighbours(**rows)
@@ -128,9 +143,17 @@ def lemma_7_step_8_factor(m: int, radius: float) -> pv.Sides:
     return _collected_terms(m, radius), _printed_difference(m, radius)
 
 
-@pv.inequality(**NEIGHBOURS, expect="refuted", cite=f"{DISPLAY_1}, from end to end")
+@pv.inequality(
+    **NEIGHBOURS,
+    expect="refuted",
+    cite=f"{DISPLAY_1}, from end to end",
+    shows=shown.neighbours,
+    symbols={"old": "a", "new": "c", "others": "u"},
+)
 def lemma_7_step_9_bounded_difference(**rows: Any) -> pv.Sides:
     r"""$\|\Sigma_s - \Sigma_{s'}\| \le \frac{2K^2(m-1)}{m^2}$.
+
+    The samples $S$ and $S'$ share $m - 1$ rows equal to $u$, and end with $a$ and with $c$.
 
     Erratum (false statement): The samples $(1, 1)$ and $(1, -1)$ have variances 0 and 1, where the bound is
     $1/2$. With 4 in place of 2 the bound is true, and these samples attain it.
@@ -140,12 +163,13 @@ def lemma_7_step_9_bounded_difference(**rows: Any) -> pv.Sides:
 
 
 @pv.costly(0.2)
-@pv.inequality(**SUMMED, expect="refuted", cite="Alain, appendix, display 2")
+@pv.inequality(**SUMMED, expect="refuted", cite="Alain, appendix, display 2", shows=shown.worst_deviation)
 def lemma_7_step_10_mcdiarmid(source: FiniteSource, m: int) -> pv.Sides:
     r"""With probability at least $1 - \delta$, $\|\Sigma_s - \Sigma_d\| - \mathbb{E} \|\Sigma_s - \Sigma_d\|
     \le \frac{K^2(m-1)}{\sqrt{m^3}} \sqrt{2 \ln \frac{1}{\delta}}$.
 
-    The whole law is summed exactly, which tests every $\delta$ at once.
+    The whole law is summed exactly, which tests every $\delta$ at once. In a witness, the left side is
+    reached or passed with probability $\delta$.
 
     Erratum (false statement): McDiarmid's inequality is applied correctly, but to a bounded difference that
     is half the true one, so the right side should be doubled. On two tosses of a fair coin the left side is

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 import pbverify as pv
+from pbverify.catalogue import shown
 from pbverify.catalogue.concentration.enumeration import SIGNS, every_draw, every_sample
 from pbverify.catalogue.concentration.proofs.matrices import largest_eigenvalue, norm, square
 from pbverify.catalogue.concentration.proofs.signed_sums import double_sum, products, single_sum
@@ -67,8 +68,10 @@ def lemma_7_step_11_unbiased_covariance(source: FiniteSource, m: int) -> pv.Side
 
 @pv.identity(**SUMMED, expect="refuted", cite=f"{APPENDIX}, display 3, line 1")
 def lemma_7_step_12_ghost_sample(source: FiniteSource, m: int) -> pv.Sides:
-    r"""$\mathbb{E} \|\Sigma_s - \Sigma_d\|
-    = \mathbb{E}_S \|\Sigma_s - \mathbb{E}_{\tilde{S}} \Sigma_{\tilde{s}}\|$.
+    r"""$\mathbb{E} \|\Sigma_s - \Sigma_d\| = \mathbb{E}_S \|\Sigma_s - \mathbb{E}_{\tilde{S}}
+    \Sigma_{\tilde{s}}\|$.
+
+    The ghost sample $\tilde{S}$ is another $m$ rows from the source.
 
     Erratum (false statement): This inherits the bias of $\Sigma_{\tilde{s}}$. It is true with $\le$, once
     $\|\Sigma_d\| / m$ is added on the right.
@@ -93,16 +96,23 @@ def lemma_7_step_14_convexity(source: FiniteSource, m: int) -> pv.Sides:
     return _mean_difference(source, m), _gap_to_ghost(source, m)
 
 
-@pv.identity(**WRITTEN_OUT, expect="refuted", cite=f"{APPENDIX}, display 4, line 1")
+@pv.identity(
+    **WRITTEN_OUT,
+    expect="refuted",
+    cite=f"{APPENDIX}, display 4, line 1",
+    shows=shown.signs,
+    symbols={"rows": "v", "ghost": r"\tilde{v}", "flips": "b"},
+)
 def lemma_7_step_15_symmetrisation(m: int, rows: np.ndarray, ghost: np.ndarray, flips: int) -> pv.Sides:
-    r"""For signs $b_i$, $\|\Sigma_s - \Sigma_{\tilde{s}}\| = \|\frac{1}{m} F + \frac{1}{m^2} G\|$, where
-    $F = \sum_i b_i (v_i v_i^\top - \tilde{v}_i \tilde{v}_i^\top)$ and
-    $G = \sum_{i,j} b_i (\tilde{v}_i \tilde{v}_j^\top - v_i v_j^\top)$.
+    r"""For signs $b_i$, $\|\Sigma_s - \Sigma_{\tilde{s}}\| = \|\frac{1}{m} F + \frac{1}{m^2} G\|$, where $F =
+    \sum_i b_i (v_i v_i^\top - \tilde{v}_i \tilde{v}_i^\top)$ and $G = \sum_{i,j} b_i (\tilde{v}_i
+    \tilde{v}_j^\top - v_i v_j^\top)$.
 
-    In a witness, the first `flips` signs are $-1$ and the others $+1$.
+    The sample $S$ has the rows $v_i$, its ghost $\tilde{S}$ the rows $\tilde{v}_i$, and the $b_i$ are signs.
 
     Erratum (false statement): Symmetrisation equates two laws, and does not hold sample by sample. With rows
-    $(1, -1)$, a ghost at 0 and opposite signs, the left side is 1 and the right side 0.
+    $(1, -1)$, a ghost at 0 and opposite signs, the left side is 1 and the right side 0. The signs are not
+    needed: centre the rows at $v_d$, as `lemma_7_sharp` does.
     """
     first, second = _signed_terms(rows[:, None], ghost[:, None], _signs(m, flips))
     return abs(rows.var() - ghost.var()), norm(first + second)
@@ -110,8 +120,12 @@ def lemma_7_step_15_symmetrisation(m: int, rows: np.ndarray, ghost: np.ndarray, 
 
 @pv.identity(**SYMMETRISED, expect="refuted", cite=f"{APPENDIX}, display 4, line 1, read in expectation")
 def lemma_7_step_16_symmetrisation_in_mean(source: FiniteSource, m: int) -> pv.Sides:
-    r"""$\mathbb{E} \|\Sigma_s - \Sigma_{\tilde{s}}\| = \mathbb{E} \|\frac{1}{m} F + \frac{1}{m^2} G\|$, with
-    $F$ and $G$ as in the step before.
+    r"""$\mathbb{E} \|\Sigma_s - \Sigma_{\tilde{s}}\| = \mathbb{E} \|\frac{1}{m} F + \frac{1}{m^2} G\|$, where
+    $F = \sum_i b_i (v_i v_i^\top - \tilde{v}_i \tilde{v}_i^\top)$ and $G = \sum_{i,j} b_i (\tilde{v}_i
+    \tilde{v}_j^\top - v_i v_j^\top)$.
+
+    The rows $v_i$ of $S$ and $\tilde{v}_i$ of its ghost $\tilde{S}$ come from the source, and the $b_i$ are
+    fair signs.
 
     Erratum (false statement): Taking expectations does not mend the line. Exchanging $v_i$ with $\tilde{v}_i$
     changes the sign of a term of $F$, but in $G$ it mixes the two samples. Centring the rows at $v_d$ first
@@ -132,14 +146,23 @@ def lemma_7_step_17_triangle(source: FiniteSource, m: int) -> pv.Sides:
     return norm(first + second), norm(first) + norm(second)
 
 
-@pv.inequality(**WRITTEN_OUT, expect="refuted", cite=f"{APPENDIX}, display 5")
+@pv.inequality(
+    **WRITTEN_OUT,
+    expect="refuted",
+    cite=f"{APPENDIX}, display 5",
+    shows=shown.signs,
+    symbols={"rows": "v", "ghost": r"\tilde{v}", "flips": "b"},
+)
 def lemma_7_step_18_drop_the_ghost(m: int, rows: np.ndarray, ghost: np.ndarray, flips: int) -> pv.Sides:
-    r"""$\|\Sigma_s - \Sigma_{\tilde{s}}\|
-    \le \frac{2}{m} \|\sum_i b_i v_i v_i^\top\| + \frac{2}{m^2} \|\sum_{i,j} b_i v_i v_j^\top\|$.
+    r"""$\|\Sigma_s - \Sigma_{\tilde{s}}\| \le \frac{2}{m} \|\sum_i b_i v_i v_i^\top\| + \frac{2}{m^2}
+    \|\sum_{i,j} b_i v_i v_j^\top\|$.
+
+    The sample $S$ has the rows $v_i$, its ghost $\tilde{S}$ the rows $\tilde{v}_i$, and the $b_i$ are signs.
 
     Erratum (false statement): The two samples have the same law but not the same rows: if $S$ is all 0 the
     right side vanishes, whatever the ghost is. It is only in expectation that the ghost's terms equal the
-    sample's.
+    sample's: $\mathbb{E} \|F\| \le 2\,\mathbb{E} \|\sum_i b_i v_i v_i^\top\|$ is true of the $F$ of display
+    4, and likewise for $G$.
     """
     return abs(rows.var() - ghost.var()), _without_ghost(rows[:, None], _signs(m, flips))
 

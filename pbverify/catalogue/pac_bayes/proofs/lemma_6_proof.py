@@ -16,7 +16,7 @@ def _triangle(covariance_d: np.ndarray, covariance_s: np.ndarray, trace: float) 
 
 @pv.identity(**PRECISIONS, cite="Alain, Lemma 6, first equality", expect="refuted")
 def lemma_6_step_1_term_iii(covariance_d: np.ndarray, precision_q: np.ndarray) -> pv.Sides:
-    r"""Term (iii) of (3.8) is $\mathrm{tr}(\Sigma_d\Sigma_q)$.
+    r"""Term (iii) of (3.8), $\mathrm{tr}(\Sigma_d\Sigma_q^{-1}) - n$, is $\mathrm{tr}(\Sigma_d\Sigma_q)$.
 
     Erratum (misapplied): Term (iii) is $\mathrm{tr}(\Sigma_d\Sigma_q^{-1}) - n$. Every later line of the
     proof is true, and stays true with $\Sigma_q^{-1}$ in the place of $\Sigma_q$.

@@ -3,6 +3,7 @@
 import numpy as np
 
 import pbverify as pv
+from pbverify.catalogue import shown
 from pbverify.catalogue.pac_bayes import transcription
 from pbverify.catalogue.pac_bayes.spaces import (
     ALL_MATRICES,
@@ -27,7 +28,8 @@ SIZES, LEVELS = pv.reals(0.001, 10, log=True), pv.reals(0.001, 0.999)
 
 @pv.identity(**PRECISIONS, cite=f"{PROOF}, use of Lemma 5", expect="refuted")
 def theorem_5_step_1_term_ii(covariance_d: np.ndarray, precision_q: np.ndarray) -> pv.Sides:
-    r"""Term (ii) of (3.8) is the quantity that Lemma 5 bounds, $\ln\frac{\det\Sigma_d^{-1}}{\det\Sigma_q}$.
+    r"""Term (ii) of (3.8), $\ln\frac{\det\Sigma_d^{-1}}{\det\Sigma_q^{-1}}$, is the quantity that Lemma 5
+    bounds, $\ln\frac{\det\Sigma_d^{-1}}{\det\Sigma_q}$.
 
     Erratum (slip of the pen): In (3.8) the denominator is $\det\Sigma_q^{-1}$. From Lemma 5 onwards
     $\Sigma_q$ is handled as the posterior's covariance, though it was introduced, and stays in the theorem,
@@ -49,10 +51,12 @@ def theorem_5_step_2_three_lemmas(
     r"""With $c = \|\Sigma_d - \Sigma_s\| + \|\Sigma_s\|$ and $d = \|v_d - v_s\| + \|v_s - v_q\|$:
     $2\,\mathrm{KL}(Q\|P) \le c\,(d^2 + \mathrm{tr}\,\Sigma_q) + n\ln c - \ln\det\Sigma_q - n$.
 
+    Here $Q = \mathcal{N}(v_q, \Sigma_q^{-1})$ and $P = \mathcal{N}(v_d, \Sigma_d^{-1})$.
+
     Erratum (false statement): This line inherits the faults of Lemmas 5 and 6, and its right side can be
     negative. With their corrections it becomes $2\,\mathrm{KL} \le c\,(d^2 + \mathrm{tr}\,\Sigma_q^{-1}) +
-    \ln\det\Sigma_q - \sum_i \ln(\lambda_i(\Sigma_s) - e) - n$, for
-    $e = \|\Sigma_d - \Sigma_s\| < \lambda_{\min}(\Sigma_s)$.
+    \ln\det\Sigma_q - \sum_i \ln(\lambda_i(\Sigma_s) - e) - n$, for $e = \|\Sigma_d - \Sigma_s\| <
+    \lambda_{\min}(\Sigma_s)$.
     """
     ceiling, distance = norm_ceiling(covariance_d, covariance_s), detour(v_d, v_s, v_q)
     limit = transcription.divergence_limit(
@@ -93,7 +97,12 @@ def theorem_5_step_4_substitution(
 
 
 @pv.identity(
-    n=DIMENSIONS, ceiling=SIZES, precision_q=MATRICES, cite=f"{PROOF}, second display", expect="refuted"
+    n=DIMENSIONS,
+    ceiling=SIZES,
+    precision_q=MATRICES,
+    cite=f"{PROOF}, second display",
+    symbols={"ceiling": "a"},
+    expect="refuted",
 )
 def theorem_5_step_5_one_logarithm(n: int, ceiling: float, precision_q: np.ndarray) -> pv.Sides:
     r"""With $a = \alpha + \|\Sigma_s\|$: $n\ln a - \ln\det\Sigma_q = n\ln\frac{a}{\det\Sigma_q}$.
@@ -120,12 +129,16 @@ def theorem_5_step_6_union_bound(delta: float) -> pv.Sides:
 @pv.bound(
     **SPHERES | {"m": pv.integers(100, 1000)},
     cite=f"{PROOF}, last display, with its slips mended",
+    shows=shown.mended_theorem_5,
     expect="refuted",
 )
 def theorem_5_step_7_langford_seeger(sample: pv.Sample, m: int, delta: float) -> pv.Sides:
     r"""With probability $1-\delta$, every posterior satisfies $\mathrm{kl}(R_s\|R_d) \le \frac{1}{m}\left[
     \frac{1}{2}\left(a((\beta + \|v_s - v_q\|)^2 + \mathrm{tr}\,\Sigma_q) + \ln\frac{a^n}{\det\Sigma_q} -
     n\right) + \ln\frac{6\sqrt{m}}{\delta}\right]$.
+
+    Here $a = \alpha + \|\Sigma_s\|$, $\alpha = \frac{2}{\sqrt{m}}(2 + \sqrt{2\ln(6/\delta)})$ and $\beta =
+    \frac{1}{\sqrt{m}}(2 + \sqrt{2\ln(3/\delta)})$. It is tested at $v_q = v_s$ and $\Sigma_q = I/a$.
 
     Erratum (false statement): Mending the two slips above does not save the last line. At $v_q = v_s$ and
     $\Sigma_q = I/a$ its limit on the divergence is $a\beta^2/2 + n\ln a$, which is negative once $a < 1$ and

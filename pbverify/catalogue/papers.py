@@ -1,0 +1,40 @@
+"""The two papers, and their notation."""
+
+from dataclasses import replace
+from functools import partial
+
+import pbverify as pv
+from pbverify.catalogue import shown
+from pbverify.claims.claim import Callback
+
+#: By the name that a `cite` starts with.
+PAPERS = {
+    "Alain": "M. Alain, Priors PAC-Bayes avec covariance pleine qui dépendent de la distribution source, "
+    "MSc thesis, Université Laval",
+    "Guedj": "B. Guedj, Apprentissage statistique : le point de vue PAC-bayésien",
+}
+
+SYMBOLS = {
+    "loc": r"\mu",
+    "scatter": r"\Sigma",
+    "covariance_d": r"\Sigma_d",
+    "covariance_s": r"\Sigma_s",
+    "precision_q": r"\Sigma_q",
+    "radius": "K",
+    "comparator": r"\Delta",
+    "posterior": "Q",
+}
+
+
+def annotated(claim: pv.Claim) -> pv.Claim:
+    """The claim and its steps, with their paper and its symbols. What cites neither paper is ours."""
+    paper = PAPERS.get((claim.cite or "").partition(",")[0])
+    return replace(
+        claim,
+        paper=paper,
+        printed=claim.printed if paper else False,
+        symbols={name: SYMBOLS[name] for name in claim.domain.spaces if name in SYMBOLS}
+        | dict(claim.symbols),
+        shows=claim.shows or Callback(partial(shown.usual, claim.statement)),
+        steps=tuple(map(annotated, claim.proof)),
+    )
