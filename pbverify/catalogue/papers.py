@@ -29,12 +29,12 @@ SYMBOLS = {
 def annotated(claim: pv.Claim) -> pv.Claim:
     """The claim and its steps, with their paper and its symbols. What cites neither paper is ours."""
     paper = PAPERS.get((claim.cite or "").partition(",")[0])
+    names = [*claim.domain.spaces, *("loc", "scatter") * ("posterior" in claim.domain.spaces)]
     return replace(
         claim,
         paper=paper,
         printed=claim.printed if paper else False,
-        symbols={name: SYMBOLS[name] for name in claim.domain.spaces if name in SYMBOLS}
-        | dict(claim.symbols),
+        symbols={name: SYMBOLS[name] for name in names if name in SYMBOLS} | dict(claim.symbols),
         shows=claim.shows or Callback(partial(shown.usual, claim.statement)),
         steps=tuple(map(annotated, claim.proof)),
     )

@@ -1,5 +1,6 @@
 """What a reader needs, beside a witness's arguments, to check it by hand: the claims' `shows` functions."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ GENERATORS = {"gaussian": "$e^{-u/2}$", "laplace_generator": r"$e^{-\sqrt{u}}$"}
 def usual(statement: str, /, **point: Any) -> Values:
     """The thesis's K, g and r, where the statement uses them."""
     values: Values = {}
-    if "K" in statement and "source" in point:
+    if re.search("K(?!L)", statement) and "source" in point:
         values["K"] = point["source"].radius
     if "g)" in statement and point.get("family") in GENERATORS:
         values["g(u)"] = GENERATORS[point["family"]]
@@ -78,6 +79,7 @@ def mended_theorem_5(sample: pv.Sample, m: int, delta: float) -> Values:
     beta = (2 + np.sqrt(2 * np.log(3 / delta))) / np.sqrt(m)
     norm = np.linalg.eigvalsh(sample.covariance[0])[-1]
     return {
+        "source": "uniform on the unit sphere",
         "n": sample.source.n,
         r"\alpha": alpha,
         r"\beta": beta,

@@ -161,6 +161,7 @@ def build_parser() -> ArgumentParser:
     replay = command("replay", "recheck the witnesses and certificates in a results file")
     replay.add_argument("saved", metavar="FILE.json")
     replay.add_argument("--data", metavar="DATA", help="a certificate's data file, if it has moved")
+    replay.add_argument("--only", action="append", metavar="ID", help="just this witness; may be repeated")
     _run_options(replay, out=None)
 
     report = command("report", "render a results file, computing nothing")

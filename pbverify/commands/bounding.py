@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from pbverify import bounds
 from pbverify.bounds.arguments import checked
 from pbverify.bounds.pac_bayes import langford_seeger_budget
 from pbverify.errors import InputError
+from pbverify.results.run import BoundCell
 
 GIBBS, VOTE, MEAN = (
     "Risk of the randomised predictor",
@@ -18,6 +20,10 @@ GIBBS, VOTE, MEAN = (
 )
 #: Catoni's c is tried from this value down, in halves, as far as 1/√m.
 _LARGEST_SLOPE = 8.0
+#: The report's map of the tightest bound: its m and δ, its empirical risks, and its values of KL/m.
+_MAP_ROWS, _MAP_DELTA = 10_000, 0.05
+_MAP_RISKS = (0.0, 0.003, 0.01, 0.03, 0.1, 0.2, 0.4)
+_MAP_RATES = (1e-4, 1e-3, 0.01, 0.03, 0.1, 0.3)
 
 
 class Limit(NamedTuple):
@@ -56,6 +62,14 @@ def applicable_bounds(numbers: Numbers, delta: float) -> dict[str, list[Limit]]:
             VOTE: _vote_limits(numbers, numbers.risk, numbers.kl, delta),
         }
     return {subject: sorted(limits, key=lambda limit: limit.bound) for subject, limits in groups.items()}
+
+
+def bound_map() -> Iterator[BoundCell]:
+    """The PAC-Bayes bounds that need only a risk and a KL, as `pbverify bound` gives them, on a grid."""
+    for risk, rate in product(_MAP_RISKS, _MAP_RATES):
+        limits = applicable_bounds(Numbers(_MAP_ROWS, risk, kl=rate * _MAP_ROWS), _MAP_DELTA)[GIBBS]
+        values = {limit.name: limit.bound for limit in limits}
+        yield BoundCell(m=_MAP_ROWS, delta=_MAP_DELTA, risk=risk, kl_per_row=rate, bounds=values)
 
 
 def _limit(name: str, *arguments: float, note: str = "") -> Limit:

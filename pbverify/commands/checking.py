@@ -1,12 +1,13 @@
 """`check`, `proof` and `search`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from pbverify.catalogue import catalogue
 from pbverify.claims.claim import Claim
 from pbverify.claims.loader import BrokenFile, with_steps
+from pbverify.commands.bounding import bound_map
 from pbverify.commands.running import Options, checked_count, execute
 from pbverify.commands.targets import Targets, checked_levels, find_claims, listed, only_claims
 from pbverify.engine.budget import Budget, check_budget, search_budget
@@ -31,7 +32,13 @@ def check(*targets: Targets, **options: Any) -> Run:
         `seed`, `effort` ("quick", "standard" or "deep"), `workers`, `dask` (a scheduler's address), and
         `out`, a folder for the report. Nothing is written without it.
     """
-    return _check("check", find_claims(targets) if targets else [*catalogue()], Options(**options))
+    if targets:
+        return _check("check", find_claims(targets), Options(**options))
+    return _check("check", [*catalogue()], Options(**options), finish=_with_bound_map)
+
+
+def _with_bound_map(run: Run) -> Run:
+    return run.model_copy(update={"bound_map": tuple(bound_map())})
 
 
 def proof(*targets: Targets, **options: Any) -> Run:
@@ -45,13 +52,15 @@ def proof(*targets: Targets, **options: Any) -> Run:
     return _check("proof", loaded, Options(**options))
 
 
-def _check(command: str, loaded: Sequence[Claim | BrokenFile], options: Options) -> Run:
+def _check(
+    command: str, loaded: Sequence[Claim | BrokenFile], options: Options, **extras: Callable[[Run], Run]
+) -> Run:
     claims = only_claims(loaded)
     budgets = {
         claim: check_budget(claim, options.effort, is_step=claim not in claims)
         for claim in with_steps(claims)
     }
-    return _judge(command, loaded, budgets, options, {})
+    return _judge(command, loaded, budgets, options, {}, **extras)
 
 
 def search(*targets: Targets, m: int | None = None, delta: float | None = None, **options: Any) -> Run:
@@ -82,10 +91,11 @@ def _judge(
     budgets: Mapping[Claim, Budget],
     options: Options,
     settings: dict[str, Any],
+    **extras: Any,
 ) -> Run:
     def job(scheduler: Scheduler) -> Iterator[Result]:
         if len(budgets) > 1:
             import_jax()
         return judge_claims(scheduler, only_claims(loaded), budgets, options.seed)
 
-    return execute(command, loaded, job, options, settings=settings)
+    return execute(command, loaded, job, options, settings=settings, **extras)

@@ -26,18 +26,31 @@ CERTIFICATE_FIGURES = ("gibbs_bound", "classifier_bound", "rows", "bound_rows", 
 NAMING = ("source", "m", "delta")
 
 
-def replay(saved: Run | str | Path, *, data: Any = None, claims: Iterable[Claim] = (), **options: Any) -> Run:
+def replay(
+    saved: Run | str | Path,
+    *,
+    data: Any = None,
+    claims: Iterable[Claim] = (),
+    only: str | Iterable[str] = (),
+    **options: Any,
+) -> Run:
     """Judge every saved witness again, and recompute every saved certificate from its model and its data.
 
     A witness that still refutes gives the verdict `refuted`, and a certificate that checks out `holds`: both
     are what is expected. `data` says where a certificate's data are, if they have moved, and `claims`
-    supplies claims that are in no file, such as a notebook's.
+    supplies claims that are in no file, such as a notebook's. `only` names the claims or steps whose
+    witnesses are wanted, and leaves out all else.
     """
     common = Options(**options)
     run, folder = (
         (saved, Path()) if isinstance(saved, Run) else (read_run(saved), Path(saved).absolute().parent)
     )
     witnesses = {(each.file, each.id): each.witness for each in _with_steps(run) if each.witness}
+    if wanted := {only} if isinstance(only, str) else set(only):
+        for name in sorted(wanted - {name for _, name in witnesses}):
+            raise InputError(f"The results have no witness for {name!r}.")
+        witnesses = {key: witness for key, witness in witnesses.items() if key[1] in wanted}
+        run = run.model_copy(update={"certificates": ()})
     given = {claim.id: claim for claim in with_steps(only_claims(find_claims(claims)))}
     loaded = {(file, name): given.get(name) or _claim(file, name, folder) for file, name in witnesses}
     anywhere = any(run.settings.get(name) for name in NAMING)

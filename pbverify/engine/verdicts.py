@@ -10,6 +10,7 @@ from typing import Any
 from pbverify.claims.claim import Claim
 from pbverify.claims.loader import BrokenFile
 from pbverify.engine.budget import FALSE_ALARM
+from pbverify.engine.explanation import explained
 from pbverify.engine.judges.judge import Guarantee
 from pbverify.results.base import Verdict
 from pbverify.results.cases import BoundCase, Case, ExpectationCase
@@ -61,12 +62,12 @@ def _blocking(held: list[Case], undecided: list[Case]) -> list[Case]:
     return undecided if len(undecided) > UNDECIDED_SHARE * (len(held) + len(undecided)) else []
 
 
-def _verdict_fields(findings: Sequence[Finding], cases: list[Case]) -> dict[str, Any]:
+def _verdict_fields(claim: Claim, findings: Sequence[Finding], cases: list[Case]) -> dict[str, Any]:
     held = [case for case in cases if case.verdict == "holds"]
     open_cases = [case for case in cases if case.verdict == "inconclusive"]
     if refuting := [case for case in cases if case.verdict == "refuted"]:
         case = min(refuting, key=_witness_rank)
-        witness = Witness(point=case.point, summary=describe_failure(case), case=case)
+        witness = explained(claim, Witness(point=case.point, summary=describe_failure(case), case=case))
         return {"verdict": "refuted", "reason": witness.summary, "witness": witness}
     if errors := [finding.error for finding in findings if finding.error]:
         return {"verdict": "error", "reason": f"{errors[0]}."}
@@ -136,7 +137,7 @@ def conclude(claim: Claim, findings: Sequence[Finding], steps: Sequence[Result] 
         admitted=next((finding.admitted for finding in findings if finding.admitted is not None), None),
         steps=tuple(steps),
         proof=_proof(steps) if steps else None,
-        **_verdict_fields(findings, cases),
+        **_verdict_fields(claim, findings, cases),
     )
 
 

@@ -18,6 +18,17 @@ SCHEMA = 1
 SUMMARY_COLUMNS = ("id", "kind", "expect", "verdict", "slack", "resolution", "reason")
 
 
+class BoundCell(Record):
+    """What each bound of the library gives for one empirical risk and one KL/m."""
+
+    m: int
+    delta: float
+    risk: float
+    kl_per_row: float
+    #: By name, tightest first.
+    bounds: dict[str, float]
+
+
 class Run(Record):
     """What one command found. ``run["lemma_3"]`` and ``run[0]`` give a `Result`, and iterating gives all."""
 
@@ -30,6 +41,8 @@ class Run(Record):
     versions: dict[str, str] = Field(default_factory=dict)
     results: tuple[Result, ...] = ()
     certificates: tuple[Certificate, ...] = ()
+    #: Which bound is tightest where. A check of the whole catalogue has it.
+    bound_map: tuple[BoundCell, ...] = ()
 
     def __iter__(self) -> Iterator[Result]:  # type: ignore[override]
         return iter(self.results)
