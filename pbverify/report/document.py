@@ -49,30 +49,47 @@ class Link:
 class Badge:
     verdict: Verdict
     unexpected: bool = False
+    #: What to say in place of the verdict's name.
+    words: str = ""
 
     @property
     def label(self) -> str:
-        return f"{MARKS[self.verdict]} {self.verdict}"
+        return f"{MARKS[self.verdict]} {self.words or self.verdict}"
 
 
-Span: TypeAlias = str | Math | Link | Badge
+@dataclass(frozen=True)
+class Aside:
+    """A lesser remark, on a line of its own where the format has lines."""
+
+    text: "Text"
+
+
+Span: TypeAlias = str | Math | Link | Badge | Aside
 Text: TypeAlias = Span | tuple["Text", ...]
+
+
+@dataclass(frozen=True)
+class Tags:
+    """What a reader's filter knows of a row or a section."""
+
+    names: Sequence[str]
+    verdicts: Sequence[str]
 
 
 @dataclass(frozen=True)
 class Paragraph:
     text: Text
-    role: Literal["", "lead", "note", "alert", "ids", "verbatim"] = ""
+    role: Literal["", "lead", "note", "alert", "why", "verbatim"] = ""
 
 
 @dataclass(frozen=True)
 class Facts:
     """Labelled values. Those that are empty are left out."""
 
-    candidates: Sequence[tuple[str, Text]]
+    candidates: Sequence[tuple[Text, Text]]
 
     @property
-    def items(self) -> list[tuple[str, Text]]:
+    def items(self) -> list[tuple[Text, Text]]:
         return [(label, value) for label, value in self.candidates if value]
 
 
@@ -113,6 +130,9 @@ class Table(Generic[Item]):
     _: KW_ONLY
     #: Show the first column as headings over runs of rows.
     grouped: bool = False
+    #: What its columns mean.
+    note: Text = ""
+    tags: Callable[[Item], Tags] | None = None
 
     def cells(self) -> Cells:
         rows = [[column.show(item) for column in self.columns] for item in self.items]
@@ -137,6 +157,8 @@ class Figure:
     #: In inches: the height, and the room for tick labels on the left.
     height: float = 3.0
     left: float = 0.8
+    #: What it is about, where it stands apart from its claim.
+    title: Text = ""
 
 
 @dataclass(frozen=True)
@@ -148,6 +170,9 @@ class Section:
     #: Class names, for the style sheet.
     role: str = ""
     subtitle: Text = ""
+    #: Whether it starts with only its heading in view. None if it cannot be folded.
+    folded: bool | None = None
+    tags: Tags | None = None
 
 
 @dataclass(frozen=True)
@@ -172,6 +197,8 @@ def spans(text: Text) -> Iterator[Span]:
     if isinstance(text, tuple):
         for part in text:
             yield from spans(part)
+    elif isinstance(text, Aside):
+        yield from spans((" ", text.text))
     else:
         yield text
 
@@ -179,6 +206,27 @@ def spans(text: Text) -> Iterator[Span]:
 def joined(parts: Iterable[Text], separator: str = ", ") -> Text:
     """The parts that are not empty, with a separator between them."""
     return tuple(piece for part in parts if part for piece in (separator, part))[1:]
+
+
+def listed(parts: Iterable[Text]) -> Text:
+    """Such as ``a, b and c``."""
+    *first, last = [part for part in parts if part] or [""]
+    return joined([joined(first), last], " and ")
+
+
+def capitalised(words: str) -> str:
+    """With a capital first, and the rest as it is. An id keeps its spelling."""
+    return words if isinstance(words, Code) else words[:1].upper() + words[1:]
+
+
+def without_figures(blocks: Iterable[Block]) -> Iterator[Block]:
+    """The blocks, less their figures and whatever held nothing else."""
+    for block in blocks:
+        if isinstance(block, Section | SideBySide | Folded) and block.blocks:
+            if kept := list(without_figures(block.blocks)):
+                yield replace(block, blocks=kept)
+        elif not isinstance(block, Figure):
+            yield block
 
 
 def slug(*ids: str) -> str:

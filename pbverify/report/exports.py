@@ -5,6 +5,7 @@ from typing import Any
 
 from pbverify.errors import InputError
 from pbverify.report import figures, tables
+from pbverify.report.contents import Contents
 from pbverify.report.document import Figure, Table, slug
 from pbverify.report.formats import latex, markdown
 from pbverify.report.formats.csv import render_csv
@@ -48,7 +49,13 @@ def _pdf(run: Run) -> dict[str, bytes]:
 
 def _tables(run: Run) -> list[tuple[str, Table[Any]]]:
     """Every table that has rows, with the id of the claim that it is about, if any."""
-    overall: list[Table[Any]] = [tables.claims.verdicts(run), tables.claims.errata(run)]
+    contents = Contents(run)
+    overall: list[Table[Any]] = [
+        tables.statements.overview(contents),
+        tables.claims.verdicts(run),
+        tables.statements.errata(contents),
+        tables.bounds.bound_map(run.bound_map),
+    ]
     overall += [
         tables.certificates.comparison(run.certificates),
         tables.certificates.ledger(run.certificates),
@@ -62,7 +69,8 @@ def _tables(run: Run) -> list[tuple[str, Table[Any]]]:
 
 
 def _figures(run: Run) -> Iterator[Figure]:
-    yield from figures.of_run(run) + figures.of_certificates(run.certificates)
+    yield from figures.of_run(Contents(run)) + figures.of_bound_map(run)
+    yield from figures.of_certificates(run.certificates)
     for result in run:
         yield from figures.of_result(result)
         for step in result.steps:

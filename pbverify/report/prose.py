@@ -1,12 +1,19 @@
 """Reading a statement: paragraphs of plain text, with LaTeX between dollar signs and code in backticks."""
 
 import re
+from dataclasses import replace
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.dollarmath.index import math_inline_dollar
 
-from pbverify.report.document import Code, Math, Paragraph, Span, Text, joined
+from pbverify.report.document import Code, Math, Paragraph, Span, Text, joined, spans
+
+_RELATION = re.compile(r"[=<>≤≥]|\\(?:[lg]eq?|ne|sim|propto|approx|preceq|succeq)(?![a-zA-Z])")
+#: A relation of more symbols than this gets a line of its own: in a statement's first paragraph, and later.
+_MAIN_LENGTH, _LONG_LENGTH = 22, 42
+#: A full stop that ends a sentence, as far as a capital can tell.
+_SENTENCE_END = re.compile(r"(?<=[.?!])\s+(?=[A-Z]|$)")
 
 
 def _parser() -> MarkdownIt:
@@ -27,6 +34,36 @@ _PARSER = _parser()
 def paragraphs(source: str) -> list[Paragraph]:
     parts = (token.children for token in _PARSER.parse(source) if token.children)
     return [Paragraph(tuple(map(_span, tokens))) for tokens in parts]
+
+
+def displayed(source: str) -> list[Paragraph]:
+    """The paragraphs, with the main formulas in display style."""
+    return [
+        Paragraph(_with_displays(paragraph.text, _LONG_LENGTH if i else _MAIN_LENGTH))
+        for i, paragraph in enumerate(paragraphs(source))
+    ]
+
+
+def _with_displays(text: Text, length: int) -> Text:
+    parts = [span for span in spans(text) if span]
+    is_alone = sum(isinstance(span, Math) or bool(str(span).strip(" .")) for span in parts) == 1
+
+    def is_main(formula: Math) -> bool:
+        symbols = re.sub(r"\\(?:left|right|math\w+|operatorname|[,;! ])|[{}\s_^]", "", formula.latex)
+        return is_alone or (
+            bool(_RELATION.search(formula.latex)) and len(re.sub(r"\\[a-zA-Z]+|\\.", "x", symbols)) > length
+        )
+
+    return tuple(replace(s, display=True) if isinstance(s, Math) and is_main(s) else s for s in parts)
+
+
+def first_sentence(source: str) -> Text:
+    sentence: list[Span] = []
+    for span in spans(paragraphs(source)[0].text if source.strip() else ""):
+        if type(span) is str and len(parts := _SENTENCE_END.split(span)) > 1:
+            return (*sentence, parts[0])
+        sentence.append(replace(span, display=False) if isinstance(span, Math) else span)
+    return tuple(sentence)
 
 
 def inline(source: str) -> Text:

@@ -1,18 +1,59 @@
 """What a report says about a whole result. The words for a single case are in `results.wording`."""
 
-from pbverify.report.document import Badge, Code, Facts, Text, joined, link_to
-from pbverify.results.cases import BoundCase, Case, PointCase
-from pbverify.results.notation import argument, count, factor, number
-from pbverify.results.verdicts import Result
-from pbverify.results.wording import describe_delta, describe_outcome, summarise_outcome
+from collections.abc import Iterable
 
-SLACK = "Slack is how many times too large the right side is: at 1 the statement is tight."
+from pbverify.report import findings
+from pbverify.report.document import Badge, Code, Link, Text, joined, slug
+from pbverify.results.base import Verdict
+from pbverify.results.cases import BoundCase, Case, ExpectationCase, PointCase
+from pbverify.results.notation import count, factor, number
+from pbverify.results.verdicts import Result
+from pbverify.results.wording import METHOD_MEANINGS, describe_delta, summarise_outcome
+
+SLACK = (
+    "Slack is how many times too large the right side is: at 1 the statement is tight, and below 1 it fails."
+)
 RESOLUTION = "Resolution is the smallest error in a closed form that the draws would have caught."
+CHAINS = (
+    "Of Markov chains, ESS is the effective number of draws and MCSE the standard error of their mean; "
+    "R-hat is 1 if they have mixed."
+)
 AS_PRINTED = "as printed in the text we hold"
+_PROOF_WORDS: dict[Verdict, str] = {"holds": "sound", "refuted": "breaks"}
 
 
 def badge(result: Result) -> Badge:
     return Badge(result.verdict, unexpected=not result.as_expected)
+
+
+def proof_badge(verdict: Verdict, *opening: str) -> Badge:
+    return Badge(verdict, words=" ".join([*opening, _PROOF_WORDS.get(verdict, verdict)]))
+
+
+def legend(results: Iterable[Result]) -> Text:
+    """The meaning of the figures that `evidence` gives for these results."""
+    held = findings.having("holds", results)
+    return joined(
+        [
+            SLACK * any(r.slack is not None for r in held),
+            RESOLUTION * any(r.resolution is not None for r in held),
+        ],
+        " ",
+    )
+
+
+def case_legend(cases: Iterable[Case]) -> Text:
+    """The meaning of the methods and figures in a table of these cases."""
+    sentences: list[str] = []
+    for case in cases:
+        if isinstance(case, ExpectationCase):
+            sentences += [RESOLUTION, CHAINS * (case.rhat is not None)]
+        else:
+            sentences += [
+                SLACK * (case.slack is not None),
+                METHOD_MEANINGS.get(getattr(case, "method", ""), ""),
+            ]
+    return joined(dict.fromkeys(sentences), " ")
 
 
 def setting(case: BoundCase) -> Text:
@@ -20,7 +61,7 @@ def setting(case: BoundCase) -> Text:
 
 
 def _amount_tried(result: Result) -> str:
-    if result.kind in ("inequality", "identity") and result.evaluations:
+    if result.evaluations and all(isinstance(case, PointCase) for case in result.cases):
         return count(result.evaluations, "point")
     return count(len(result.cases), "case") if result.cases else ""
 
@@ -35,31 +76,6 @@ def evidence(result: Result) -> Text:
     resolution = () if result.resolution is None else ("resolution ", number(result.resolution, 2))
     asymptotic = "asymptotic" if result.guarantee == "asymptotic" else ""
     return joined([slack, resolution, asymptotic or _amount_tried(result)]) or result.reason
-
-
-def arithmetic(case: Case) -> str:
-    """What rules out rounding."""
-    if case.confirmed:
-        return "Confirmed in ball arithmetic."
-    if case.verdict != "refuted":
-        return ""
-    if isinstance(case, BoundCase) and case.reviewed:
-        return f"Ball arithmetic agrees on the {count(case.reviewed, 'sample')} that it had time for."
-    return "Not confirmed in ball arithmetic: it rests in part on double precision."
-
-
-def case_facts(case: Case) -> Facts:
-    """A case in full, to be checked by hand."""
-    point = [(name, argument(value)) for name, value in case.point.items()]
-    tolerance = number(case.tolerance, 2) if isinstance(case, PointCase) and case.tolerance else ""
-    return Facts(
-        [
-            *point,
-            ("Outcome", describe_outcome(case)),
-            ("Tolerance", tolerance),
-            ("Arithmetic", arithmetic(case)),
-        ]
-    )
 
 
 def possible_tightening(result: Result) -> Text:
@@ -94,7 +110,10 @@ def proof_summary(result: Result) -> Text:
     """The verdict on the printed proof, and the step to look at."""
     if result.proof is None:
         return "No proof is recorded for this claim."
-    steps = {step.id: (f"step {i}, ", link_to(result.id, step.id)) for i, step in enumerate(result.steps, 1)}
+    steps = {
+        step.id: (Link(f"step {i}", slug(result.id, step.id)), ", ", Code(step.id))
+        for i, step in enumerate(result.steps, 1)
+    }
     if broken := steps.get(result.proof.first_break or ""):
         opening = "The statement holds, but its proof" if result.verdict == "holds" else "The proof"
         return (f"{opening} first breaks at ", broken, ".")

@@ -20,6 +20,8 @@ class Detail(NamedTuple):
 
 #: Enough to check a witness by hand, and enough only to recognise a point.
 FULL, BRIEF = Detail(12, 12, 64), Detail(3, 3, 3)
+#: For the table of a witness: its arguments, and what is computed from them.
+WHOLE, DERIVED = Detail(12, 400, 400), Detail(7, 400, 400)
 
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 #: Captures the mantissa, unless it is 1, and the exponent.

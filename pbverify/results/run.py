@@ -28,6 +28,10 @@ class BoundCell(Record):
     #: By name, tightest first.
     bounds: dict[str, float]
 
+    @property
+    def tightest(self) -> str:
+        return min(self.bounds, key=self.bounds.__getitem__)
+
 
 class Run(Record):
     """What one command found. ``run["lemma_3"]`` and ``run[0]`` give a `Result`, and iterating gives all."""

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from pbverify.report import findings
+from pbverify.report.citations import is_printed
+from pbverify.report.contents import Contents
 from pbverify.report.document import Figure, slug
 from pbverify.report.figures import bounds, comparisons, expectations
 from pbverify.results.cases import BoundCase, ExpectationCase
@@ -14,9 +16,35 @@ from pbverify.results.certificate import Certificate
 from pbverify.results.run import Run
 from pbverify.results.verdicts import Result
 
+#: How many claims have a figure at the top of a report in which none is `featured`.
+MAX_UNFEATURED = 5
 
-def of_run(run: Run) -> list[Figure]:
-    return _named([comparisons.slacks(findings.statements(run))], "run")
+
+def of_run(contents: Contents) -> list[Figure]:
+    """The evidence at the top of the report. A short run has its figures in view under its claims."""
+    if contents.is_short:
+        return []
+    claims = findings.claims(contents.run)
+    featured = [result for result in claims if result.featured]
+    drawn = [
+        replace(figure, name=f"{slug(result.id)}.featured", title=contents.link(result))
+        for result in featured or sorted(claims, key=lambda result: not is_printed(result))
+        if (figure := _featured(result))
+    ]
+    compared = [result for result in claims if is_printed(result)] or claims
+    slacks = comparisons.slacks([(contents.title(result), result) for result in compared])
+    return drawn[: None if featured else MAX_UNFEATURED] + _named([slacks], "run")
+
+
+def _featured(result: Result) -> Figure | None:
+    cases = result.cases + result.undecided
+    means = [case for case in cases if isinstance(case, ExpectationCase)]
+    coverage = bounds.coverage([case for case in cases if isinstance(case, BoundCase)])
+    return coverage or expectations.by_family(means) or expectations.agreement(means)
+
+
+def of_bound_map(run: Run) -> list[Figure]:
+    return _named([comparisons.tightest(run.bound_map)], "run")
 
 
 def of_certificates(certificates: Sequence[Certificate]) -> list[Figure]:

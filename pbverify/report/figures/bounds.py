@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pbverify.report import findings
+from pbverify.report import findings, wording
 from pbverify.report.document import MARKS, Figure
 from pbverify.report.figures import marks
 from pbverify.results.cases import SPREAD_LEVELS, BoundCase
@@ -31,10 +31,11 @@ def coverage(cases: Sequence[BoundCase]) -> Figure | None:
     for case in sorted(cases, key=lambda case: (case.verdict != "refuted", -_failure_range(case)[2])):
         if case.log_delta >= SMALLEST_LOG_DELTA:
             worst.setdefault((case.log_delta, case.m), case)
+    covered = sum(case.verdict == "holds" for case in cases)
     caption = (
-        "Coverage against the promised 1 − δ, for the worst source at each m and δ, with confidence "
-        "intervals. The bound fails below the dashed line. Points on the top edge never failed, or too "
-        "rarely to draw."
+        f"It holds at least as often as promised on {covered} of {count(len(cases), 'case')}. Each point is "
+        "the worst source at one m and δ, with its confidence interval, and the bound fails below the dashed "
+        "line. Points on the top edge never failed, or too rarely to draw."
     )
     return (
         Figure(
@@ -54,11 +55,10 @@ def coverage_map(cases: Sequence[BoundCase]) -> Figure | None:
         cells.setdefault((case.m, case.log_delta), case)
     if len(cells) < 2 or all(case.slack is None for case in cells.values()):
         return None
-    caption = (
-        "The coverage map: the least slack among the sources at each m and δ. "
-        "Darker cells are tighter, and below 1 the bound fails."
-    )
-    return Figure("map", caption, partial(_draw_map, cells), left=0.65)
+    sources = {case.source for case in _on_grid(cases)}
+    title = f"least slack over {len(sources)} sources" if len(sources) > 1 else "slack"
+    caption = f"The {title} at each m and δ. {wording.SLACK} Darker cells are tighter."
+    return Figure("map", caption, partial(_draw_map, cells, title), left=0.65)
 
 
 def spread(cases: Sequence[BoundCase]) -> Figure | None:
@@ -141,7 +141,7 @@ def _coverage_ticks(end: float, gap: float) -> tuple[list[float], list[str]]:
     return list(ticks), list(ticks.values())
 
 
-def _draw_map(cells: dict[tuple[int, float], BoundCase], axes: "Axes") -> None:
+def _draw_map(cells: dict[tuple[int, float], BoundCase], title: str, axes: "Axes") -> None:
     sizes, levels = (sorted(set(values)) for values in zip(*cells, strict=True))
     tightness = np.full((len(levels), len(sizes)), np.nan)
     for (m, log_delta), case in cells.items():
@@ -167,6 +167,7 @@ def _draw_map(cells: dict[tuple[int, float], BoundCase], axes: "Axes") -> None:
     axes.set_xticks(columns, [count(m) for m in sizes])
     axes.set_yticks(rows, [typeset(probability(level)) for level in levels])
     axes.set(xlabel="sample size m", ylabel="level δ", frame_on=False)
+    axes.set_title(title, size=9, pad=3)
     axes.tick_params(length=0)
 
 

@@ -2,28 +2,46 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pbverify.report.document import Figure
+from pbverify.report.document import Figure, printable
 from pbverify.report.figures import marks
+from pbverify.report.findings import grouped
+from pbverify.results.cases import BoundCase
 from pbverify.results.certificate import Certificate
-from pbverify.results.notation import factor, typeset
+from pbverify.results.notation import factor, number, typeset, upper
+from pbverify.results.run import BoundCell
 from pbverify.results.verdicts import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def slacks(results: Sequence[Result]) -> Figure | None:
-    bounds = [result for result in results if result.kind == "bound" and result.verdict == "holds"]
-    rows = sorted((b.slack, b.id) for b in bounds if b.slack and 0 < b.slack < marks.LARGEST_DRAWABLE)
+def slacks(named: Sequence[tuple[str, Result]]) -> Figure | None:
+    rows = sorted(
+        (result.slack, name)
+        for name, result in named
+        if isinstance(result.worst, BoundCase) and result.slack and 0 < result.slack < marks.LARGEST_DRAWABLE
+    )
     if len(rows) < 2:
         return None
-    values, ids = zip(*rows, strict=True)
-    caption = "How many times too large each bound that holds is, on the worst case found."
-    return marks.with_rows("slacks", caption, partial(_draw_slacks, values), ids)
+    values, names = zip(*rows, strict=True)
+    caption = "Slack: how many times too large each bound that holds is, on the worst case found."
+    return marks.with_rows("slacks", caption, partial(_draw_slacks, values), names, least_height=3)
+
+
+def tightest(cells: Sequence[BoundCell]) -> Figure | None:
+    if not cells:
+        return None
+    caption = (
+        f"The tightest PAC-Bayes bound of pv.bounds, and the limit that it sets on the true risk, at "
+        f"m = {cells[0].m:,} and δ = {cells[0].delta:g}. These are the figures of pbverify bound, in which "
+        "a tuned parameter is paid for. Choosing among the bounds after seeing the data costs a share of δ."
+    )
+    return Figure("tightest", caption, partial(_draw_tightest, cells), height=3.4, left=0.7)
 
 
 def methods(certificates: Sequence[Certificate]) -> Figure | None:
@@ -45,6 +63,31 @@ def _draw_slacks(values: Sequence[float], axes: "Axes") -> None:
     low, high = 0.9 * min(*values, 1), 1.2 * max(*values, 1) ** 1.2
     axes.set(xscale="log", xlim=(low, high), xlabel="slack", ylabel="bound")
     marks.round_ticks(axes.xaxis, low, high)
+
+
+def _draw_tightest(cells: Sequence[BoundCell], axes: "Axes") -> None:
+    risks, rates = sorted({cell.risk for cell in cells}), sorted({cell.kl_per_row for cell in cells})
+    # The shape of a cell's mark tells the bounds apart where its colour cannot.
+    styles = cycle(
+        zip((marks.BLUE, marks.ORANGE, marks.GREEN, marks.PURPLE, marks.GREY), "os^Dv", strict=True)
+    )
+    for (name, won), (colour, marker) in zip(
+        grouped(cells, lambda cell: cell.tightest).items(), styles, strict=False
+    ):
+        x = np.array([rates.index(cell.kl_per_row) for cell in won])
+        y = np.array([risks.index(cell.risk) for cell in won])
+        axes.bar(x, 0.94, 0.96, y - 0.47, color=colour, alpha=0.2, linewidth=0)
+        axes.plot(x, y + 0.22, marker, color=colour, markersize=3.5, label=printable(name))
+        for cell, column, row in zip(won, x, y, strict=True):
+            axes.text(
+                column, row - 0.16, typeset(upper(cell.bounds[name], 3)), ha="center", va="center", size=7
+            )
+    axes.set_xticks(range(len(rates)), [typeset(number(rate)) for rate in rates])
+    axes.set_yticks(range(len(risks)), [typeset(number(risk)) for risk in risks])
+    axes.set(xlim=(-0.5, len(rates) - 0.5), ylim=(-0.5, len(risks) - 0.5), frame_on=False)
+    axes.set(xlabel="KL/m", ylabel="empirical risk")
+    axes.tick_params(length=0)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 0.975), ncols=3)
 
 
 def _draw_methods(certificates: Sequence[Certificate], axes: "Axes") -> None:

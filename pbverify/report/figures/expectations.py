@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pbverify.report import findings
 from pbverify.report.document import Figure
 from pbverify.report.figures import marks
 from pbverify.results.cases import ExpectationCase
@@ -16,7 +17,7 @@ from pbverify.results.notation import BRIEF, arguments, count, rounded_count
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MAX_RANK_PLOTS = 4
+MAX_RANK_PLOTS, MAX_FAMILIES = 4, 16
 _CHAIN_COLOURS = (marks.BLUE, marks.ORANGE, marks.GREEN, marks.PURPLE)
 
 
@@ -26,6 +27,34 @@ def agreement(cases: Sequence[ExpectationCase]) -> Figure | None:
         "The closed form against the mean of draws, with confidence intervals. They agree on the dashed line."
     )
     return Figure("agreement", caption, partial(_draw_agreement, finite)) if finite else None
+
+
+def by_family(cases: Sequence[ExpectationCase]) -> Figure | None:
+    """A row for each family: its case that the claim names, or else the one that agrees least."""
+    finite = [case for case in cases if marks.drawable(case.expected, case.estimate, *case.interval)]
+    families = findings.grouped(finite, _family)
+    if not 1 < len(families) <= MAX_FAMILIES or "" in families:
+        return None
+    rows = [
+        min(
+            group,
+            key=lambda case: (case.verdict == "holds", case.origin != "named", findings.tightness(case)),
+        )
+        for group in families.values()
+    ]
+    agreeing = sum(case.verdict == "holds" for case in cases)
+    caption = (
+        f"Draws agree with the closed form on {agreeing} of {count(len(cases), 'case')}. For one case of each "
+        "family, the tick is the closed form, and the dot the mean of draws, with its confidence interval. "
+        "Where a case compares several numbers, this is the one that agrees least."
+    )
+    return marks.with_rows("families", caption, partial(_draw_families, rows), list(families), least_height=3)
+
+
+def _family(case: ExpectationCase) -> str:
+    """The name of the law that was drawn from: an argument that is a word, or a posterior's family."""
+    names = (value.get("family") if isinstance(value, dict) else value for value in case.point.values())
+    return next((name for name in names if isinstance(name, str)), "")
 
 
 def residuals(cases: Sequence[ExpectationCase]) -> Figure | None:
@@ -80,6 +109,17 @@ def _draw_agreement(cases: list[ExpectationCase], axes: "Axes") -> None:
     axes.set(xlabel="closed form", ylabel="mean of draws")
     if any(case.verdict != "holds" for case in cases):
         axes.legend(loc="upper left")
+
+
+def _draw_families(cases: list[ExpectationCase], axes: "Axes") -> None:
+    for row, case in enumerate(cases):
+        style = marks.POINT_STYLES.get(case.verdict, marks.POINT_STYLES["inconclusive"])
+        axes.hlines(row, *case.interval, color=style["color"], linewidth=1.2)
+        axes.plot(case.estimate, row, **style)
+    expected = [case.expected for case in cases]
+    axes.plot(expected, range(len(cases)), "|", color=marks.INK, markersize=11, markeredgewidth=1.1)
+    axes.grid(axis="y", color=marks.PALE)
+    axes.set(xlabel="closed form and draws", ylabel="family", axisbelow=True)
 
 
 def _draw_residuals(cases: list[ExpectationCase], axes: "Axes") -> None:

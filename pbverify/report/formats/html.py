@@ -1,27 +1,44 @@
-"""The report as one HTML page, with no script and nothing to fetch."""
+"""The report as one HTML page, with nothing to fetch. Its script only helps a reader to find things."""
 
 import re
+from base64 import b64encode
 from bisect import bisect
+from collections.abc import Iterator
 from functools import cache
+from hashlib import sha256
 from html import escape
+from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from pbverify.report import sections
-from pbverify.report.document import Badge, Code, Figure, Link, Math, Strong, Text, printable
-from pbverify.report.formats.mathml import to_mathml
+from pbverify.report.contents import BROKEN, Contents, tags_of
+from pbverify.report.document import (
+    Aside,
+    Badge,
+    Code,
+    Figure,
+    Link,
+    Math,
+    Strong,
+    Tags,
+    Text,
+    printable,
+    without_figures,
+)
+from pbverify.report.formats import formulas
 from pbverify.report.sections import overview
 from pbverify.results.notation import Numeral, typeset
 from pbverify.results.run import Run
 
-#: Rows of cases that a page shares among its claims. At about 350 bytes each they stay under 2 MB.
-CASE_BUDGET = 5000
+#: Rows of cases that a page shares among its claims. At about 500 bytes each they stay under 2 MB.
+CASE_BUDGET = 4000
 #: What a claim may always list, and all that it lists in the report of an interrupted run.
 MIN_CASES = 12
 
 #: Punctuation joins the formula before it, or it could be left alone at the start of a line.
-_AFTER_FORMULA = re.compile(r"</math>(</span></span>)([.,;:)]+)")
+_PUNCTUATION = re.compile(r"[.,;:)]*")
 
 
 def render_html(run: Run, *, figures: bool = True) -> str:
@@ -30,12 +47,19 @@ def render_html(run: Run, *, figures: bool = True) -> str:
     With ``figures=False``, for a run that has just been interrupted, Matplotlib is not imported and each
     claim lists only its tightest cases.
     """
+    contents = Contents(run)
+    parts = sections.outline(contents, max_cases=_max_cases(run) if figures else MIN_CASES)
+    tags = [each.tags for each in contents.statements] + [tags_of(r) for r in run if not contents.home(r)]
+    verdicts = sorted({verdict for each in tags for verdict in each.verdicts})
+    script = files("pbverify.report.formats").joinpath("templates/page.js").read_text(encoding="utf-8")
     page = _template().render(
-        headline=overview.headline(run),
+        headline=overview.headline(contents),
         partial=run.partial,
-        first_screen=overview.first_screen(run),
-        parts=sections.outline(run, max_cases=_max_cases(run) if figures else MIN_CASES),
-        with_figures=figures,
+        first_screen=overview.first_screen(contents),
+        parts=parts if figures else list(without_figures(parts)),
+        filters={name: "proof breaks" if name == BROKEN else name for name in verdicts if len(tags) > 1},
+        script=Markup(script),
+        script_digest=b64encode(sha256(script.encode()).digest()).decode(),
     )
     return printable(page)
 
@@ -61,11 +85,26 @@ def _inline(text: Text) -> str:
             return f'<span class="badge {text.verdict}{" unexpected" * text.unexpected}">{text.label}</span>'
         case Link():
             return f'<a href="#{text.anchor}">{_inline(text.label)}</a>'
+        case Aside():
+            return f'<span class="aside">{_inline(text.text)}</span>'
         case Math():
-            if pieces := "".join(f"<span>{piece}</span>" for piece in to_mathml(text)):
-                return f'<span class="math{" display" * text.display}">{pieces}</span>'
-            return _inline(Code(text.source))
-    return _AFTER_FORMULA.sub(r"</math>\2\1", "".join(map(_inline, text)))
+            return formulas.to_html(text) or _inline(Code(text.source))
+    return "".join(_with_punctuation(list(text)))
+
+
+def _with_punctuation(parts: list[Text]) -> Iterator[str]:
+    for i, part in enumerate(parts):
+        after = parts[i + 1] if i + 1 < len(parts) else None
+        if isinstance(part, Math) and type(after) is str and (ending := _PUNCTUATION.match(after)):
+            if formula := formulas.to_html(part, ending[0]):
+                parts[i + 1] = after[ending.end() :]
+            yield formula or _inline(part)
+        else:
+            yield _inline(part)
+
+
+def _attributes(tags: Tags | None) -> dict[str, str]:
+    return {"data-name": " ".join(tags.names), "data-verdicts": " ".join(tags.verdicts)} if tags else {}
 
 
 def _svg(figure: Figure) -> Markup:
@@ -87,5 +126,6 @@ def _template() -> Template:
         "inline": lambda text: Markup(_inline(text)),
         "kind": lambda block: type(block).__name__,
         "svg": _svg,
+        "attributes": _attributes,
     }
     return environment.get_template("index.html.jinja")

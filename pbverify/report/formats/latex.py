@@ -8,7 +8,7 @@ from typing import Any
 from pylatexenc.latexencode import RULE_DICT, RULE_REGEX, UnicodeToLatexEncoder, get_builtin_uni2latex_dict
 from pylatexenc.latexencode import UnicodeToLatexConversionRule as Rule
 
-from pbverify.report.document import Badge, Cells, Code, Link, Math, Strong, Table, Text
+from pbverify.report.document import Aside, Badge, Cells, Code, Link, Math, Strong, Table, Text, joined
 from pbverify.report.formats import mathml
 from pbverify.report.formats.plain import plain
 from pbverify.results.notation import SCIENTIFIC, Numeral
@@ -30,7 +30,7 @@ _PREAMBLE = r"""\documentclass{article}
 def render_table(table: Table[Any]) -> str:
     r"""A table to ``\input``."""
     cells = table.cells()
-    caption = rf"\caption{{{_inline(table.caption)}}}"
+    caption = rf"\caption{{{_inline(joined([table.caption, table.note], ' '))}}}"
     head = [r"\toprule", _row(column.title for column in cells.columns), r"\midrule"]
     body = []
     for heading, rows in cells.groups:
@@ -104,8 +104,10 @@ def _inline(text: Text) -> str:
             return _escape(text)
         case Badge():
             return _inline(
-                Strong(text.verdict) if text.verdict == "refuted" or text.unexpected else text.verdict
+                Strong(plain(text)) if text.verdict == "refuted" or text.unexpected else plain(text)
             )
+        case Aside():
+            return f" --- {_inline(text.text)}"
         case Link():
             return _inline(text.label)
         case Math() if mathml.parse(text) is not None:

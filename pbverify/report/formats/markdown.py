@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pbverify.report import sections
+from pbverify.report.contents import Contents
 from pbverify.report.document import (
+    Aside,
     Badge,
     Block,
     Code,
@@ -21,6 +23,7 @@ from pbverify.report.document import (
     Strong,
     Table,
     Text,
+    joined,
     printable,
 )
 from pbverify.report.formats import mathml
@@ -41,8 +44,9 @@ _SAFE_LATEX = {"\\|": "\\Vert ", "|": "\\vert ", "<": "\\lt ", ">": "\\gt ", "](
 
 def render_markdown(run: Run) -> str:
     """The text of ``report.md``, which expects each figure at `figure_path`."""
-    parts = [*overview.first_screen(run), *sections.outline(run, max_cases=MAX_CASES)]
-    return printable("\n\n".join(_blocks([Section(overview.headline(run), parts)], 1))) + "\n"
+    contents = Contents(run)
+    parts = [*overview.first_screen(contents), *sections.outline(contents, max_cases=MAX_CASES)]
+    return printable("\n\n".join(_blocks([Section(overview.headline(contents), parts)], 1))) + "\n"
 
 
 def figure_path(figure: Figure) -> str:
@@ -54,7 +58,7 @@ def _blocks(blocks: Iterable[Block], level: int) -> Iterator[str]:
         match block:
             case Section():
                 anchor = f'<a id="{block.anchor}"></a>' if block.anchor else ""
-                yield f"{'#' * level} {anchor}{_inline(block.title)}"
+                yield f"{'#' * min(level, 6)} {anchor}{_inline(block.title)}"
                 if block.subtitle:
                     yield _paragraph(block.subtitle)
                 yield from _blocks(block.blocks, level + 1)
@@ -69,9 +73,11 @@ def _blocks(blocks: Iterable[Block], level: int) -> Iterator[str]:
             case Table():
                 yield _paragraph(block.caption)
                 yield _table(block)
+                if block.note:
+                    yield _paragraph(block.note)
             case Figure():
                 yield f"![{_inline(block.caption)}]({figure_path(block)})"
-                yield f"*{_inline(block.caption)}*"
+                yield f"*{_inline(joined([block.title, block.caption], '. '))}*"
             case Folded():
                 yield _inline(Strong(block.summary))
                 yield from _blocks(block.blocks, level)
@@ -110,6 +116,8 @@ def _inline(text: Text) -> str:
             return _SPECIAL.sub(r"\\\g<0>", text).translate(_ENTITIES)
         case Badge():
             return f"**{text.label}**" if text.verdict == "refuted" or text.unexpected else text.label
+        case Aside():
+            return f"<br>{_inline(text.text)}"
         case Link():
             return f"[{_inline(text.label)}](#{text.anchor})"
         case Math() if mathml.parse(text) is not None:

@@ -1,11 +1,10 @@
 """LaTeX to MathML that is safe to embed, whoever wrote the LaTeX."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from html import unescape
 from itertools import accumulate
-from xml.etree.ElementTree import Element, tostring
+from xml.etree.ElementTree import Element
 
 from latex2mathml.commands import FUNCTIONS
 from latex2mathml.converter import convert_to_element
@@ -62,17 +61,6 @@ def parse(math: Math) -> Element | None:
     return row
 
 
-def to_mathml(math: Math) -> list[str]:
-    """One ``<math>`` element for each part between which a line may break; none if `parse` gives None."""
-    row = parse(math)
-    pieces = []
-    for nodes in [] if row is None else _unbreakable(row):
-        piece = Element("math", {"displaystyle": "true"} if math.display else {})
-        piece.extend(nodes)
-        pieces.append(tostring(piece, encoding="unicode", short_empty_elements=False))
-    return pieces
-
-
 def _balanced(latex: str) -> bool:
     depths = [0, *accumulate({"{": 1, "}": -1}.get(token, 0) for token in re.findall(r"\\.|[{}]", latex))]
     return min(depths) == depths[-1] == 0
@@ -104,17 +92,3 @@ def _space_as_tex_does(row: list[Element]) -> None:
             base.set("rspace", "0" if after in OPENING | CLOSING else _THIN_SPACE)
         elif base.tag == "mo" and (name in ("/", "|", "‖") or (name in SIGNS and follows_operator)):
             base.attrib |= {"lspace": "0", "rspace": "0"}
-
-
-def _unbreakable(row: Element) -> Iterator[list[Element]]:
-    """Browsers never wrap a formula, so it is cut where TeX would break it: after a relation or a sign."""
-    nodes: list[Element] = []
-    for node in row:
-        nodes.append(node)
-        if node.tag == "mspace" or (node.text in RELATIONS | SIGNS and "rspace" not in node.attrib):
-            if node.tag == "mo":
-                node.set("form", "infix")
-            yield nodes
-            nodes = []
-    if nodes:
-        yield nodes

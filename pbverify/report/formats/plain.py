@@ -4,7 +4,7 @@ import re
 import unicodedata
 from xml.etree.ElementTree import Element
 
-from pbverify.report.document import Badge, Link, Math, Text
+from pbverify.report.document import Aside, Badge, Link, Math, Text
 from pbverify.report.formats import mathml
 from pbverify.results.notation import SUPERSCRIPTS
 
@@ -18,7 +18,9 @@ def plain(text: Text) -> str:
         case str():
             return text
         case Badge():
-            return text.verdict
+            return text.words or text.verdict
+        case Aside():
+            return f" — {plain(text.text)}"
         case Link():
             return text.label
         case Math():

@@ -80,6 +80,8 @@ class _Layout:
                     yield Padding(Group(*indented.render(child)), (0, 0, 0, self.gap))
             case Table():
                 yield from self._table(block)
+                if block.note:
+                    yield self._styled(block.note, "dim")
 
     def _table(self, table: Table[Any]) -> Iterator[RenderableType]:
         """The first layout that cuts no id or number: as it is, under headings, or a record at a time."""

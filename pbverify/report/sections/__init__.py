@@ -1,17 +1,21 @@
 """What the report says, and in what order."""
 
+from pbverify.report.contents import Contents
 from pbverify.report.document import Block, Facts, Section
 from pbverify.report.sections import certificates, claims, errata, overview
 from pbverify.results.notation import argument
 from pbverify.results.run import Run
 
 
-def outline(run: Run, *, max_cases: int) -> list[Section]:
+def outline(contents: Contents, *, max_cases: int) -> list[Section]:
     """The report's parts, findings first. Each claim lists at most `max_cases` of its cases."""
+    run = contents.run
     parts = [
-        overview.verdicts(run),
-        errata.section(run),
-        *claims.sections(run, max_cases),
+        overview.verdicts(contents, max_cases),
+        overview.evidence(contents),
+        *claims.sections(contents, max_cases),
+        errata.section(contents),
+        overview.bound_map(run),
         *certificates.sections(run),
         _settings(run),
     ]

@@ -1,6 +1,8 @@
-"""Each claim in full: statement, verdict, evidence, figures, proof, and the command that reproduces it."""
+"""Each claim in full: why it fails, its statement, witness, figures, cases and proof."""
 
-from pbverify.report import figures, findings, prose, tables, wording
+from pbverify.report import figures, findings, prose, tables, witnesses, wording
+from pbverify.report.citations import is_printed
+from pbverify.report.contents import Contents, Statement, tags_of
 from pbverify.report.document import (
     Badge,
     Block,
@@ -8,38 +10,55 @@ from pbverify.report.document import (
     Command,
     Facts,
     Folded,
-    Link,
     Paragraph,
     Section,
     SideBySide,
     Strong,
     Text,
+    capitalised,
     joined,
-    link_to,
+    listed,
     slug,
 )
-from pbverify.report.sections import errata
 from pbverify.results.cases import BoundCase
 from pbverify.results.notation import count, factor, number
-from pbverify.results.run import Run
 from pbverify.results.verdicts import CONTROLS, Result
 
 _ABOUT_CONTROLS = (
     "These errors were planted on purpose, and are nobody's published mistake. "
     "A loose bound passes any test, so the suite shows here that it can fail one."
 )
+_ABOUT_OTHERS = "None of these is a statement of the papers above."
 _ASYMPTOTIC = "asymptotic: the 10⁻⁶ chance of refuting a true claim is approximate"
 
 
-def sections(run: Run, max_cases: int) -> list[Section]:
-    entries = enumerate(findings.errata(run), 1)
-    in_errata = {entry.ids: Link(f"E{i}", errata.anchor(entry)) for i, entry in entries}
+def sections(contents: Contents, max_cases: int) -> list[Section]:
+    """A part for each paper, one for the other claims, and one for the controls."""
+
+    def standalone(result: Result) -> Section:
+        is_quiet = result.as_expected and (result.verdict == "holds" or result.section == CONTROLS)
+        title = (contents.title(result), " ", wording.badge(result))
+        return _claim(result, title, contents, max_cases, folded=is_quiet and not contents.is_short)
+
     parts = []
-    for i, (title, results) in enumerate(findings.by_section(run).items(), 1):
-        blocks: list[Block] = [Paragraph(_ABOUT_CONTROLS)] if title == CONTROLS else []
-        blocks += [_claim(result, run, in_errata.get((result.id,), ""), max_cases) for result in results]
-        parts.append(Section(title or "Claims", blocks, anchor=f"part-{i}"))
-    return parts
+    for i, (paper, statements) in enumerate(contents.papers.items(), 1):
+        blocks: list[Block] = [_statement(each, contents, max_cases) for each in statements]
+        parts.append(
+            Section(paper or "In detail", blocks, anchor=f"part-{i}", subtitle=contents.reference(paper))
+        )
+    by_section = findings.grouped(contents.others, findings.section_of)
+    others: list[Block] = [*map(standalone, contents.others)]
+    if len(by_section) > 1:
+        others = [
+            Section(name, [*map(standalone, group)], role="topic") for name, group in by_section.items()
+        ]
+    title, about = ("Other claims", _ABOUT_OTHERS) if contents.statements else ("Claims", "")
+    controls = [*map(standalone, findings.controls(contents.run))]
+    return [
+        *parts,
+        Section(title, others, anchor="part-claims", subtitle=about),
+        Section(CONTROLS, controls, anchor="part-controls", subtitle=_ABOUT_CONTROLS),
+    ]
 
 
 def reason(result: Result) -> list[Block]:
@@ -49,96 +68,135 @@ def reason(result: Result) -> list[Block]:
     return [Paragraph(result.reason, "verbatim" if result.verdict == "error" else "note")]
 
 
-def _claim(result: Result, run: Run, erratum: Text, max_cases: int) -> Section:
-    blocks: list[Block] = [*prose.paragraphs(result.statement)]
-    if not result.as_expected:
-        surprise = f" The claim was declared with the verdict “{result.expect}”."
-        blocks.append(Paragraph((Strong("Unexpected."), surprise), "alert"))
-    blocks += [*reason(result), _facts(result, run, erratum)]
-    blocks.append(SideBySide([*_witness(result), *figures.of_result(result)]))
-    if result.steps:
-        blocks.append(_proof(result))
-    blocks += _cases(result, max_cases)
-    if result.command:
-        blocks.append(Command(result.command))
+def _statement(statement: Statement, contents: Contents, max_cases: int) -> Section:
+    blocks: list[Block] = []
+    for result in statement.printed + statement.ours:
+        name = contents.title(result)
+        if is_printed(result):
+            label: Text = "As printed" if name == statement.link.label else (name, ", as printed")
+        else:
+            label = (f"Our {'correction' if result.corrects else 'own claim'}: ", name)
+        is_minor = not (is_printed(result) or result.corrects or contents.is_short) and result.as_expected
+        blocks.append(
+            _claim(result, (label, " ", wording.badge(result)), contents, max_cases, folded=is_minor or None)
+        )
+    proof = statement.proof_verdict
+    words = "refuted as printed" if statement.verdict == "refuted" else ""
+    badges = [Badge(statement.verdict, words=words), wording.proof_badge(proof, "proof") if proof else ""]
+    needs_attention = not all(result.as_expected for result in statement.printed + statement.ours)
     return Section(
-        (Code(result.id), " ", wording.badge(result)),
+        joined([statement.link.label, *badges], " "),
         blocks,
-        anchor=slug(result.id),
-        role=f"claim {result.verdict}",
-        subtitle=joined([result.kind or "", result.cite or "", result.file or ""], " · "),
+        anchor=statement.anchor,
+        role="statement",
+        folded=not (contents.is_short or needs_attention),
+        tags=statement.tags,
     )
 
 
-def _witness(result: Result) -> list[Block]:
-    if result.witness is None:
-        return []
-    in_full = Folded("In full", [wording.case_facts(result.witness.case)])
-    return [Section("Witness", [Paragraph(result.witness.summary), in_full], role="panel refuted")]
+def _claim(
+    result: Result, title: Text, contents: Contents, max_cases: int, *, folded: bool | None
+) -> Section:
+    blocks: list[Block] = []
+    if not result.as_expected:
+        surprise = f" The claim was declared with the verdict “{result.expect}”."
+        blocks.append(Paragraph((Strong("Unexpected."), surprise), "alert"))
+    if result.erratum and result.verdict == "refuted":
+        blocks.append(
+            Paragraph((Strong("Why it is refuted."), " ", prose.inline(result.erratum.note)), "why")
+        )
+    blocks += [*prose.displayed(result.statement), *reason(result), _facts(result, contents)]
+    blocks += witnesses.section(result)
+    if drawn := figures.of_result(result):
+        shown = SideBySide(drawn)
+        blocks.append(shown if contents.is_short else Folded(count(len(drawn), "figure"), [shown]))
+    blocks += _cases(result, max_cases, listed_above=contents.run.command == "coverage")
+    if result.steps:
+        blocks.append(_proof(result, contents))
+    if result.command:
+        blocks.append(Command(result.command))
+    return Section(
+        title,
+        blocks,
+        anchor=slug(result.id),
+        role=f"claim {result.verdict}",
+        subtitle=joined([Code(result.id), result.kind or "", result.cite or "", result.file or ""], " · "),
+        folded=folded,
+        tags=None if contents.home(result) else tags_of(result),
+    )
 
 
-def _facts(result: Result, run: Run, erratum: Text) -> Facts:
-    present = {other.id for other in run}
+def _facts(result: Result, contents: Contents) -> Facts:
+    present = {other.id: other for other in contents.run}
+    corrected = (contents.link(present[name]) if name in present else Code(name) for name in result.corrects)
     worst = result.worst if isinstance(result.worst, BoundCase) else None
     typical = () if result.typical_slack is None else (" at worst, typically ", factor(result.typical_slack))
+    entry = contents.erratum(result)
     return Facts(
         [
-            ("Erratum", erratum),
-            ("Corrected by", joined(link_to(other.id) for other in findings.corrections_of(result, run))),
-            (
-                "Corrects",
-                joined(link_to(name) if name in present else Code(name) for name in result.corrects),
-            ),
-            ("Slack", () if result.slack is None else (factor(result.slack), typical)),
+            ("Erratum", (entry.link, f", {entry.kind}") if entry else ""),
+            ("Corrected by", joined(map(contents.link, contents.corrections(result)), "; ")),
+            ("Corrects", joined(corrected, "; ")),
+            ("Slack", () if result.slack is None else (factor(result.slack), typical, ". ", wording.SLACK)),
             ("Worst source", wording.setting(worst) if worst else ""),
-            ("Resolution", () if result.resolution is None else (number(result.resolution, 2), " (median)")),
+            (
+                "Resolution",
+                ()
+                if result.resolution is None
+                else (number(result.resolution, 2), " on the median case. ", wording.RESOLUTION),
+            ),
+            ("Proof", wording.proof_summary(result) if result.proof else ""),
             ("Set aside", wording.set_aside(result)),
             ("Level", _ASYMPTOTIC if result.guarantee == "asymptotic" else ""),
         ]
     )
 
 
-def _proof(result: Result) -> Section:
-    blocks: list[Block] = [Paragraph(wording.proof_summary(result))]
-    for i, step in enumerate(result.steps, 1):
-        body: list[Block] = [*prose.paragraphs(step.statement)]
-        if step.witness:
-            body.append(Paragraph((Strong("Witness."), " ", step.witness.summary)))
-        if step.erratum and step.verdict == "refuted":
-            body.append(
-                Paragraph(
-                    (Strong(f"{step.erratum.kind.capitalize()}."), " ", prose.inline(step.erratum.note))
-                )
-            )
-        typical = () if step.typical_slack is None else ("typical slack ", factor(step.typical_slack))
-        evidence = "" if step.witness else joined([wording.evidence(step), typical])
-        blocks.append(
-            Section(
-                (f"{i}. ", Code(step.id), " ", Badge(step.verdict)),
-                [*body, SideBySide(figures.of_chains(step, result.id))],
-                anchor=slug(result.id, step.id),
-                role=f"step {step.verdict}",
-                subtitle=joined([step.cite or "", evidence], " · "),
-            )
-        )
-    return Section(("Proof ", Badge(result.proof.verdict) if result.proof else ""), blocks, role="proof")
+def _proof(result: Result, contents: Contents) -> Section:
+    steps: list[Block] = [_step(step, i, result, contents) for i, step in enumerate(result.steps, 1)]
+    whose = "The printed proof" if findings.has_printed_proof(result) and is_printed(result) else "Our proof"
+    broken = len(findings.having("refuted", result.steps))
+    title = f"{whose}: {count(len(steps), 'step')}{f', {broken} refuted' * bool(broken)}"
+    return Section(
+        title,
+        steps,
+        role="proof",
+        subtitle=wording.legend(result.steps),
+        folded=contents.run.command != "proof",
+    )
 
 
-def _cases(result: Result, max_cases: int) -> list[Block]:
+def _step(step: Result, position: int, claim: Result, contents: Contents) -> Section:
+    blocks: list[Block] = [*prose.displayed(step.statement)]
+    if step.erratum and step.verdict == "refuted":
+        kind = Strong(f"{capitalised(step.erratum.kind)}.")
+        blocks.append(Paragraph((kind, " ", prose.inline(step.erratum.note))))
+    if entry := contents.erratum(step):
+        blocks.append(Paragraph(("Erratum ", entry.link, " has the witness in full."), "note"))
+    else:
+        blocks += witnesses.section(step)
+    if mended := [each.link for each in contents.errata if each.result.id in step.corrects]:
+        blocks.append(Paragraph(("This mends ", listed(mended), "."), "note"))
+    if chains := figures.of_chains(step, claim.id):
+        blocks.append(SideBySide(chains))
+    typical = () if step.typical_slack is None else ("typical slack ", factor(step.typical_slack))
+    return Section(
+        (f"{position}. ", Code(step.id), " ", Badge(step.verdict)),
+        blocks,
+        anchor=slug(claim.id, step.id),
+        role=f"step {step.verdict}",
+        subtitle=joined([step.cite or "", joined([wording.evidence(step), typical])], " · "),
+    )
+
+
+def _cases(result: Result, max_cases: int, *, listed_above: bool) -> list[Block]:
     blocks: list[Block] = []
     if result.worst:
-        blocks.append(Folded("The worst case", [wording.case_facts(result.worst)]))
+        blocks.append(Folded("The worst case", [witnesses.case_facts(result, result.worst)]))
     sources = tables.claims.sources(result)
     if 1 < len(sources.items) < len(result.cases) and len(sources.items) <= max_cases:
         blocks.append(Folded(count(len(sources.items), "source"), [sources]))
     for cases, noun in ((result.cases, "case"), (result.undecided, "undecided case")):
-        if len(cases) > max_cases:
-            summary = f"The tightest {max_cases} of {count(len(cases), noun)} (results.json has them all)"
-            blocks.append(
-                Folded(
-                    summary, [tables.claims.cases(result, sorted(cases, key=findings.tightness)[:max_cases])]
-                )
-            )
-        elif cases:
-            blocks.append(Folded(count(len(cases), noun), [tables.claims.cases(result, cases)]))
+        if cases and not listed_above:
+            blocks.append(Folded(count(len(cases), noun), [tables.claims.cases(result, cases, max_cases)]))
     return blocks

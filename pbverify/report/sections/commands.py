@@ -2,28 +2,38 @@
 
 from collections.abc import Callable, Iterator
 
-from pbverify.report import findings, prose, tables, wording
-from pbverify.report.document import Badge, Block, Code, Facts, Paragraph, Section, Text, joined
+from pbverify.report import prose, tables, witnesses, wording
+from pbverify.report.contents import Contents
+from pbverify.report.document import Block, Code, Facts, Paragraph, Section, Text, joined
 from pbverify.report.sections import certificates, claims, overview
 from pbverify.results.run import Run
 from pbverify.results.verdicts import CONTROLS, Result
 
+#: A check of more claims than this explains only the verdicts that were not expected.
+MAX_EXPLAINED = 20
+
 
 def printed(run: Run) -> list[Block]:
-    """What `run.command` found."""
+    """What `run.command` found, ending with the findings that open the page."""
+    contents = Contents(run)
     blocks = [*_BY_COMMAND.get(run.command, _check)(run), *certificates.printed(run.certificates)]
-    if len(run) > 1 or not blocks:
-        blocks.append(
-            Paragraph(joined([f"{overview.headline(run)}.", overview.run_status(run)], " "), "lead")
-        )
+    if run.results or not blocks:
+        blocks += [Paragraph(f"{overview.headline(contents)}.", "lead"), *overview.summary(contents)]
     return [*blocks, *overview.alerts(run)]
 
 
 def _check(run: Run) -> Iterator[Block]:
-    if run.results:
-        yield tables.claims.verdicts(run).without("Where")
     # A control that was caught needs no explanation, unless it is all that was asked for.
     shown = [r for r in run if r.section != CONTROLS or not r.as_expected] or list(run)
+    contents, listed = Contents(run), run
+    if len(run) > MAX_EXPLAINED:
+        shown = [result for result in shown if not result.as_expected]
+        if contents.statements:
+            yield tables.statements.brief(contents)
+            # The findings count the catalogue's other claims, but a user looks for each of theirs.
+            listed = run.model_copy(update={"results": [result for result in contents.others if result.file]})
+    if listed.results:
+        yield tables.claims.verdicts(listed).without("Where")
     for result in sorted(shown, key=lambda result: not result.as_expected):
         if result.verdict != "holds":
             yield Section(_title(result), [*_why(result), *_correction(result, run)])
@@ -43,7 +53,7 @@ def _coverage(run: Run) -> Iterator[Block]:
 def _proof(run: Run) -> Iterator[Block]:
     for result in run:
         statement = (wording.badge(result), "  ", wording.evidence(result))
-        proof = (Badge(result.proof.verdict), "  ") if result.proof else ()
+        proof = (wording.proof_badge(result.proof.verdict), "  ") if result.proof else ()
         verdicts = Facts([("Statement", statement), ("Proof", (proof, wording.proof_summary(result)))])
         yield Section(joined([Code(result.id), result.cite or ""], "  "), [verdicts])
         if result.steps:
@@ -76,7 +86,7 @@ def _search(run: Run) -> Iterator[Block]:
     for result in run:
         blocks = _why(result)
         if result.verdict == "holds" and (worst := result.worst):
-            blocks.append(Section("Worst case found", [wording.case_facts(worst)]))
+            blocks.append(Section("Worst case found", [witnesses.case_facts(result, worst)]))
         if tightening := wording.possible_tightening(result):
             blocks.append(Paragraph(tightening, "lead"))
         blocks.append(Facts([("Set aside", wording.set_aside(result))]))
@@ -95,13 +105,13 @@ def _why(result: Result) -> list[Block]:
     if not result.witness:
         return claims.reason(result)
     return [
-        Paragraph(f"{result.witness.summary} {wording.arithmetic(result.witness.case)}"),
+        Paragraph(f"{result.witness.summary} {witnesses.arithmetic(result.witness.case)}"),
         *claims.reason(result),
     ]
 
 
 def _correction(result: Result, run: Run) -> list[Block]:
-    names = joined(Code(other.id) for other in findings.corrections_of(result, run))
+    names = joined(Code(place.result.id) for place in Contents(run).corrections(result))
     return [Paragraph(("Corrected by ", names, "."), "note")] if names else []
 
 

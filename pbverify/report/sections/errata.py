@@ -1,23 +1,22 @@
-"""The errata: where, what is printed, what kind of error it is, the witness, and the correction."""
+"""The errata, by statement: what is printed, what is wrong with it, the witness, and the correction."""
 
-from pbverify.report import findings, prose, wording
+from pbverify.report import findings, prose, witnesses, wording
+from pbverify.report.contents import FEW, Contents, ErrataEntry, Place, numbered, tags_of
 from pbverify.report.document import (
     Badge,
     Block,
-    Facts,
+    Code,
     Link,
     Paragraph,
     Section,
     SideBySide,
     Strong,
+    Text,
+    capitalised,
     joined,
-    link_to,
     slug,
 )
-from pbverify.report.findings import ErrataEntry
 from pbverify.results.notation import count
-from pbverify.results.run import Run
-from pbverify.results.verdicts import Result
 
 _PURPOSE = (
     "These notes are offered so that the results can be built on with confidence. "
@@ -29,70 +28,74 @@ _TRANSCRIBED = (
 )
 
 
-def section(run: Run) -> Section:
-    entries = findings.errata(run)
-    blocks: list[Block] = [_entry_section(entry, i) for i, entry in enumerate(entries, 1)]
-    if entries:
-        caveat = _TRANSCRIBED if any(entry.is_transcribed for entry in entries) else ""
-        blocks[:0] = [
-            Paragraph(joined([_PURPOSE, caveat], " ")),
-            *_what_still_holds(entries),
-            *_index(entries),
-        ]
-    return Section("Errata", blocks, anchor="part-errata")
+def section(contents: Contents) -> Section:
+    """Folded, its groups are the index: a line for each statement."""
+
+    def subject(entry: ErrataEntry) -> str:
+        home = contents.home(entry.claim)
+        return home.anchor if home else entry.claim.id
+
+    groups = findings.grouped(contents.errata, subject).values()
+    caveat = _TRANSCRIBED * any(entry.is_transcribed for entry in contents.errata)
+    blocks = [_group(entries, contents, folded=len(groups) > FEW or len(entries) > FEW) for entries in groups]
+    return Section("Errata", blocks, anchor="part-errata", subtitle=joined([_PURPOSE, caveat], " "))
 
 
-def anchor(entry: ErrataEntry) -> str:
-    return f"erratum-{slug(*entry.ids)}"
-
-
-def _what_still_holds(entries: list[ErrataEntry]) -> list[Block]:
-    refuted = [entry for entry in entries if entry.parent is None]
-    corrected = sum(bool(findings.having("holds", entry.corrections)) for entry in refuted)
-    harmless = sum(entry.parent is not None and entry.parent.verdict == "holds" for entry in entries)
-    sentences = [
-        f"A correction that holds stands beside {corrected} of {count(len(refuted), 'refuted statement')}."
-        * bool(corrected),
-        f"For {count(harmless, 'broken step')}, the result being proved holds all the same." * bool(harmless),
-    ]
-    return [Paragraph(text)] if (text := joined(sentences, " ")) else []
-
-
-def _index(entries: list[ErrataEntry]) -> list[Block]:
-    kinds: dict[str, list[Link]] = {}
-    for i, entry in enumerate(entries, 1):
-        kinds.setdefault(entry.kind, []).append(Link(f"E{i}", anchor(entry)))
-    rows = [(f"{kind} ({count(len(links))})", joined(links)) for kind, links in kinds.items()]
-    return [Facts(rows)] if len(entries) > 1 else []
-
-
-def _entry_section(entry: ErrataEntry, position: int) -> Section:
-    result, parent = entry.result, entry.parent
-    printed = wording.AS_PRINTED.capitalize() if entry.is_transcribed else "As stated"
-    note = prose.paragraphs(entry.note)
-    panels: list[Block] = [Section(printed, prose.paragraphs(result.statement)[:1], role="panel refuted")]
-    if entry.corrections:
-        repairs = [block for correction in entry.corrections for block in _repair(correction)]
-        panels.append(Section("Correction", repairs, role="panel holds"))
-    elif note:
-        panels.append(Section("Correction" if parent else "Note", note, role="panel"))
-    blocks: list[Block] = [SideBySide(panels), *(note if entry.corrections else [])]
-    if result.witness:
-        blocks.append(Paragraph((Strong("Witness."), " ", result.witness.summary)))
-    if parent and parent.verdict == "holds":
-        blocks.append(
-            Paragraph(("Only the argument is affected: ", link_to(parent.id), " itself holds."), "note")
-        )
-    place = (" in the proof of ", link_to(parent.id)) if parent else ""
+def _group(entries: list[ErrataEntry], contents: Contents, *, folded: bool) -> Section:
+    claim = entries[0].claim
+    home = contents.home(claim)
+    blocks: list[Block] = []
+    for group in findings.grouped(entries, lambda entry: entry.claim.id).values():
+        blocks += [_entry(entry, contents) for entry in group if not entry.parent]
+        if steps := [entry for entry in group if entry.parent]:
+            blocks.append(_in_proof(steps, contents))
+    in_proof = sum(bool(entry.parent) for entry in entries)
+    kinds = dict.fromkeys(entry.kind for entry in entries if not entry.parent)
+    scope = joined([joined(kinds), f"{count(in_proof, 'step')} of the proof" * bool(in_proof)], "; ")
+    name: Text = home.link.label if home else contents.title(claim)
+    paper = f"{home.paper}, " if home and home.paper and len(contents.papers) > 1 else ""
     return Section(
-        f"E{position}. {entry.where or result.id}",
+        (paper, name, ": ", numbered(entries).label, " (", scope, ")"),
         blocks,
-        anchor=anchor(entry),
-        role="erratum",
-        subtitle=(Strong(entry.kind.capitalize()), " · ", link_to(*entry.ids), place),
+        anchor=f"errata-{slug(claim.id)}",
+        role="errata",
+        folded=folded,
+        tags=home.tags if home else tags_of(claim),
     )
 
 
-def _repair(correction: Result) -> list[Block]:
-    status = (link_to(correction.id), " ", Badge(correction.verdict), " ", wording.evidence(correction))
-    return [*prose.paragraphs(correction.statement)[:1], Paragraph(status, "note")]
+def _in_proof(entries: list[ErrataEntry], contents: Contents) -> Section:
+    claim = entries[0].claim
+    index = joined((entry.link, f" (step {entry.position})") for entry in entries)
+    harmless = " Only the argument is affected: the statement itself holds." * (claim.verdict == "holds")
+    blocks: list[Block] = [Paragraph((index, ".", harmless)), *(_entry(entry, contents) for entry in entries)]
+    return Section(("In the proof of ", contents.link(claim)), blocks, role="topic")
+
+
+def _entry(entry: ErrataEntry, contents: Contents) -> Section:
+    printed = capitalised(wording.AS_PRINTED) if entry.is_transcribed else "As stated"
+    statement = prose.displayed(entry.result.statement)
+    panels: list[Block] = [Section(printed, statement, role="panel refuted")] if statement else []
+    if entry.note:
+        panels.append(Section("What is wrong", prose.paragraphs(entry.note), role="panel"))
+    blocks = [SideBySide(panels), *witnesses.section(entry.result)]
+    blocks += [_repair(correction, entry, contents) for correction in entry.corrections]
+    place = Link(Code(entry.result.id), slug(*entry.ids))
+    return Section(
+        (f"E{entry.number}. ", contents.link(entry).label),
+        blocks,
+        anchor=entry.link.anchor,
+        role="erratum",
+        subtitle=joined([Strong(capitalised(entry.kind)), entry.where, place], " · "),
+    )
+
+
+def _repair(correction: Place, entry: ErrataEntry, contents: Contents) -> Section:
+    result = correction.result
+    first = next(each for each in contents.errata if correction in each.corrections)
+    blocks: list[Block] = [*prose.displayed(result.statement)]
+    if first is not entry and len(blocks) > 2:
+        blocks = [Paragraph(("It is stated in full under ", first.link, "."))]
+    evidence = joined([wording.evidence(result), wording.legend([result])], ". ")
+    blocks.append(Paragraph((Code(result.id), " ", Badge(result.verdict), " ", evidence), "note"))
+    return Section(("Correction: ", contents.link(correction)), blocks, role=f"panel {result.verdict}")

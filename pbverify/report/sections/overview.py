@@ -1,12 +1,16 @@
-"""The first screen: what is false, what holds, and how sure we are."""
+"""The findings in a few sentences, and the tables and figures that follow them."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from pbverify.report import figures, findings, tables, wording
+from pbverify.report import figures, findings, prose, tables
+from pbverify.report.citations import citation, is_printed
+from pbverify.report.contents import Contents, Statement
 from pbverify.report.document import (
     Block,
     Code,
+    Facts,
+    Folded,
     Link,
     Paragraph,
     Section,
@@ -29,24 +33,73 @@ _VERBS: dict[Verdict, tuple[str, str]] = {
     "inconclusive": ("is inconclusive", "are inconclusive"),
     "error": ("could not be run", "could not be run"),
 }
+_LABELS: dict[Verdict, str] = {
+    "refuted": "Refuted",
+    "inconclusive": "Not decided within the budget",
+    "error": "Could not be run",
+}
 
 
-def headline(run: Run) -> str:
-    """Such as ``44 statements hold, 19 are refuted``."""
+def headline(contents: Contents) -> str:
+    """Such as ``Of 36 printed statements, 21 hold and 15 are refuted``."""
+    run, statements, results = contents.run, contents.statements, findings.claims(contents.run)
     if run.command == "replay" and run.results:
-        confirmed = len(having("refuted", run))
-        return f"{confirmed} of {count(len(run), 'witness', 'witnesses')} confirmed"
-    results = findings.statements(run)
-    clauses = [
-        (n, verbs[n != 1]) for verdict, verbs in _VERBS.items() if (n := len(having(verdict, results)))
-    ]
-    if clauses:
-        return ", ".join(
-            f"{count(n, '' if i else 'statement')} {verb}" for i, (n, verb) in enumerate(clauses)
-        )
+        return _confirmed(run)
+    if len(results) == 1:
+        return _verdict_on(results[0], contents)
+    if len(statements) == 1 and not contents.others:
+        (only,) = statements
+        return f"{only.link.label} {_VERBS[only.verdict][0]} as printed"
+    if statements:
+        return _tally((statement.verdict for statement in statements), "printed statement")
+    if results:
+        return _tally((result.verdict for result in results), "claim")
     if run.certificates:
         return certificates.headline(run.certificates)
     return _controls_caught(run) or "No verdict yet"
+
+
+def _confirmed(run: Run) -> str:
+    """A replay lists its witnesses, which should refute, and then its certificates, which should hold."""
+    witnesses = max(len(run) - len(run.certificates), 0)
+    parts: list[tuple[Verdict, tuple[Result, ...], str, str]] = [
+        ("refuted", run.results[:witnesses], "witness", "witnesses"),
+        ("holds", run.results[witnesses:], "certificate", "certificates"),
+    ]
+    shares = (
+        f"{len(having(verdict, results))} of {count(len(results), *nouns)}"
+        for verdict, results, *nouns in parts
+        if results
+    )
+    return f"{' and '.join(shares)} confirmed"
+
+
+def _verdict_on(result: Result, contents: Contents) -> str:
+    verb = _VERBS[result.verdict][0]
+    subject = contents.title(result) if is_printed(result) else result.id
+    if result.corrects and not is_printed(result):
+        subject = f"The correction {subject}"
+    elif result.cite and not is_printed(result):
+        subject = f"Our claim {subject}"
+    subject += "," * (is_printed(result) and bool(citation(result).detail))
+    if contents.run.command == "coverage" and result.cases:
+        cases = result.cases + result.undecided
+        alike = sum(case.verdict == result.verdict for case in cases)
+        return f"{subject} {verb} on {alike} of the {count(len(cases), 'case')} asked for"
+    broken = ", but its proof breaks" * findings.holds_with_broken_proof(result)
+    return f"{subject} {verb}{' as printed' * (is_printed(result) and result.verdict == 'refuted')}{broken}"
+
+
+def _tally(verdicts: Iterable[Verdict], noun: str) -> str:
+    """Such as ``Of 5 claims, 4 hold and 1 is refuted``, or ``All 5 claims hold``."""
+    tally = Counter(verdicts)
+    total = tally.total()
+    if len(tally) == 1:
+        (verdict,) = tally
+        opening = {1: f"The {noun}", 2: f"Both {noun}s"}.get(total, f"All {count(total, noun)}")
+        return f"{opening} {_VERBS[verdict][total > 1]}"
+    *first, last = (f"{n:,} {verbs[n > 1]}" for verdict, verbs in _VERBS.items() if (n := tally[verdict]))
+    return f"Of {count(total, noun)}, {', '.join(first)} and {last}"
 
 
 def alerts(run: Run) -> list[Block]:
@@ -63,74 +116,136 @@ def alerts(run: Run) -> list[Block]:
     return blocks
 
 
-def run_status(run: Run) -> Text:
-    """Whether the run went as expected, and caught its controls."""
-    as_expected = "Every verdict is as expected." if run.results and not run.exit_status else ""
-    caught = _controls_caught(run) if findings.statements(run) else ""
-    return joined([as_expected, caught and f"{caught}."], " ")
+def summary(contents: Contents) -> list[Block]:
+    """The findings that open the page, and that the terminal ends with."""
+    run = contents.run
+    blocks: list[Block] = []
+    sentences: list[Text] = []
+    if run.command not in ("replay", "coverage") and len(findings.claims(run)) > 1:
+        blocks += [block for paper in contents.papers for block in _paper(paper, contents)]
+        ours = [result for result in findings.claims(run) if not is_printed(result)]
+        sentences += [_corrected(contents), _ours(ours, contents)]
+        if facts := list(_not_holding(ours)):
+            blocks += [*_said(sentences), Facts(facts)]
+            sentences = []
+    caught = _controls_caught(run) if findings.claims(run) else ""
+    as_expected = "Every verdict is as expected." if len(run) > 1 and not run.exit_status else ""
+    return blocks + _said([*sentences, caught and f"{caught}.", as_expected])
 
 
-def first_screen(run: Run) -> list[Block]:
-    blocks = alerts(run)
-    if lead := run_status(run):
-        blocks.append(Paragraph(lead, "lead"))
-    # A witness that no longer fails does not show that its claim holds.
-    if findings.statements(run) and run.command != "replay":
-        blocks += [_what_is_false(run), _what_holds(run), _how_sure(run)]
+def first_screen(contents: Contents) -> list[Block]:
+    run = contents.run
+    blocks = [*alerts(run), *summary(contents)]
+    if len(results := findings.claims(run)) == 1 and results[0].paper:
+        blocks.append(Paragraph(results[0].paper))
+    if results and run.command not in ("replay", "coverage"):
+        blocks.append(Paragraph(_how_sure(results), "note"))
     return blocks + certificates.summary(run.certificates)
 
 
-def verdicts(run: Run) -> Section:
+def verdicts(contents: Contents, max_cases: int) -> Section:
+    """The table that a reader came for."""
+    run = contents.run
     blocks: list[Block] = []
-    if len(run) > 1:
-        legend = Paragraph(f"{wording.SLACK} {wording.RESOLUTION}", "note")
-        blocks = [tables.claims.verdicts(run), legend, SideBySide(figures.of_run(run))]
-    return Section("Verdicts", blocks, anchor="part-verdicts")
+    if run.command == "coverage":
+        blocks += [tables.claims.cases(r, cases, max_cases) for r in run if (cases := r.cases + r.undecided)]
+        return Section("Coverage", blocks, anchor="part-coverage")
+    if len(run) > 1 and contents.statements:
+        return Section("Statements", [tables.statements.overview(contents)], anchor="part-statements")
+    return Section("Verdicts", [tables.claims.verdicts(run)] * (len(run) > 1), anchor="part-verdicts")
 
 
-def _what_is_false(run: Run) -> Section:
-    results = findings.statements(run)
-    refuted = having("refuted", results)
-    blocks = _listed("Each has a witness that can be replayed:", refuted) or [
-        Paragraph("Nothing was refuted.")
-    ]
-    broken = filter(findings.holds_with_broken_proof, results)
-    blocks += _listed("The statement holds, but a step of its proof does not:", broken)
-    if entries := findings.errata(run):
-        size = count(len(entries), "entry", "entries")
-        blocks.append(Paragraph((Link("The errata", "part-errata"), f" have {size}.")))
-    return Section("What is false", blocks, role="finding refuted")
+def evidence(contents: Contents) -> Section:
+    drawn = figures.of_run(contents)
+    return Section("Evidence", [SideBySide(drawn)] * bool(drawn), anchor="part-evidence")
 
 
-def _what_holds(run: Run) -> Section:
-    results = findings.statements(run)
-    blocks = _listed("Not refuted, and borne out on every case listed:", having("holds", results))
-    return Section("What holds", blocks or [Paragraph("Nothing was found to hold.")], role="finding holds")
+def bound_map(run: Run) -> Section:
+    blocks: list[Block] = []
+    if run.bound_map:
+        numbers = Folded("Every bound in every cell", [tables.bounds.bound_map(run.bound_map)])
+        blocks = [SideBySide(figures.of_bound_map(run)), numbers]
+    return Section("Tightest bound", blocks, anchor="part-bounds")
 
 
-def _how_sure(run: Run) -> Section:
-    results = findings.statements(run)
+def _said(sentences: Iterable[Text]) -> list[Block]:
+    return [Paragraph(text)] if (text := joined(sentences, " ")) else []
+
+
+def _paper(paper: str, contents: Contents) -> Iterator[Block]:
+    statements = contents.papers[paper]
+    name = (contents.reference(paper) or paper).rstrip(".")
+    tally = _tally((statement.verdict for statement in statements), "statement")
+    # The headline has counted the statements of a lone paper.
+    yield from _said([Strong(f"{name}.") if name else "", f"{tally}." * (len(contents.papers) > 1)])
+    broken = [s for s in statements if s.verdict == "holds" and s.proof_verdict == "refuted"]
+    facts = [*_refuted(statements), ("Holds, but its proof breaks", _named(broken))]
+    for verdict in ("inconclusive", "error"):
+        facts.append((_LABELS[verdict], _named(s for s in statements if s.verdict == verdict)))
+    if Facts(facts).items:
+        yield Facts(facts)
+
+
+def _named(statements: Iterable[Statement]) -> Text:
+    return joined(Link(statement.name, statement.anchor) for statement in statements)
+
+
+def _refuted(statements: list[Statement]) -> Iterator[tuple[Text, Text]]:
+    """A line for each kind of erratum. One that is alone of its kind is explained."""
+    kinds: dict[str, list[tuple[Text, Result]]] = {}
+    for statement in statements:
+        refuted = having("refuted", statement.printed)
+        by_kind = findings.grouped(refuted, lambda result: result.erratum.kind if result.erratum else "")
+        for kind, (first, *_) in by_kind.items():
+            detail = citation(first).detail if len(by_kind) > 1 else ""
+            kinds.setdefault(kind, []).append(((_named([statement]), f" ({detail})" * bool(detail)), first))
+    for kind, entries in kinds.items():
+        erratum = entries[0][1].erratum if len(entries) == 1 else None
+        names = joined(name for name, _ in entries)
+        yield (
+            f"Refuted{f': {kind}' * bool(kind)}",
+            joined([names, prose.first_sentence(erratum.note) if erratum else ""], ". "),
+        )
+
+
+def _corrected(contents: Contents) -> str:
+    refuted = [having("refuted", each.printed) for each in contents.statements if each.verdict == "refuted"]
+    mended = sum(
+        all(having("holds", (place.result for place in contents.corrections(part))) for part in parts)
+        for parts in refuted
+    )
+    if not mended:
+        return ""
+    if mended == len(refuted):
+        return f"{'Each' if mended > 1 else 'The'} refuted statement has a correction that holds."
+    return f"We have a correction that holds for {mended} of the {len(refuted)} refuted statements."
+
+
+def _ours(ours: list[Result], contents: Contents) -> str:
+    if not contents.statements:
+        return "" if having("refuted", ours) else "Nothing was refuted."
+    further = [result.verdict for result in ours if not result.corrects]
+    return f"{_tally(further, 'further claim')}." if further else ""
+
+
+def _not_holding(ours: list[Result]) -> Iterator[tuple[Text, Text]]:
+    groups = {label: having(verdict, ours) for verdict, label in _LABELS.items()}
+    groups["Holds, but its proof breaks"] = list(filter(findings.holds_with_broken_proof, ours))
+    return (
+        (label, joined(link_to(result.id) for result in group)) for label, group in groups.items() if group
+    )
+
+
+def _how_sure(results: list[Result]) -> Text:
     guarantees = Counter(result.guarantee for result in results)
     n = guarantees["asymptotic"]
     sentences = [
         (Strong("“Holds” is evidence, never a proof:"), " it speaks for the cases that were tried."),
-        (Strong("One witness refutes,"), " once ball arithmetic has ruled out rounding."),
-        "Chance refutes a true claim with probability at most 10⁻⁶."
-        if n or guarantees["finite-sample"]
-        else "",
+        "One witness refutes, once ball arithmetic has ruled out rounding.",
+        "Chance refutes a true claim with probability at most 10⁻⁶." * bool(n or guarantees["finite-sample"]),
         f"That level is asymptotic for {count(n, 'claim')} with unbounded or MCMC draws." if n else "",
     ]
-    blocks: list[Block] = [Paragraph(joined(sentences, " "))]
-    blocks += _listed("The budget could not decide:", having("inconclusive", results))
-    blocks += _listed(
-        "These raised or gave NaN, which says nothing of the mathematics:", having("error", results)
-    )
-    return Section("How sure we are", blocks, role="finding")
-
-
-def _listed(sentence: str, results: Iterable[Result]) -> list[Block]:
-    links = joined((link_to(result.id) for result in results), " ")
-    return [Paragraph((sentence, " ", links), "ids")] if links else []
+    return joined(sentences, " ")
 
 
 def _controls_caught(run: Run) -> str:

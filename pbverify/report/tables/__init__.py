@@ -1,5 +1,5 @@
 """Every table, described once for all formats."""
 
-from pbverify.report.tables import certificates, claims
+from pbverify.report.tables import bounds, certificates, claims, statements
 
-__all__ = ["certificates", "claims"]
+__all__ = ["bounds", "certificates", "claims", "statements"]

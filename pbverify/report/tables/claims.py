@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pbverify.report import findings, prose, wording
+from pbverify.report import findings, wording
+from pbverify.report.citations import is_printed
+from pbverify.report.contents import tags_of
 from pbverify.report.document import Badge, Code, Strong, Table, TableColumn, Text, joined, link_to
-from pbverify.report.findings import ErrataEntry
 from pbverify.results.cases import BoundCase, Case, ExpectationCase, PointCase
 from pbverify.results.notation import (
     BRIEF,
@@ -30,7 +31,12 @@ def verdicts(run: Run) -> Table[Result]:
     def evidence(result: Result) -> Text:
         surprise = "" if result.as_expected else Strong(f"UNEXPECTED (expected {result.expect}):")
         broken = "proof breaks" if findings.holds_with_broken_proof(result) else ""
-        return joined([surprise, joined([wording.evidence(result), broken], "; ")], " ")
+        corrects = (
+            ("corrects ", joined(map(Code, result.corrects)))
+            if result.corrects and not is_printed(result)
+            else ""
+        )
+        return joined([surprise, joined([wording.evidence(result), broken, corrects], "; ")], " ")
 
     columns: list[TableColumn[Result]] = [
         TableColumn("Section", findings.section_of),
@@ -39,8 +45,10 @@ def verdicts(run: Run) -> Table[Result]:
         TableColumn("Verdict", wording.badge, "verdict expect"),
         TableColumn("Evidence", evidence, "slack resolution guarantee evaluations reason statement", "prose"),
     ]
-    results = [result for section in findings.by_section(run).values() for result in section]
-    return Table("verdicts", "The verdict on each claim.", columns, results, grouped=True)
+    sections = findings.grouped(findings.claims(run) + findings.controls(run), findings.section_of)
+    results = [result for section in sections.values() for result in section]
+    caption, note = "The verdict on each claim.", wording.legend(results)
+    return Table("verdicts", caption, columns, results, grouped=True, note=note, tags=tags_of)
 
 
 def steps(result: Result) -> Table[Result]:
@@ -60,37 +68,25 @@ def steps(result: Result) -> Table[Result]:
         TableColumn("Remark", remark, style="prose"),
     ]
     caption = ("The proof of ", Code(result.id), ", with each step's least and typical slack.")
-    return Table("steps", caption, columns, result.steps)
+    return Table("steps", caption, columns, result.steps, note=wording.legend(result.steps))
 
 
-def errata(run: Run) -> Table[ErrataEntry]:
-    def witness(entry: ErrataEntry) -> Text:
-        return entry.result.witness.summary if entry.result.witness else ""
-
-    def correction(entry: ErrataEntry) -> Text:
-        return joined([prose.inline(entry.note), joined(link_to(c.id) for c in entry.corrections)], " ")
-
-    columns: list[TableColumn[ErrataEntry]] = [
-        TableColumn("Where", lambda entry: entry.where or Code(entry.result.id), "result.id where", "prose"),
-        TableColumn("Kind", lambda entry: entry.kind, style="prose"),
-        TableColumn(
-            "As printed", lambda entry: prose.inline(entry.result.statement), "result.statement", "prose"
-        ),
-        TableColumn("Witness", witness, style="prose"),
-        TableColumn("Correction", correction, style="prose"),
-    ]
-    return Table("errata", f"Errata. Statements are {wording.AS_PRINTED}.", columns, findings.errata(run))
-
-
-def cases(result: Result, shown: Sequence[Case]) -> Table[Any]:
-    """Cases of one claim, which are all of one kind."""
+def cases(result: Result, shown: Sequence[Case], most: int | None = None) -> Table[Any]:
+    """Cases of one claim, which are all of one kind. Of too many, the tightest."""
     caption, columns = _CASE_TABLES[shown[0].kind]
-    return Table(f"{shown[0].kind}-cases", (Code(result.id), f": {caption}"), columns, shown)
+    if most and len(shown) > most:
+        caption += (
+            f" These are the tightest {most} of {count(len(shown), 'case')}; results.json has them all."
+        )
+        shown = sorted(shown, key=findings.tightness)[:most]
+    name, note = f"{shown[0].kind}-cases", wording.case_legend(shown)
+    return Table(name, (Code(result.id), f": {caption}"), columns, shown, note=note)
 
 
 def sources(result: Result) -> Table[BoundCase]:
     caption = (Code(result.id), ": the tightest case of each source.")
-    return Table("sources", caption, _BOUND_COLUMNS, findings.tightest_by_source(result.cases))
+    tightest = findings.tightest_by_source(result.cases)
+    return Table("sources", caption, _BOUND_COLUMNS, tightest, note=wording.case_legend(tightest))
 
 
 def _sides(case: PointCase) -> tuple[Numeral, ...]:
