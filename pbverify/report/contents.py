@@ -167,7 +167,9 @@ class Contents:
     def link(self, place: Place | Result) -> Link:
         place = place if isinstance(place, Place) else Place(place)
         title = self.title(place.claim)
-        return Link(f"{title}, step {place.position}" if place.parent else title, slug(*place.ids))
+        return Link(
+            f"{title}, step {place.position} of the proof" if place.parent else title, slug(*place.ids)
+        )
 
     @cached_property
     def errata(self) -> list[ErrataEntry]:

@@ -10,8 +10,9 @@ from mdit_py_plugins.dollarmath.index import math_inline_dollar
 from pbverify.report.document import Code, Math, Paragraph, Span, Text, joined, spans
 
 _RELATION = re.compile(r"[=<>≤≥]|\\(?:[lg]eq?|ne|sim|propto|approx|preceq|succeq)(?![a-zA-Z])")
-#: A relation of more symbols than this gets a line of its own: in a statement's first paragraph, and later.
-_MAIN_LENGTH, _LONG_LENGTH = 22, 42
+#: A relation of more symbols than this gets a line of its own: the longest in a statement's first paragraph,
+#: another there, and one further on.
+_MAIN_LENGTH, _SECOND_LENGTH, _LONG_LENGTH = 10, 24, 42
 #: A full stop that ends a sentence, as far as a capital can tell.
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+(?=[A-Z]|$)")
 
@@ -38,23 +39,25 @@ def paragraphs(source: str) -> list[Paragraph]:
 
 def displayed(source: str) -> list[Paragraph]:
     """The paragraphs, with the main formulas in display style."""
-    return [
-        Paragraph(_with_displays(paragraph.text, _LONG_LENGTH if i else _MAIN_LENGTH))
-        for i, paragraph in enumerate(paragraphs(source))
-    ]
-
-
-def _with_displays(text: Text, length: int) -> Text:
-    parts = [span for span in spans(text) if span]
-    is_alone = sum(isinstance(span, Math) or bool(str(span).strip(" .")) for span in parts) == 1
-
-    def is_main(formula: Math) -> bool:
-        symbols = re.sub(r"\\(?:left|right|math\w+|operatorname|[,;! ])|[{}\s_^]", "", formula.latex)
-        return is_alone or (
-            bool(_RELATION.search(formula.latex)) and len(re.sub(r"\\[a-zA-Z]+|\\.", "x", symbols)) > length
+    shown = []
+    for i, paragraph in enumerate(paragraphs(source)):
+        parts = [span for span in spans(paragraph.text) if span]
+        lengths = {span: _relation_length(span) for span in parts if isinstance(span, Math)}
+        least = (
+            _LONG_LENGTH
+            if i
+            else max(_MAIN_LENGTH, min(_SECOND_LENGTH, max(lengths.values(), default=0) - 1))
         )
+        is_alone = sum(bool(str(span).strip(" .")) for span in parts) == 1
+        main = {span: replace(span, display=True) for span, n in lengths.items() if is_alone or n > least}
+        shown.append(Paragraph(tuple(main.get(s, s) if isinstance(s, Math) else s for s in parts)))
+    return shown
 
-    return tuple(replace(s, display=True) if isinstance(s, Math) and is_main(s) else s for s in parts)
+
+def _relation_length(formula: Math) -> int:
+    """Roughly how many symbols it has; 0 if it states nothing."""
+    symbols = re.sub(r"\\(?:left|right|math\w+|operatorname|[,;! ])|[{}\s_^]", " ", formula.latex)
+    return len(re.findall(r"\\[a-zA-Z]+|\\.|\S", symbols)) if _RELATION.search(formula.latex) else 0
 
 
 def first_sentence(source: str) -> Text:

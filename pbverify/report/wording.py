@@ -1,6 +1,7 @@
 """What a report says about a whole result. The words for a single case are in `results.wording`."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from pbverify.report import findings
 from pbverify.report.document import Badge, Code, Link, Text, joined, slug
@@ -56,6 +57,13 @@ def case_legend(cases: Iterable[Case]) -> Text:
     return joined(dict.fromkeys(sentences), " ")
 
 
+def share_holding(cases: Sequence[Case]) -> str:
+    """Such as ``11 of 12 cases (1 undecided)``."""
+    tally = Counter(case.verdict for case in cases)
+    undecided = f" ({tally['inconclusive']} undecided)" * bool(tally["inconclusive"])
+    return f"{tally['holds']:,} of {count(len(cases), 'case')}{undecided}"
+
+
 def setting(case: BoundCase) -> Text:
     return (Code(case.source), f" at m = {case.m:,}, δ = ", describe_delta(case))
 
@@ -101,7 +109,7 @@ def set_aside(result: Result) -> Text:
     admitted = (
         []
         if result.admitted is None
-        else [f"`given` admits {number(100 * result.admitted, 2)}% of ordinary points"]
+        else [f"its precondition admits {number(100 * result.admitted, 2)}% of ordinary points"]
     )
     return joined([*(f"{count(n, noun)} {why}" for n, noun, why in tallies if n), *admitted], "; ")
 

@@ -105,8 +105,8 @@ def expectation(id, points=12, error=0.0, chains=0, **changes):
     return Result(id=id, **fields | changes)
 
 
-def witness(case, summary):
-    return Witness(point=case.point, summary=summary, case=case)
+def witness(case, summary="", **changes):
+    return Witness(point=case.point, summary=summary, case=case, **changes)
 
 
 def inequality(id, lhs=0.32, rhs=0.510826, **changes):
@@ -177,7 +177,7 @@ def results():
     underflow = {"log_delta": -1400.0, "log_failure": -1396.74, "verdict": "refuted"}
     shrunk = {"failures": 1530, "failure_interval": (0.0671, 0.0869), "verdict": "refuted"}
     return [
-        expectation("theorem_2", corrects=["theorem_2_printed"]),
+        expectation("theorem_2", corrects=["theorem_2_printed"], paper="M. Alain, A thesis"),
         expectation(
             "theorem_2_printed",
             error=0.2,
@@ -201,7 +201,9 @@ def results():
             proof=Proof(verdict="refuted", first_break="cross_term"),
         ),
         broken_bound(
-            "lemma_7_appendix_printed", bound_case("two-point:p=0.25", 8000, 0.0, None, **underflow)
+            "lemma_7_appendix_printed",
+            bound_case("two-point:p=0.25", 8000, 0.0, None, **underflow),
+            cite="Alain, appendix",
         ),
         inequality("pinsker", corrects=["pinsker_printed"], nans=2),
         inequality(
@@ -242,7 +244,7 @@ def awkward():
 @pytest.fixture(scope="session")
 def awkward_run():
     """`AWKWARD` wherever a user can put text."""
-    text = dict.fromkeys(("statement", "cite", "section", "file", "reason", "command"), AWKWARD)
+    text = dict.fromkeys(("statement", "cite", "section", "file", "reason", "command", "paper"), AWKWARD)
     erratum = Erratum(kind=AWKWARD, note=AWKWARD)
     case = bound_case(AWKWARD, verdict="refuted", point={AWKWARD: AWKWARD})
     step = inequality(AWKWARD, 2, 1, erratum=erratum, **text)
@@ -256,7 +258,7 @@ def awkward_run():
         ],
         results=[
             bound(AWKWARD, ["=<script>$a_%$", AWKWARD], steps=[step], **text),
-            broken_bound(f"{AWKWARD}2", case, erratum=erratum, **text),
+            broken_bound(f"{AWKWARD}2", case, erratum=erratum, symbols={AWKWARD: AWKWARD}, **text),
             Result(id="broken.py", kind=None, verdict="error", **text),
         ],
     )

@@ -5,7 +5,9 @@ import matplotlib
 import matplotlib.figure
 import pytest
 
+from pbverify.commands.bounding import Numbers, applicable_bounds, bound_map
 from pbverify.report import figures
+from pbverify.report.contents import Contents
 from pbverify.report.figures import bounds, canvas, expectations
 from pbverify.results.run import Run
 
@@ -53,8 +55,43 @@ def test_the_map_has_the_least_slack_of_each_cell_and_marks_failures(make):
         make.bound_case("sphere:n=2", 10, slack=3),
         make.bound_case("digits", 100, slack=0.9, verdict="refuted"),
     ]
-    cells = {text.get_position(): text.get_text() for text in drawn(bounds.coverage_map(cases)).texts}
+    axes = drawn(bounds.coverage_map(cases))
+    assert axes.get_title() == "least slack over 2 sources"
+    cells = {text.get_position(): text.get_text() for text in axes.texts}
     assert cells == {(0, 0): "3", (1, 0): "✗ 0.9"}
+
+
+def test_the_top_of_a_report_shows_the_featured_claims_or_else_the_printed_ones(run):
+    def titles(results):
+        return [getattr(f.title, "label", f.title) for f in figures.of_run(Contents(Run(results=results)))]
+
+    assert titles(run.results)[:3] == ["Theorem 2", "Lemma 3", "Lemma 7"]
+    marked = [result.model_copy(update={"featured": result.id == "theorem_2"}) for result in run]
+    assert titles(marked) == ["Theorem 2, corrected", "Slack"]
+
+
+def test_each_family_has_a_row_that_hides_no_disagreement(run):
+    first, second, third = run["theorem_2"].cases[:3]
+    cases = [
+        first.model_copy(update={"point": {"family": "gaussian"}}),
+        second.model_copy(update={"origin": "named"}),
+        third.model_copy(update={"verdict": "refuted"}),
+    ]
+    axes = drawn(expectations.by_family(cases))
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["gaussian", "student_t"]
+    assert list(axes.lines[-1].get_xdata()) == [first.expected, third.expected]
+
+
+def test_the_map_of_bounds_shows_what_the_command_puts_first():
+    run = Run.model_validate_json(Run(bound_map=tuple(bound_map())).to_json())
+    axes = drawn(*figures.of_bound_map(run))
+    assert len(axes.texts) == len(run.bound_map)
+    column = [label.get_text() for label in axes.get_xticklabels()].index("0.001")
+    row = [label.get_text() for label in axes.get_yticklabels()].index("0.03")
+    (limits, _) = applicable_bounds(Numbers(10_000, 0.03, kl=10), 0.05).values()
+    (written,) = (t.get_text() for t in axes.texts if tuple(map(round, t.get_position())) == (column, row))
+    assert limits[0].bound <= float(written) < limits[0].bound + 1e-4
+    assert [column, row] in points(axes, limits[0].name).round().tolist()
 
 
 def test_searched_cases_do_not_scatter_the_map(run, make):
@@ -87,7 +124,11 @@ def test_any_number_can_be_drawn_or_left_out(make, x):
             tails,
         ]
     )
-    for figure in [*figures.of_run(run), *figures.of_result(run[0]), *figures.of_result(run[1])]:
+    for figure in [
+        *figures.of_run(Contents(Run(results=[*run, *run]))),
+        *figures.of_result(run[0]),
+        *figures.of_result(run[1]),
+    ]:
         assert b"nan" not in canvas.save(figure, "svg")
 
 

@@ -74,6 +74,12 @@ def test_it_replays(pbverify, name):
     }
 
 
+def test_one_witness_replays_alone(pbverify):
+    assert pbverify("replay", "check.json", "--only", "quadratic_form") == 0
+    assert [result.id for result in pv.read_run("out/results.json")] == ["quadratic_form"]
+    assert pbverify("replay", "check.json", "--only", "no_such_claim") == 2
+
+
 @pytest.mark.parametrize("name", CERTIFICATES)
 def test_its_certificates_predict_as_they_did(name):
     predictions = pd.read_csv(RELEASED / "predictions.csv", dtype={"label": str})

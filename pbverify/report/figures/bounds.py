@@ -31,9 +31,8 @@ def coverage(cases: Sequence[BoundCase]) -> Figure | None:
     for case in sorted(cases, key=lambda case: (case.verdict != "refuted", -_failure_range(case)[2])):
         if case.log_delta >= SMALLEST_LOG_DELTA:
             worst.setdefault((case.log_delta, case.m), case)
-    covered = sum(case.verdict == "holds" for case in cases)
     caption = (
-        f"It holds at least as often as promised on {covered} of {count(len(cases), 'case')}. Each point is "
+        f"It holds at least as often as promised on {wording.share_holding(cases)}. Each point is "
         "the worst source at one m and δ, with its confidence interval, and the bound fails below the dashed "
         "line. Points on the top edge never failed, or too rarely to draw."
     )
@@ -128,7 +127,7 @@ def _draw_coverage(cases: list[BoundCase], axes: "Axes") -> None:
     axes.set_yticks(*_coverage_ticks(top, gap=top / 10))
     axes.set(xlim=(0, right), ylim=(0, top), xlabel="promised coverage, 1 − δ", ylabel="observed coverage")
     if any(case.verdict != "holds" for case in cases):
-        axes.legend(loc="lower right")
+        axes.legend(loc="upper left" if any(case.verdict == "refuted" for case in cases) else "lower right")
 
 
 def _coverage_ticks(end: float, gap: float) -> tuple[list[float], list[str]]:

@@ -1,6 +1,7 @@
 """Figures that set a run's bounds, or its certificates, against one another."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import cycle
 from typing import TYPE_CHECKING
@@ -29,8 +30,9 @@ def slacks(named: Sequence[tuple[str, Result]]) -> Figure | None:
     if len(rows) < 2:
         return None
     values, names = zip(*rows, strict=True)
-    caption = "Slack: how many times too large each bound that holds is, on the worst case found."
-    return marks.with_rows("slacks", caption, partial(_draw_slacks, values), names, least_height=3)
+    caption = "How many times too large each bound that holds is, on the worst case found."
+    figure = marks.with_rows("slacks", caption, partial(_draw_slacks, values), names, least_height=3)
+    return replace(figure, title="Slack")
 
 
 def tightest(cells: Sequence[BoundCell]) -> Figure | None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pbverify.report import findings
+from pbverify.report import findings, wording
 from pbverify.report.document import Figure
 from pbverify.report.figures import marks
 from pbverify.results.cases import ExpectationCase
@@ -42,9 +42,8 @@ def by_family(cases: Sequence[ExpectationCase]) -> Figure | None:
         )
         for group in families.values()
     ]
-    agreeing = sum(case.verdict == "holds" for case in cases)
     caption = (
-        f"Draws agree with the closed form on {agreeing} of {count(len(cases), 'case')}. For one case of each "
+        f"Draws agree with the closed form on {wording.share_holding(cases)}. For one case of each "
         "family, the tick is the closed form, and the dot the mean of draws, with its confidence interval. "
         "Where a case compares several numbers, this is the one that agrees least."
     )

@@ -29,7 +29,7 @@ LIMIT_LINE: dict[str, Any] = {"color": INK, "linewidth": 0.9, "linestyle": "--"}
 LARGEST_DRAWABLE = 1e100
 #: In inches, at the size of a row's name: the width of a letter, and the height of a row.
 _LETTER_WIDTH, _ROW_HEIGHT = 0.058, 0.19
-_LONGEST_NAME = 28
+_LONGEST_NAME = 32
 
 
 def drawable(*values: float | None) -> bool:

@@ -7,18 +7,24 @@ from xml.etree.ElementTree import Element, tostring
 from pbverify.report.document import Math
 from pbverify.report.formats.mathml import RELATIONS, SIGNS, parse
 
-#: In ems. A bracket that is wider than the first may break inside. A piece that is wider than the second
-#: would not fit a phone, and is scaled to the line.
-WIDE_BRACKET, WIDE_PIECE = 9, 15
-#: In ems, and on the large side: a letter, an operator with its spaces, and the size of a script.
-_LETTER, _OPERATOR, _SCRIPT = 0.62, 1.4, 0.75
+#: In ems. A formula or a bracket that is wider than the first may break inside. A piece that is wider than
+#: the second would not fit a phone, and is scaled to the line.
+WIDE_BRACKET, WIDE_PIECE = 11, 16
+#: In ems, and on the large side: a small letter, a capital, an operator with its spaces, and the size of a script.
+_LETTER, _CAPITAL, _OPERATOR, _SCRIPT = 0.62, 1.1, 1.4, 0.8
 
 
 def to_html(math: Math, ending: str = "") -> str:
     """The formula and the punctuation after it, or nothing if the LaTeX is not plain mathematics."""
     if (row := parse(math)) is None:
         return ""
-    pieces = list(_unbreakable(_opened(row, math.display)))
+    row = deepcopy(row)
+    for node in row.iter("mover"):
+        if node[1].text == "―":  # Chromium does not stretch an \overline, so the style sheet draws it.
+            node.tag, node.attrib, node[:] = "mrow", {"class": "overline"}, node[:1]
+    row.tag = "math"
+    is_short = 0 < _width(row) <= WIDE_BRACKET
+    pieces = [row] if is_short else list(_unbreakable(_opened(row, math.display)))
     # The style sheet can scale a piece to the line only in a block.
     is_block = math.display or any(_width(piece) > WIDE_PIECE for piece in pieces)
     # Each side of a relation is kept on one line if it fits, so that a formula first breaks between them.
@@ -30,7 +36,7 @@ def to_html(math: Math, ending: str = "") -> str:
         scaled = f' style="--ems:{width:.0f}"' if width > WIDE_PIECE else ""
         markup = tostring(piece, encoding="unicode", short_empty_elements=False)
         sides[-1] += f'<span class="piece"{scaled}>{markup}{ending * (piece is pieces[-1])}</span>'
-        if piece[-1].text in RELATIONS:
+        if len(piece) and piece[-1].text in RELATIONS:
             sides.append("")
     body = "".join(f"<span>{side}</span>" if is_block else side for side in sides if side)
     return f'<span class="math{" display" * is_block}">{body}</span>'
@@ -52,12 +58,14 @@ def _width(node: Element) -> float:
             return _OPERATOR
     if widths:
         return sum(widths)
-    return _OPERATOR if node.text in RELATIONS | SIGNS | {"∑", "∏", "∫"} else _LETTER * len(node.text or "")
+    if node.text in RELATIONS | SIGNS | {"∑", "∏", "∫", "×", "⋅", "·"}:
+        return _OPERATOR
+    return sum(_CAPITAL if c.isupper() or c in "mw∞…" or c > "\u2e7f" else _LETTER for c in node.text or "")
 
 
 def _opened(nodes: Iterable[Element], is_display: bool) -> Iterator[Element]:
-    """Copies of the nodes, with each wide group replaced by what it holds."""
-    for node in map(deepcopy, nodes):
+    """The nodes, with each wide group replaced by what it holds."""
+    for node in nodes:
         group = node[0] if node.tag in ("msub", "msup", "msubsup") else node
         if group.tag != "mrow" or _width(group) <= WIDE_BRACKET or group.find("mtable") is not None:
             yield node

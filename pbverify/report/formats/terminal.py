@@ -108,11 +108,13 @@ class _Layout:
             words = [replace(column, title=max(column.title.split(" "), key=len)) for column in cells.columns]
             widths = replace(cells, columns=words).widths(self._length)
         excess = sum(widths) + self.gap * (len(widths) - 1) - available
-        for i, column in enumerate(cells.columns):
-            if column.style == "prose":
-                cut = max(0, min(excess, widths[i] - _NARROWEST_PROSE))
-                widths[i], excess = widths[i] - cut, excess - cut
-        return widths if excess <= 0 else None
+        prose = [i for i, column in enumerate(cells.columns) if column.style == "prose"]
+        for _ in range(excess):
+            widest = max(prose, key=widths.__getitem__, default=None)
+            if widest is None or widths[widest] <= _NARROWEST_PROSE:
+                return None
+            widths[widest] -= 1
+        return widths
 
     def _rows(
         self, cells: Cells, widths: list[int], indent: int, rows: list[list[Text]], style: str = ""

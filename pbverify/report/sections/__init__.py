@@ -13,8 +13,10 @@ def outline(contents: Contents, *, max_cases: int) -> list[Section]:
     parts = [
         overview.verdicts(contents, max_cases),
         overview.evidence(contents),
-        *claims.sections(contents, max_cases),
+        *claims.papers(contents, max_cases),
+        claims.others(contents, max_cases),
         errata.section(contents),
+        claims.controls(contents, max_cases),
         overview.bound_map(run),
         *certificates.sections(run),
         _settings(run),

@@ -32,33 +32,34 @@ _ABOUT_OTHERS = "None of these is a statement of the papers above."
 _ASYMPTOTIC = "asymptotic: the 10⁻⁶ chance of refuting a true claim is approximate"
 
 
-def sections(contents: Contents, max_cases: int) -> list[Section]:
-    """A part for each paper, one for the other claims, and one for the controls."""
-
-    def standalone(result: Result) -> Section:
-        is_quiet = result.as_expected and (result.verdict == "holds" or result.section == CONTROLS)
-        title = (contents.title(result), " ", wording.badge(result))
-        return _claim(result, title, contents, max_cases, folded=is_quiet and not contents.is_short)
-
-    parts = []
-    for i, (paper, statements) in enumerate(contents.papers.items(), 1):
-        blocks: list[Block] = [_statement(each, contents, max_cases) for each in statements]
-        parts.append(
-            Section(paper or "In detail", blocks, anchor=f"part-{i}", subtitle=contents.reference(paper))
+def papers(contents: Contents, max_cases: int) -> list[Section]:
+    """A part for each paper."""
+    return [
+        Section(
+            paper or "In detail",
+            [_statement(each, contents, max_cases) for each in statements],
+            anchor=f"part-{i}",
+            subtitle=contents.reference(paper),
         )
-    by_section = findings.grouped(contents.others, findings.section_of)
-    others: list[Block] = [*map(standalone, contents.others)]
-    if len(by_section) > 1:
-        others = [
-            Section(name, [*map(standalone, group)], role="topic") for name, group in by_section.items()
+        for i, (paper, statements) in enumerate(contents.papers.items(), 1)
+    ]
+
+
+def others(contents: Contents, max_cases: int) -> Section:
+    topics = findings.grouped(contents.others, findings.section_of)
+    blocks = _standalone(contents.others, contents, max_cases)
+    if len(topics) > 1:
+        blocks = [
+            Section(name, _standalone(group, contents, max_cases), role="topic")
+            for name, group in topics.items()
         ]
     title, about = ("Other claims", _ABOUT_OTHERS) if contents.statements else ("Claims", "")
-    controls = [*map(standalone, findings.controls(contents.run))]
-    return [
-        *parts,
-        Section(title, others, anchor="part-claims", subtitle=about),
-        Section(CONTROLS, controls, anchor="part-controls", subtitle=_ABOUT_CONTROLS),
-    ]
+    return Section(title, blocks, anchor="part-claims", subtitle=about)
+
+
+def controls(contents: Contents, max_cases: int) -> Section:
+    blocks = _standalone(findings.controls(contents.run), contents, max_cases)
+    return Section(CONTROLS, blocks, anchor="part-controls", subtitle=_ABOUT_CONTROLS)
 
 
 def reason(result: Result) -> list[Block]:
@@ -66,6 +67,18 @@ def reason(result: Result) -> list[Block]:
     if not result.reason or (result.witness and result.witness.summary in result.reason):
         return []
     return [Paragraph(result.reason, "verbatim" if result.verdict == "error" else "note")]
+
+
+def _standalone(results: list[Result], contents: Contents, max_cases: int) -> list[Block]:
+    blocks: list[Block] = []
+    for result in results:
+        title = contents.title(result)
+        ours = "" if isinstance(title, Code) else f"Our {'correction' if result.corrects else 'own claim'}: "
+        folded = result.as_expected and not contents.is_short
+        blocks.append(
+            _claim(result, (ours, title, " ", wording.badge(result)), contents, max_cases, folded=folded)
+        )
+    return blocks
 
 
 def _statement(statement: Statement, contents: Contents, max_cases: int) -> Section:

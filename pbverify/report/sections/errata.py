@@ -53,9 +53,10 @@ def _group(entries: list[ErrataEntry], contents: Contents, *, folded: bool) -> S
     kinds = dict.fromkeys(entry.kind for entry in entries if not entry.parent)
     scope = joined([joined(kinds), f"{count(in_proof, 'step')} of the proof" * bool(in_proof)], "; ")
     name: Text = home.link.label if home else contents.title(claim)
-    paper = f"{home.paper}, " if home and home.paper and len(contents.papers) > 1 else ""
+    if home and home.paper and len(contents.papers) > 1:
+        name = (home.paper, ", ", home.name)
     return Section(
-        (paper, name, ": ", numbered(entries).label, " (", scope, ")"),
+        (name, ": ", numbered(entries).label, " (", scope, ")"),
         blocks,
         anchor=f"errata-{slug(claim.id)}",
         role="errata",

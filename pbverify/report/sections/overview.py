@@ -17,6 +17,7 @@ from pbverify.report.document import (
     SideBySide,
     Strong,
     Text,
+    capitalised,
     joined,
     link_to,
 )
@@ -47,7 +48,7 @@ def headline(contents: Contents) -> str:
         return _confirmed(run)
     if len(results) == 1:
         return _verdict_on(results[0], contents)
-    if len(statements) == 1 and not contents.others:
+    if len(statements) == 1:
         (only,) = statements
         return f"{only.link.label} {_VERBS[only.verdict][0]} as printed"
     if statements:
@@ -90,16 +91,18 @@ def _verdict_on(result: Result, contents: Contents) -> str:
     return f"{subject} {verb}{' as printed' * (is_printed(result) and result.verdict == 'refuted')}{broken}"
 
 
-def _tally(verdicts: Iterable[Verdict], noun: str) -> str:
+def _tally(verdicts: Iterable[Verdict], noun: str, whose: str = "") -> str:
     """Such as ``Of 5 claims, 4 hold and 1 is refuted``, or ``All 5 claims hold``."""
     tally = Counter(verdicts)
     total = tally.total()
     if len(tally) == 1:
         (verdict,) = tally
-        opening = {1: f"The {noun}", 2: f"Both {noun}s"}.get(total, f"All {count(total, noun)}")
-        return f"{opening} {_VERBS[verdict][total > 1]}"
+        opening = {1: f"{whose}one {noun}", 2: f"both {whose}{noun}s"}.get(
+            total, f"all {whose}{count(total, noun)}"
+        )
+        return f"{capitalised(opening)} {_VERBS[verdict][total > 1]}"
     *first, last = (f"{n:,} {verbs[n > 1]}" for verdict, verbs in _VERBS.items() if (n := tally[verdict]))
-    return f"Of {count(total, noun)}, {', '.join(first)} and {last}"
+    return f"Of {whose}{count(total, noun)}, {', '.join(first)} and {last}"
 
 
 def alerts(run: Run) -> list[Block]:
@@ -136,7 +139,7 @@ def summary(contents: Contents) -> list[Block]:
 def first_screen(contents: Contents) -> list[Block]:
     run = contents.run
     blocks = [*alerts(run), *summary(contents)]
-    if len(results := findings.claims(run)) == 1 and results[0].paper:
+    if len(results := findings.claims(run)) == 1 and is_printed(results[0]) and results[0].paper:
         blocks.append(Paragraph(results[0].paper))
     if results and run.command not in ("replay", "coverage"):
         blocks.append(Paragraph(_how_sure(results), "note"))
@@ -164,7 +167,7 @@ def bound_map(run: Run) -> Section:
     blocks: list[Block] = []
     if run.bound_map:
         numbers = Folded("Every bound in every cell", [tables.bounds.bound_map(run.bound_map)])
-        blocks = [SideBySide(figures.of_bound_map(run)), numbers]
+        blocks = [SideBySide([*figures.of_bound_map(run), tables.bounds.standings(run.bound_map)]), numbers]
     return Section("Tightest bound", blocks, anchor="part-bounds")
 
 
@@ -174,7 +177,7 @@ def _said(sentences: Iterable[Text]) -> list[Block]:
 
 def _paper(paper: str, contents: Contents) -> Iterator[Block]:
     statements = contents.papers[paper]
-    name = (contents.reference(paper) or paper).rstrip(".")
+    name = (contents.reference(paper) or paper or "No paper named" * (len(contents.papers) > 1)).rstrip(".")
     tally = _tally((statement.verdict for statement in statements), "statement")
     # The headline has counted the statements of a lone paper.
     yield from _said([Strong(f"{name}.") if name else "", f"{tally}." * (len(contents.papers) > 1)])
@@ -225,7 +228,7 @@ def _ours(ours: list[Result], contents: Contents) -> str:
     if not contents.statements:
         return "" if having("refuted", ours) else "Nothing was refuted."
     further = [result.verdict for result in ours if not result.corrects]
-    return f"{_tally(further, 'further claim')}." if further else ""
+    return f"{_tally(further, 'further claim', 'our ')}." if further else ""
 
 
 def _not_holding(ours: list[Result]) -> Iterator[tuple[Text, Text]]:
@@ -239,7 +242,7 @@ def _not_holding(ours: list[Result]) -> Iterator[tuple[Text, Text]]:
 def _how_sure(results: list[Result]) -> Text:
     guarantees = Counter(result.guarantee for result in results)
     n = guarantees["asymptotic"]
-    sentences = [
+    sentences: list[Text] = [
         (Strong("“Holds” is evidence, never a proof:"), " it speaks for the cases that were tried."),
         "One witness refutes, once ball arithmetic has ruled out rounding.",
         "Chance refutes a true claim with probability at most 10⁻⁶." * bool(n or guarantees["finite-sample"]),

@@ -64,7 +64,7 @@ def brief(contents: Contents) -> Table[Statement]:
         TableColumn("Statement", lambda statement: statement.link, style="prose"),
         TableColumn("As printed", _verdict),
         TableColumn("Proof", lambda s: wording.proof_badge(s.proof_verdict) if s.proof_verdict else ""),
-        TableColumn("Our correction", corrections, style="name"),
+        TableColumn("Our correction", corrections, style="prose"),
     ]
     return Table("statements", "", columns, contents.statements, grouped=True)
 

@@ -7,7 +7,7 @@ import pytest
 
 from pbverify.report.formats.html import CASE_BUDGET, render_html
 from pbverify.results.run import Run
-from pbverify.results.verdicts import Result
+from pbverify.results.verdicts import Result, Trial
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +16,7 @@ def page(run):
 
 
 def words(html):
-    return " ".join(unescape(re.sub("<[^>]*>", "", re.sub("</(?:p|d[td]|h.)>", " ", html))).split())
+    return " ".join(unescape(re.sub("<[^>]*>", "", re.sub("</(?:p|d[td]|td|h.)>", " ", html))).split())
 
 
 def between(page, start, end):
@@ -28,15 +28,33 @@ def test_the_page_is_ours_and_depends_on_the_results_alone(run, page):
     assert render_html(Run.model_validate_json(run.to_json())) == page
 
 
-def test_the_first_screen_sorts_the_findings_and_leaves_out_the_controls(page):
+def test_the_first_screen_counts_printed_statements_and_names_them(page):
     screen = words(between(page, "<header>", "</header>"))
-    assert screen.startswith("5 statements hold, 3 are refuted")
+    assert screen.startswith("Of 6 printed statements, 3 hold and 3 are refuted")
+    assert "M. Alain, A thesis. Of 5 statements, 2 hold and 3 are refuted." in screen
+    assert "Refuted: false statement Theorem 2." in screen
+    assert "Holds, but its proof breaks Lemma 7" in screen
+    assert "a correction that holds for 2 of the 3 refuted statements" in screen
     assert "caught 1 of 1 planted error" in screen
-    assert "control_shrunk_radius" not in screen
-    assert "pinsker_printed" in between(screen, "What is false", "What holds")
-    assert "lemma_3" in between(screen, "What holds", "How sure")
     assert "asymptotic for 1 claim" in screen
-    assert "Partial" not in screen
+    assert not re.search("control_|theorem_2|Partial", screen)
+
+
+def test_a_statement_has_one_row_in_which_its_correction_is_not_its_verdict(page):
+    rows = [words(row) for row in between(page, '<table class="statements', "</table>").split("<tr")]
+    (theorem,) = (row for row in rows if "Theorem 2" in row)
+    assert re.search(
+        "Theorem 2 ✗ refuted Take .* not checked Theorem 2, corrected ✓ holds ?Erratum E1", theorem
+    )
+    (lemma,) = (row for row in rows if "Lemma 7" in row)
+    assert re.search("Lemma 7 ✓ holds slack 4.47, .* ✗ breaks at step 2 Errata E2–E3", lemma)
+
+
+def test_a_refuted_claim_says_why_first_and_its_cases_come_before_its_proof(run, page):
+    claim = words(between(page, 'id="pinsker_printed"', 'id="pinsker"'))
+    assert claim.index(run["pinsker_printed"].erratum.note) < claim.index("kl(q‖p)≤") < claim.index("Witness")
+    lemma = between(page, 'id="lemma_7"', 'id="statement-')
+    assert lemma.index('class="bound-cases') < lemma.index('class="proof"')
 
 
 def test_an_erratum_stands_beside_its_correction_and_witness(run, page):
@@ -44,25 +62,63 @@ def test_an_erratum_stands_beside_its_correction_and_witness(run, page):
     expected = [
         "Alain, section 3.1",
         "Slip of the pen",
-        "As printed in the text we hold kl(q‖p)≤2(q−p)2.",
-        "Correction 2(q−p)2≤kl(q‖p)",
-        "pinsker ✓ holds slack 1.6",
+        "As printed in the text we hold kl(q‖p)≤",
         run["pinsker_printed"].erratum.note,
-        run["pinsker_printed"].witness.summary,
+        "q 0.5 p 0.1 Left side 0.510826 Right side 0.32",
+        "pbverify replay results.json --only pinsker_printed",
+        "pinsker ✓ holds slack 1.6",
     ]
     assert [part for part in expected if part not in entry] == []
 
 
-def test_the_errata_have_broken_steps_but_no_controls(page):
-    assert re.findall('id="erratum-([^"]*)"', page) == [
-        "theorem_2_printed",
-        "lemma_7.cross_term",
-        "lemma_7.symmetrisation",
-        "lemma_7_appendix_printed",
-        "pinsker_printed",
+def test_an_erratum_keeps_its_whole_statement_and_writes_the_witness_in_its_symbols(make):
+    case = make.bound_case(point={"rate": 0.25, "old": [3.0, 4.0], "lambda_": 2.0}, verdict="refuted")
+    trial = Trial(lhs=0.7, rhs=0.6, rows=[[1], [-1]], counts=[3, 1])
+    shown = make.witness(case, trial=trial, values={"old": [0.6, 0.8], r"\Sigma": "$2I$"})
+    result = make.broken_bound("mine", case, statement="First.\n\nSecond.", symbols={"rate": "p", "old": "a"})
+    page = render_html(Run(results=[result.model_copy(update={"witness": shown})]), figures=False)
+    entry = words(between(page, 'id="erratum-mine"', 'id="part-'))
+    assert "First. Second. Witness p 0.25 a [0.6, 0.8] λ 2 Σ 2I" in entry
+    assert "3 rows of 1, 1 row of −1 Left side 0.7 Right side 0.6" in entry
+
+
+def test_the_errata_are_grouped_by_statement_and_linked_with_their_steps(page):
+    groups = page.split('class="errata"')[1:]
+    assert [re.findall('id="erratum-([^"]*)"', group) for group in groups] == [
+        ["theorem_2_printed"],
+        ["lemma_7.cross_term", "lemma_7.symmetrisation"],
+        ["lemma_7_appendix_printed"],
+        ["pinsker_printed"],
     ]
-    assert "stands beside 2 of 3 refuted statements. For 2 broken steps, the result" in words(page)
-    assert "Only the argument is affected: lemma_7 itself holds." in words(page)
+    assert "Only the argument is affected" in groups[1]
+    assert 'href="#lemma_7.cross_term"' in groups[1]
+    assert 'href="#erratum-lemma_7.cross_term"' in between(page, 'id="lemma_7.cross_term"', "</section>")
+
+
+@pytest.mark.parametrize(
+    ("id", "headline", "explained"),
+    [
+        ("lemma_7", "Lemma 7 holds, but its proof breaks", ["Slack is", "An exact case", "A sampled case"]),
+        ("theorem_2", "The correction theorem_2 holds", ["Resolution is"]),
+        ("theorem_2_printed", "Theorem 2 is refuted as printed", ["Resolution is"]),
+    ],
+)
+def test_a_report_of_one_claim_names_it_and_explains_its_figures(run, id, headline, explained):
+    page = render_html(Run(results=[run[id]]), figures=False)
+    assert f"<h1>{headline}</h1>" in page
+    assert [phrase for phrase in explained if phrase not in page] == []
+
+
+def test_a_coverage_report_opens_with_its_table(run):
+    page = render_html(Run(command="coverage", results=[run["lemma_3"]]), figures=False)
+    assert "<h1>Lemma 3 holds on 96 of the 96 cases asked for</h1>" in page
+    assert re.match(r'\s*<section id="part-coverage">\s*<h2>.*\s*<table', page.partition("</header>")[2])
+
+
+def test_good_news_is_not_in_the_colour_of_a_refutation(make):
+    page = render_html(Run(results=[make.inequality("one"), make.inequality("two")]))
+    assert "<p>Nothing was refuted." in page
+    assert not re.search('class="[^"]*refuted', page)
 
 
 def test_a_users_refuted_claim_is_not_blamed_on_a_transcription(make):
@@ -92,7 +148,7 @@ def test_a_correction_does_not_link_to_a_claim_that_was_not_run(run):
 
 def test_users_text_stays_text(awkward_run, awkward):
     page = render_html(awkward_run)
-    assert "<script" not in page
+    assert page.count("<script") == 1
     assert escape(awkward) in page
 
 
@@ -104,8 +160,8 @@ def test_a_reason_with_unencodable_characters_can_be_written():
 def test_a_huge_run_lists_its_tightest_cases_and_stays_small(make):
     cases = [make.bound_case(m=m, slack=100 - m / 1000, origin="search") for m in range(1, 3 * CASE_BUDGET)]
     page = render_html(Run(results=[make.bound("long", cases=cases)]), figures=False)
-    assert "of 14,999 cases" in page
-    assert ">14,999</td>" in page
+    assert "of 11,999 cases" in page
+    assert ">11,999</td>" in page
     assert len(page.encode()) < 100_000
 
 

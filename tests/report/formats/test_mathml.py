@@ -1,7 +1,9 @@
+import re
+
 import pytest
 
 from pbverify.report.document import Math
-from pbverify.report.formats.mathml import to_mathml
+from pbverify.report.formats.formulas import to_html
 from pbverify.report.formats.plain import plain
 
 
@@ -24,19 +26,27 @@ from pbverify.report.formats.plain import plain
     ],
 )
 def test_what_is_not_plain_mathematics_stays_text(latex):
-    assert to_mathml(Math(latex)) == []
+    assert to_html(Math(latex)) == ""
     assert plain(Math(latex)) == f"${latex}$"
 
 
 def test_text_inside_mathematics_is_escaped():
-    (piece,) = to_mathml(Math(r"\text{<script>}"))
-    assert "<mtext>&lt;script&gt;</mtext>" in piece
+    assert "<mtext>&lt;script&gt;</mtext>" in to_html(Math(r"\text{<script>}"))
 
 
 def test_a_formula_may_break_after_relations_and_signs_but_not_after_a_unary_minus():
-    assert len(to_mathml(Math(r"a \le -b + \frac{c + d}{2}"))) == 3
+    assert to_html(Math(r"a_1 b_1 c_1 \le -a_2 b_2 + \frac{c + d}{2}")).count("<math") == 3
+    assert to_html(Math("4(m - 1)")).count("<math") == 1
+
+
+def test_a_long_bracket_breaks_inside_and_keeps_its_power():
+    formula = Math(r"\left(A + B + C + D + \frac{E}{F} + G\right)^2", display=True)
+    html = to_html(formula)
+    assert html.count("<math") == 6
+    assert re.search(r'<msup><mo [^>]*minsize="2.4em"[^>]*>\)</mo><mn>2</mn></msup>', html)
+    assert plain(formula) == "(A + B + C + D + E/F + G)²"
 
 
 def test_a_function_is_spaced_from_its_argument_but_not_from_a_bracket():
-    assert '<mo lspace="0.1667em" rspace="0.1667em">ln</mo>' in to_mathml(Math(r"2 \ln x"))[0]
-    assert '<mo lspace="0" rspace="0">ln</mo>' in to_mathml(Math(r"\ln(x)"))[0]
+    assert '<mo lspace="0.1667em" rspace="0.1667em">ln</mo>' in to_html(Math(r"2 \ln x"))
+    assert '<mo lspace="0" rspace="0">ln</mo>' in to_html(Math(r"\ln(x)"))

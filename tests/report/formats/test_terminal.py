@@ -55,10 +55,23 @@ def test_a_stream_that_is_not_utf8_gets_words_for_symbols(run):
 def test_check_gives_evidence_with_every_verdict(run):
     text = shown(run)
     assert "lemma_3 ✓ holds slack 2.22, 96 cases" in rows(text)
-    assert "theorem_2 ✓ holds resolution 0.012, 12 cases" in rows(text)
+    assert "theorem_2 ✓ holds resolution 0.012, 12 cases" in flowing(text)
     assert "pinsker_printed ✗ refuted left side 0.511, right side 0.32" in rows(text)
     assert run["pinsker_printed"].witness.summary in text
-    assert "5 statements hold, 3 are refuted. Every verdict is as expected." in text
+    assert "pinsker ✓ holds slack 1.6, 12,000 points; corrects pinsker_printed" in flowing(text)
+
+
+def test_a_long_check_has_a_line_for_each_statement_and_ends_with_the_findings(run, make):
+    mine = make.inequality("mine", 2, 1, expect="holds", file="mine.py")
+    long = Run(results=[*run, *(make.inequality(f"remark_{i}") for i in range(20)), mine])
+    text = shown(long)
+    assert "Theorem 2 ✗ refuted theorem_2" in rows(text)
+    assert "Lemma 7 ✓ holds ✗ breaks" in rows(text)
+    assert "remark_" not in text
+    assert text.count(mine.witness.summary) == 1
+    findings = flowing(text.partition("Of 6 printed statements, 3 hold and 3 are refuted.")[2])
+    assert "Holds, but its proof breaks Lemma 7" in findings
+    assert "Of our 21 further claims, 20 hold and 1 is refuted." in findings
 
 
 def test_an_unexpected_verdict_stands_out_with_and_without_colour(make):
@@ -97,7 +110,7 @@ def test_a_table_that_is_too_wide_puts_its_sources_above_their_rows(run):
 def test_a_broken_proof_shows_its_first_break_and_witness(run):
     text = flowing(shown(Run(results=[run["lemma_7"]]), "proof"))
     assert "Statement ✓ holds" in text
-    assert "Proof ✗ refuted The statement holds, but its proof first breaks at step 2, cross_term." in text
+    assert "Proof ✗ breaks The statement holds, but its proof first breaks at step 2, cross_term." in text
     assert run["lemma_7"].steps[1].witness.summary in text
     assert "The cross term is 4(m − 1)/m²." in text
 

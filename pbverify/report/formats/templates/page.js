@@ -8,7 +8,7 @@ document.documentElement.classList.add("scripted");
 function markCurrentPart() {
   const shown = parts.filter((part) => !part.hidden);
   const isAtEnd = scrollY > 0 && scrollY + innerHeight >= document.documentElement.scrollHeight - 2;
-  const line = isAtEnd ? innerHeight : innerHeight / 3;
+  const line = isAtEnd ? innerHeight : nav.offsetHeight + 120;
   const current = shown.findLast((part) => part.getBoundingClientRect().top < line);
   for (const link of all("a", nav)) {
     link.ariaCurrent = link.getAttribute("href") === `#${current?.id}` ? "location" : null;
@@ -46,7 +46,7 @@ function reveal(hash) {
     form.reset();
     filter();
   }
-  const own = target.querySelector(":scope > details:first-child");
+  const own = target.querySelector(":scope > .fold");
   for (let fold = own ?? target.closest("details"); fold; fold = fold.parentElement.closest("details")) {
     fold.open = true;
   }
