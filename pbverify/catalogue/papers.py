@@ -29,7 +29,7 @@ SYMBOLS = {
 def annotated(claim: pv.Claim) -> pv.Claim:
     """The claim and its steps, with their paper and its symbols. What cites neither paper is ours."""
     paper = PAPERS.get((claim.cite or "").partition(",")[0])
-    names = [*claim.domain.spaces, *("loc", "scatter") * ("posterior" in claim.domain.spaces)]
+    names = [*claim.domain.spaces, *claim.chosen, *("loc", "scatter") * ("posterior" in claim.domain.spaces)]
     return replace(
         claim,
         paper=paper,

@@ -155,7 +155,7 @@ class Claim:
         yield from self._mistakes_in_wording()
 
     def _mistakes_in_wording(self) -> Iterator[str]:
-        spaces = self.domain.spaces
+        spaces = [*self.domain.spaces, *self.chosen]
         if not (isinstance(self.cite, str | None) and isinstance(self.paper, str | None)):
             yield "`cite` and `paper` must be text."
         if not (isinstance(self.printed, bool | None) and isinstance(self.featured, bool)):

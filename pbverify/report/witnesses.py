@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from pydantic import JsonValue
 
@@ -21,7 +22,7 @@ from pbverify.results.notation import (
     interval,
     number,
 )
-from pbverify.results.verdicts import Result, Trial, Witness
+from pbverify.results.verdicts import Result, Witness
 from pbverify.results.wording import TAIL_ASSUMPTION, describe_outcome
 
 Fact = tuple[Text, Text]
@@ -36,9 +37,7 @@ _SUBSCRIPTED = re.compile(r"([A-Za-z]+?)(?:_?(\d+)|_([A-Za-z]?))?")
 def section(result: Result) -> list[Block]:
     if (witness := result.witness) is None:
         return []
-    blocks: list[Block] = [Facts(list(_values(result, witness))), Facts(_outcome(witness.case))]
-    if witness.trial:
-        blocks.append(Facts(_trial(witness.trial)))
+    blocks: list[Block] = [*map(Facts, _groups(result, witness))]
     assumed = isinstance(witness.case, ExpectationCase) and witness.case.assumes_tails
     remarks = [arithmetic(witness.case), TAIL_ASSUMPTION * assumed, witness.remark]
     blocks += [
@@ -50,10 +49,8 @@ def section(result: Result) -> list[Block]:
 
 def facts(result: Result) -> list[Fact]:
     """The witness as one list, for a table's cell."""
-    if (witness := result.witness) is None:
-        return []
-    trial = _trial(witness.trial) if witness.trial else []
-    return Facts([*_values(result, witness), *_outcome(witness.case), *trial]).items
+    groups = _groups(result, result.witness) if result.witness else []
+    return [fact for group in groups for fact in Facts(group).items]
 
 
 def case_facts(result: Result, case: Case) -> Facts:
@@ -82,6 +79,11 @@ def symbol(name: str, symbols: Mapping[str, str]) -> Text:
         return Code(name)
     index = parts[2] or parts[3]
     return Math("\\" * (len(parts[1]) > 1) + parts[1] + (f"_{{{index}}}" if index else ""))
+
+
+def _groups(result: Result, witness: Witness) -> list[list[Fact]]:
+    example = witness.case.example if isinstance(witness.case, BoundCase) else None
+    return [[*_values(result, witness)], _outcome(witness.case), _example(example, result) if example else []]
 
 
 def _values(result: Result, witness: Witness) -> Iterator[Fact]:
@@ -125,20 +127,32 @@ def _outcome(case: Case) -> list[Fact]:
                 ("Difference", tuple(gap)),
                 ("Tolerance", tolerance),
             ]
+        case ExpectationCase(terms=terms) if terms:
+            estimate, expected = apart(case.estimate, case.expected, DERIVED.digits)
+            return [
+                ("Left side", (estimate, f", an exact sum of {count(terms, 'term')}")),
+                ("Right side", expected),
+            ]
         case ExpectationCase():
             estimate, expected = apart(case.estimate, case.expected, 4)
             draws = (f", the mean of {count(case.draws, 'draw')}, with the confidence interval ",)
             return [
                 ("Left side", (estimate, draws, interval(case.interval, 4))),
-                ("Right side", (expected, ", the closed form")),
+                ("Right side", (expected, ", its mean" if case.at_most else ", the closed form")),
             ]
     return [("Outcome", describe_outcome(case))]
 
 
-def _trial(trial: Trial) -> list[Fact]:
-    rows = [_written(row[0] if len(row) == 1 else list(row), WHOLE) for row in trial.rows]
-    sample = joined(rows)
-    if trial.counts:
-        sample = joined((f"{count(n, 'row')} of ", row) for n, row in zip(trial.counts, rows, strict=True))
-    lhs, rhs = apart(trial.lhs, trial.rhs, DERIVED.digits)
-    return [("A failing sample", sample or "one drawn at random"), ("Left side", lhs), ("Right side", rhs)]
+def _example(example: Mapping[str, Any], result: Result) -> list[Fact]:
+    """One failing sample, what was chosen against it, and both sides there."""
+    rows = [_written(row, WHOLE) for row in example["sample"].get("rows", ())]
+    if counts := example["sample"].get("counts"):
+        rows = [(f"{count(int(n), 'row')} of ", row) for n, row in zip(counts, rows, strict=True)]
+    lhs, rhs = apart(float(example["lhs"]), float(example["rhs"]), DERIVED.digits)
+    return [
+        ("A failing sample", joined(rows) or "too large to list"),
+        *_arguments(example["chosen"], result.symbols),
+        ("At the index", str(example.get("entry", ""))),
+        ("Left side", lhs),
+        ("Right side", rhs),
+    ]

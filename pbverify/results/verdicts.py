@@ -13,16 +13,6 @@ from pbverify.results.cases import Case
 CONTROLS = "Controls"
 
 
-class Trial(Record):
-    """A bound's two sides on one sample."""
-
-    lhs: Number
-    rhs: Number
-    #: The sample, if it is small: its rows in order or, with `counts`, its distinct rows.
-    rows: tuple[tuple[Number, ...], ...] = ()
-    counts: tuple[int, ...] = ()
-
-
 class Witness(Record):
     """A point that refutes a claim. `pbverify replay` judges it again."""
 
@@ -30,11 +20,9 @@ class Witness(Record):
     #: Plain text: the point, and what goes wrong there.
     summary: str
     case: Case
-    #: For a bound, one sample on which it fails.
-    trial: Trial | None = None
     #: What the claim `shows` here, by LaTeX symbol or by the argument that it stands for.
     values: Arguments = Field(default_factory=dict)
-    #: Plain text: why `trial` or `values` is missing, if computing it went wrong.
+    #: Plain text: why `values` is empty, if computing them went wrong.
     remark: str = ""
 
 

@@ -22,16 +22,15 @@ def built_in(id):
     return next(claim for claim in with_steps(catalogue()) if claim.id == id)
 
 
-def test_a_bound_shows_its_likeliest_failing_sample():
+def test_a_bound_shows_values_of_its_failing_sample():
     coin = pv.finite_source([0, 1], [0.7, 0.3])
 
     @pv.bound(source=coin, m=10, delta=0.01, shows=lambda sample: {"q": sample.centre[0], "c": math.inf})
     def narrow(sample):
         return sample.centre[:, 0], 0.45
 
-    witness = at(narrow, source=coin, m=10, delta=0.01)
-    assert witness.trial.model_dump() == {"lhs": 0.5, "rhs": 0.45, "rows": ((0,), (1,)), "counts": (5, 5)}
-    assert witness.values == {"q": [0.5], "c": "inf"}
+    witness = pv.check(narrow, effort="quick", workers=1)[0].witness
+    assert witness.values == {"q": [witness.case.example["lhs"]], "c": "inf"}
 
 
 @pytest.mark.parametrize("shows", [lambda x: 1 / 0, lambda x: [x]])
@@ -75,8 +74,12 @@ def test_the_level_behind_an_exact_tail_is_shown():
 
 def test_theorem_5s_right_side_follows_from_what_is_shown():
     m, n, delta = 37, 30, 0.01
-    witness = at(built_in("theorem_5_printed"), source=f"sphere:n={n}", m=m, delta=delta)
+    witness = pv.coverage(
+        "theorem_5_printed", source=f"sphere:n={n}", m=m, delta=delta, trials=50, workers=1
+    )[0].witness
     a, beta = witness.values["a"], witness.values[r"\beta"]
     bracket = a * (beta**2 + n * n / a) + n * (math.log(a) - n * math.log(n / a)) - n
-    assert bracket / (2 * m) + 2 * math.log(6 * math.sqrt(m) / delta) == pytest.approx(witness.trial.rhs)
-    assert witness.trial.rhs < 0 <= witness.trial.lhs
+    assert bracket / (2 * m) + 2 * math.log(6 * math.sqrt(m) / delta) == pytest.approx(
+        witness.case.example["rhs"]
+    )
+    assert witness.case.example["rhs"] < 0 <= witness.case.example["lhs"]

@@ -7,7 +7,7 @@ import pytest
 
 from pbverify.report.formats.html import CASE_BUDGET, render_html
 from pbverify.results.run import Run
-from pbverify.results.verdicts import Result, Trial
+from pbverify.results.verdicts import Result
 
 
 @pytest.fixture(scope="module")
@@ -72,14 +72,20 @@ def test_an_erratum_stands_beside_its_correction_and_witness(run, page):
 
 
 def test_an_erratum_keeps_its_whole_statement_and_writes_the_witness_in_its_symbols(make):
-    case = make.bound_case(point={"rate": 0.25, "old": [3.0, 4.0], "lambda_": 2.0}, verdict="refuted")
-    trial = Trial(lhs=0.7, rhs=0.6, rows=[[1], [-1]], counts=[3, 1])
-    shown = make.witness(case, trial=trial, values={"old": [0.6, 0.8], r"\Sigma": "$2I$"})
+    example = {
+        "sample": {"rows": [1, -1], "counts": [3, 1]},
+        "chosen": {"q": [1, 0]},
+        "lhs": "inf",
+        "rhs": 0.6,
+    }
+    point = {"rate": 0.25, "old": [3.0, 4.0], "lambda_": 2.0}
+    case = make.bound_case(point=point, verdict="refuted", example=example)
+    shown = make.witness(case, values={"old": [0.6, 0.8], r"\Sigma": "$2I$"})
     result = make.broken_bound("mine", case, statement="First.\n\nSecond.", symbols={"rate": "p", "old": "a"})
     page = render_html(Run(results=[result.model_copy(update={"witness": shown})]), figures=False)
     entry = words(between(page, 'id="erratum-mine"', 'id="part-'))
     assert "First. Second. Witness p 0.25 a [0.6, 0.8] λ 2 Σ 2I" in entry
-    assert "3 rows of 1, 1 row of −1 Left side 0.7 Right side 0.6" in entry
+    assert "3 rows of 1, 1 row of −1 q [1, 0] Left side ∞ Right side 0.6" in entry
 
 
 def test_the_errata_are_grouped_by_statement_and_linked_with_their_steps(page):

@@ -7,8 +7,8 @@ import numpy as np
 
 import pbverify as pv
 from pbverify.bounds import concentration
-from pbverify.catalogue import shown
 from pbverify.catalogue.concentration.enumeration import SIGNS, every_draw, every_sample
+from pbverify.catalogue.concentration.proofs import shown
 from pbverify.catalogue.concentration.proofs.appendix_radii import printed_deviation, printed_radius
 from pbverify.catalogue.concentration.proofs.matrices import largest_eigenvalue, length, norm, square
 from pbverify.catalogue.concentration.proofs.signed_sums import double_sum, products, single_sum

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 import pbverify as pv
-from pbverify.catalogue import shown
 from pbverify.catalogue.concentration.enumeration import every_sample
+from pbverify.catalogue.concentration.proofs import shown
 from pbverify.catalogue.concentration.proofs.appendix_radii import printed_deviation
 from pbverify.catalogue.concentration.proofs.matrices import norm, outer, square
 from pbverify.catalogue.concentration.proofs.neighbours import NEIGHBOURS, Neighbours

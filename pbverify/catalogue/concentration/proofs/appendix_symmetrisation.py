@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 import pbverify as pv
-from pbverify.catalogue import shown
 from pbverify.catalogue.concentration.enumeration import SIGNS, every_draw, every_sample
+from pbverify.catalogue.concentration.proofs import shown
 from pbverify.catalogue.concentration.proofs.matrices import largest_eigenvalue, norm, square
 from pbverify.catalogue.concentration.proofs.signed_sums import double_sum, products, single_sum
 from pbverify.catalogue.concentration.spaces import GHOSTED, SIGNED, SUMMED, SYMMETRISED, summable

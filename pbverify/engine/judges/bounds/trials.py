@@ -9,6 +9,7 @@ import numpy as np
 
 from pbverify.claims.bounds import Bound
 from pbverify.engine.evaluation import NAN, ClaimError, claim_error
+from pbverify.engine.explanation import shown
 from pbverify.engine.judges.arbiter import State
 from pbverify.engine.judges.experiment import Experiment, Table
 from pbverify.engine.judges.judge import TIE
@@ -158,7 +159,8 @@ class Setting(Experiment):
             name: float(x) if np.isfinite(x := getattr(outcomes, name)[trial]) else str(x)
             for name in ("lhs", "rhs")
         }
-        return {"sample": sample.written(trial), "chosen": chosen, **entry, **sides}
+        further = shown(self.claim, self.point, sample=sample.selected(np.array([trial])), **values)
+        return {"sample": sample.written(trial), "chosen": chosen, **entry, **sides, **further}
 
     def are_likely_enough(self, log_weights: np.ndarray, *, exact: bool) -> bool:
         """Whether outcomes of these weights matter. Any that was drawn does."""
