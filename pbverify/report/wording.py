@@ -60,8 +60,9 @@ def case_legend(cases: Iterable[Case]) -> Text:
 def share_holding(cases: Sequence[Case]) -> str:
     """Such as ``11 of 12 cases (1 undecided)``."""
     tally = Counter(case.verdict for case in cases)
-    undecided = f" ({tally['inconclusive']} undecided)" * bool(tally["inconclusive"])
-    return f"{tally['holds']:,} of {count(len(cases), 'case')}{undecided}"
+    words: dict[Verdict, str] = {"refuted": "refuted", "inconclusive": "undecided"}
+    rest = ", ".join(f"{tally[verdict]:,} {word}" for verdict, word in words.items() if tally[verdict])
+    return f"{tally['holds']:,} of {count(len(cases), 'case')}{rest and f' ({rest})'}"
 
 
 def setting(case: BoundCase) -> Text:

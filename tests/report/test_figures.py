@@ -94,6 +94,10 @@ def test_the_map_of_bounds_shows_what_the_command_puts_first():
     assert [column, row] in points(axes, limits[0].name).round().tolist()
 
 
+def test_coverage_is_not_drawn_where_it_would_hide_the_failure(run):
+    assert bounds.coverage([*run["lemma_3"].cases, *run["lemma_7_appendix_printed"].cases]) is None
+
+
 def test_searched_cases_do_not_scatter_the_map(run, make):
     searched = [make.bound_case(m=m, delta=1 / m, origin="search") for m in range(11, 30)]
     assert len(drawn(bounds.coverage_map([*run["lemma_3"].cases, *searched])).texts) == 16

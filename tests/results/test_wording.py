@@ -41,7 +41,10 @@ def test_a_witness_has_the_digits_to_be_checked_by_hand():
         (bound(verdict="holds", delta=0.5), "at most 0.4667, and δ = 0.5 (800 of 2,000 samples)"),
         (bound(method="splitting"), "at least 0.3333, above δ = 0.05 (by splitting)"),
         (bound(delta=0, log_delta=-1400), "above δ = 9.7e-609 (800 of 2,000 fresh samples)"),
-        (bound(method="exact", log_failure=math.log(0.050001)), "0.050001, above δ = 0.05 (exact sum)"),
+        (
+            bound(method="exact", log_failure=math.log(0.050001), failure_interval=(0.050001,) * 2),
+            "0.050001, above δ = 0.05 (exact sum)",
+        ),
         (
             bound(method="exact", delta=0, log_delta=-1400, log_failure=-1399.9),
             "log probability -1399.9, above ln δ = -1400 (exact sum)",

@@ -29,7 +29,7 @@ def of_run(contents: Contents) -> list[Figure]:
     drawn = [
         replace(figure, name=f"{slug(result.id)}.featured", title=contents.link(result))
         for result in featured or sorted(claims, key=lambda result: not is_printed(result))
-        if (figure := _featured(result))
+        if (featured or len(result.cases) > 1) and (figure := _featured(result))
     ]
     compared = [result for result in claims if is_printed(result)] or claims
     slacks = comparisons.slacks([(contents.title(result), result) for result in compared])

@@ -31,6 +31,8 @@ def coverage(cases: Sequence[BoundCase]) -> Figure | None:
     for case in sorted(cases, key=lambda case: (case.verdict != "refuted", -_failure_range(case)[2])):
         if case.log_delta >= SMALLEST_LOG_DELTA:
             worst.setdefault((case.log_delta, case.m), case)
+    if "refuted" in {case.verdict for case in cases} - {case.verdict for case in worst.values()}:
+        return None  # With its failures off the axis, a false bound would look sound.
     caption = (
         f"It holds at least as often as promised on {wording.share_holding(cases)}. Each point is "
         "the worst source at one m and δ, with its confidence interval, and the bound fails below the dashed "

@@ -34,10 +34,10 @@ def overview(contents: Contents) -> Table[Statement]:
         return (*lines[:1], *map(Aside, lines[1:]))
 
     columns: list[TableColumn[Statement]] = [
-        TableColumn("Paper", lambda statement: _heading(statement, contents)),
+        TableColumn("Paper", lambda statement: _heading(statement, contents), "paper"),
         TableColumn("Statement", lambda statement: statement.link, style="name"),
-        TableColumn("As printed", _as_printed, style="prose"),
-        TableColumn("Proof", _proof),
+        TableColumn("As printed", _as_printed, "verdict", "prose"),
+        TableColumn("Proof", _proof, "proof_verdict"),
         TableColumn("Our correction", corrections, style="prose"),
     ]
     printed = [result for statement in contents.statements for result in statement.printed]
