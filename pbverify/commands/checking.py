@@ -1,6 +1,6 @@
-"""`check`, `proof` and `search`."""
+"""`check`, `proof`, `search` and `sharpen`."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,11 +11,10 @@ from pbverify.commands.bounding import bound_map
 from pbverify.commands.running import Options, checked_count, execute
 from pbverify.commands.targets import Targets, checked_levels, find_claims, listed, only_claims
 from pbverify.engine.budget import Budget, check_budget, search_budget
-from pbverify.engine.jobs import judge_claims
 from pbverify.engine.judges.bounds.grids import level_value
 from pbverify.engine.judges.experiment import MAX_ROWS
-from pbverify.engine.runtime.backends import import_jax
 from pbverify.engine.runtime.scheduler import Scheduler
+from pbverify.engine.sharpening import judge_with_constants
 from pbverify.errors import InputError
 from pbverify.results.run import Run
 from pbverify.results.verdicts import Result
@@ -27,18 +26,32 @@ def check(*targets: Targets, **options: Any) -> Run:
     Parameters
     ----------
     *targets
-        Ids of the catalogue, ``.py`` files, ``"file.py::id"``, or claims. By default the whole catalogue.
+        Ids of the catalogue, ``.py`` files, ``"file.py::id"``, or claims. By default the whole catalogue,
+        whose constants are sharpened too.
     **options
         `seed`, `effort` ("quick", "standard" or "deep"), `workers`, `dask` (a scheduler's address), and
         `out`, a folder for the report. Nothing is written without it.
     """
     if targets:
         return _check("check", find_claims(targets), Options(**options))
-    return _check("check", [*catalogue()], Options(**options), finish=_with_bound_map)
+    return _check("check", [*catalogue()], Options(**options), sharpens=True, finish=_with_bound_map)
 
 
 def _with_bound_map(run: Run) -> Run:
     return run.model_copy(update={"bound_map": tuple(bound_map())})
+
+
+def sharpen(*targets: Targets, **options: Any) -> Run:
+    """Find the best value of each claim's `constant`, to 0.2%. The options are those of `check`.
+
+    A result's `constant` has `holds_at`, `refuted_at`, and the `witness` there. Claims without one are left out.
+    """
+    loaded = [claim for claim in find_claims(targets) if isinstance(claim, BrokenFile) or claim.constant]
+    if not loaded:
+        raise InputError(
+            "There is no constant to sharpen: give an argument the space pv.constant(low, high)."
+        )
+    return _check("sharpen", loaded, Options(**options), sharpens=True)
 
 
 def proof(*targets: Targets, **options: Any) -> Run:
@@ -52,9 +65,7 @@ def proof(*targets: Targets, **options: Any) -> Run:
     return _check("proof", loaded, Options(**options))
 
 
-def _check(
-    command: str, loaded: Sequence[Claim | BrokenFile], options: Options, **extras: Callable[[Run], Run]
-) -> Run:
+def _check(command: str, loaded: Sequence[Claim | BrokenFile], options: Options, **extras: Any) -> Run:
     claims = only_claims(loaded)
     budgets = {
         claim: check_budget(claim, options.effort, is_step=claim not in claims)
@@ -91,11 +102,11 @@ def _judge(
     budgets: Mapping[Claim, Budget],
     options: Options,
     settings: dict[str, Any],
+    *,
+    sharpens: bool = False,
     **extras: Any,
 ) -> Run:
     def job(scheduler: Scheduler) -> Iterator[Result]:
-        if len(budgets) > 1:
-            import_jax()
-        return judge_claims(scheduler, only_claims(loaded), budgets, options.seed)
+        return judge_with_constants(scheduler, only_claims(loaded), budgets, options.seed, sharpens=sharpens)
 
     return execute(command, loaded, job, options, settings=settings, **extras)

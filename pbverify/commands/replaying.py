@@ -45,7 +45,11 @@ def replay(
     run, folder = (
         (saved, Path()) if isinstance(saved, Run) else (read_run(saved), Path(saved).absolute().parent)
     )
-    witnesses = {(each.file, each.id): each.witness for each in _with_steps(run) if each.witness}
+    witnesses = {
+        (each.file, each.id): witness
+        for each in _with_steps(run)
+        if (witness := each.witness or (each.constant and each.constant.witness))
+    }
     if wanted := {only} if isinstance(only, str) else set(only):
         for name in sorted(wanted - {name for _, name in witnesses}):
             raise InputError(f"The results have no witness for {name!r}.")

@@ -13,6 +13,7 @@ from pbverify.results.cases import BoundCase, Case, ExpectationCase, PointCase
 from pbverify.results.folder import RESULTS
 from pbverify.results.notation import (
     DERIVED,
+    FULL,
     WHOLE,
     Detail,
     Numeral,
@@ -143,14 +144,22 @@ def _outcome(case: Case) -> list[Fact]:
     return [("Outcome", describe_outcome(case))]
 
 
+def _sample(sample: Mapping[str, Any]) -> Text:
+    if not (rows := sample.get("rows")):
+        return "too large to list"
+    if sum(len(row) if isinstance(row, list) else 1 for row in rows) > FULL.max_entries:
+        return f"listed in {RESULTS}"
+    written = [_written(row, WHOLE) for row in rows]
+    if counts := sample.get("counts"):
+        written = [(f"{count(int(n), 'row')} of ", row) for n, row in zip(counts, written, strict=True)]
+    return joined(written)
+
+
 def _example(example: Mapping[str, Any], result: Result) -> list[Fact]:
     """One failing sample, what was chosen against it, and both sides there."""
-    rows = [_written(row, WHOLE) for row in example["sample"].get("rows", ())]
-    if counts := example["sample"].get("counts"):
-        rows = [(f"{count(int(n), 'row')} of ", row) for n, row in zip(counts, rows, strict=True)]
     lhs, rhs = apart(float(example["lhs"]), float(example["rhs"]), DERIVED.digits)
     return [
-        ("A failing sample", joined(rows) or "too large to list"),
+        ("A failing sample", _sample(example["sample"])),
         *_arguments(example["chosen"], result.symbols),
         ("At the index", str(example.get("entry", ""))),
         ("Left side", lhs),

@@ -25,7 +25,6 @@ def drawn_hypotheses(rng: np.random.Generator, log_laws: np.ndarray) -> np.ndarr
     return (log_laws + rng.gumbel(size=log_laws.shape)).argmax(axis=-1)
 
 
-@pv.costly(0.1)  # A longer search: the bound fails only where two risks are nearly equal.
 @pv.bound(
     n=CLASSES["n"],
     **SAMPLES,
