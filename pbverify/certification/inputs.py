@@ -61,11 +61,11 @@ class Inputs:
     ) -> Certificate:
         """A certificate with all that is known before its method runs."""
         dataset, bound = self.dataset, fields.get("classifier_bound")
-        if bound is not None and options.loss.name == "zero_one" and len(dataset.classes) > 1:
-            baseline = 1 - np.bincount(dataset.codes).max() / len(dataset.y)
+        if options.loss.name == "zero_one" and len(dataset.classes) > 1:
+            baseline = fields["guessing_risk"] = 1 - np.bincount(dataset.codes).max() / len(dataset.y)
             which = "commoner" if len(dataset.classes) == 2 else "commonest"
             caution = f"The bound does not beat always answering the {which} class ({baseline:.1%} errors)"
-            notes = [*notes, caution] if bound >= baseline else notes
+            notes = [*notes, caution] if bound is not None and bound >= baseline else notes
         return Certificate(
             delta=options.delta,
             rows=len(dataset.y),

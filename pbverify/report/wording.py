@@ -1,5 +1,6 @@
 """What a report says about a whole result. The words for a single case are in `results.wording`."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -7,6 +8,7 @@ from pbverify.report import findings
 from pbverify.report.document import Badge, Code, Link, Text, joined, slug
 from pbverify.results.base import Verdict
 from pbverify.results.cases import BoundCase, Case, ExpectationCase, PointCase
+from pbverify.results.certificate import Certificate
 from pbverify.results.notation import count, factor, number
 from pbverify.results.verdicts import Result
 from pbverify.results.wording import METHOD_MEANINGS, describe_delta, summarise_outcome
@@ -21,6 +23,21 @@ CHAINS = (
 )
 AS_PRINTED = "as printed in the text we hold"
 _PROOF_WORDS: dict[Verdict, str] = {"holds": "sound", "refuted": "breaks"}
+
+
+def guessing(certificate: Certificate) -> tuple[float, str]:
+    """The risk that a bound must beat to be of use, and in words how a guess gets it; ∞ if it is not known."""
+    if (risk := certificate.guessing_risk) is not None:
+        return risk, f"always answering the commonest class errs on {risk:.1%} of the rows"
+    if certificate.loss == "zero_one" and len(certificate.classes) > 1:
+        risk = 1 - 1 / len(certificate.classes)
+        return risk, f"answering at random errs on {risk:.1%} of the rows"
+    return math.inf, ""
+
+
+def is_idle(certificate: Certificate, bound: float | None) -> bool:
+    """Whether one of its bounds does not beat guessing."""
+    return bound is not None and bound >= guessing(certificate)[0]
 
 
 def badge(result: Result) -> Badge:

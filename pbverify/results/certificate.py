@@ -158,6 +158,8 @@ class Certificate(Record):
     #: Mean losses on the `bound_rows`.
     empirical_gibbs_risk: Number | None = None
     empirical_classifier_risk: Number | None = None
+    #: The error rate of always answering the commonest class, on all the rows.
+    guessing_risk: float | None = None
     #: The parts of the KL divergence, or of its upper bound, in nats. They sum to `kl`.
     kl_terms: dict[str, float] = Field(default_factory=dict)
     #: Its charges sum to δ.

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pbverify.report import wording
 from pbverify.report.document import Figure, printable
 from pbverify.report.figures import marks
 from pbverify.report.findings import grouped
@@ -104,6 +105,8 @@ def _draw_methods(certificates: Sequence[Certificate], axes: "Axes") -> None:
         rows = np.arange(len(certificates)) + offset
         axes.hlines(rows, observed, bounds, color=colour, linewidth=1)
         axes.plot(bounds, rows, marker, color=colour, markersize=4, label=label)
+    if np.isfinite(guessing := wording.guessing(certificates[0])[0]):
+        axes.axvline(100 * guessing, label="guessing", **marks.LIMIT_LINE)
     axes.set(xlabel="error rate (%)", ylabel="method")
     axes.set_xlim(left=0)
-    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 0.96), ncols=2)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.3, 0.96), ncols=3, columnspacing=0.8)

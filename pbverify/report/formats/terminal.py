@@ -34,6 +34,7 @@ _ROLE_STYLES = {"alert": "yellow", "lead": "bold"}
 _NARROWEST_PROSE = 14
 #: For a stream that is not UTF-8, such as a pipe on Windows.
 _ASCII = dict(zip("✓✗−–×‖′…“”", ["+", "x", "-", "-", "x", "||", "'", "...", '"', '"'], strict=True)) | {
+    "†": "*",
     "≤": "<=",
     "≥": ">=",
     "≠": "!=",

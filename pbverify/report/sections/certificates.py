@@ -1,9 +1,10 @@
 """Certificates: how the data were read, the bounds, the δ ledger and the terms of the KL."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from operator import itemgetter
 
-from pbverify.report import figures, tables
+from pbverify.report import figures, tables, wording
 from pbverify.report.document import (
     Block,
     Code,
@@ -13,6 +14,7 @@ from pbverify.report.document import (
     SideBySide,
     Text,
     joined,
+    listed,
 )
 from pbverify.results.certificate import Certificate
 from pbverify.results.notation import count, number
@@ -21,7 +23,7 @@ from pbverify.results.run import Run
 
 def headline(certificates: Sequence[Certificate]) -> str:
     if len(certificates) > 1:
-        return f"Risk bounds from {len(certificates)} methods"
+        return _conclusion(certificates)
     (only,) = certificates
     if only.classifier_bound is None:
         return f"The randomised model's risk is at most {only.written(only.gibbs_bound)}"
@@ -33,8 +35,9 @@ def summary(certificates: Sequence[Certificate]) -> list[Block]:
     """The bounds themselves: a table for one certificate, and a comparison for several."""
     if len(certificates) > 1:
         return [
+            Paragraph(joined([*_winners(certificates), _selection_caveat(certificates)], " ")),
             tables.certificates.comparison(certificates),
-            Paragraph(_selection_caveat(certificates), "note"),
+            Facts([(Code(certificate.method), certificate.description) for certificate in certificates]),
         ]
     return [
         block
@@ -60,6 +63,13 @@ def printed(certificates: Sequence[Certificate]) -> list[Block]:
                 for note in notes
             ),
         ]
+    if len(certificates) > 1:
+        return [
+            Paragraph(f"{_conclusion(certificates)}.", "lead"),
+            *summary(certificates),
+            _data(certificates),
+            *details,
+        ]
     return [_data(certificates), *summary(certificates), *details]
 
 
@@ -76,9 +86,46 @@ def sections(run: Run) -> list[Section]:
     for i, certificate in enumerate(certificates, 1):
         notes = [Paragraph(note, "note") for note in _own_notes(certificate, certificates)]
         body: list[Block] = [_method(certificate), *notes, SideBySide(_ledger_and_kl(certificate))]
-        blocks.append(Section(Code(certificate.method), body, anchor=f"certificate-{i}", role="certificate"))
+        blocks.append(
+            Section(
+                Code(certificate.method),
+                body,
+                anchor=f"certificate-{i}",
+                role="certificate",
+                folded=len(certificates) > 1 or None,
+            )
+        )
     title = "Methods" if len(certificates) > 1 else "Method"
     return [_data(certificates), Section(title, blocks, anchor="part-methods")]
+
+
+def _bounds(certificates: Sequence[Certificate]) -> dict[str, list[tuple[float, Certificate]]]:
+    """The bounds of each kind that any method gives."""
+    kinds = {
+        "classifier": [(c.classifier_bound, c) for c in certificates if c.classifier_bound is not None],
+        "Gibbs": [(c.gibbs_bound, c) for c in certificates if c.gibbs_bound is not None],
+    }
+    return {kind: sorted(bounds, key=itemgetter(0)) for kind, bounds in kinds.items() if bounds}
+
+
+def _conclusion(certificates: Sequence[Certificate]) -> str:
+    for kind, ((bound, best), *others) in _bounds(certificates).items():
+        if not wording.is_idle(best, bound):
+            verb = "shares" if any(other == bound for other, _ in others) else "has"
+            tightest = f"the tightest {kind} bound, {best.written(bound)}"
+            return f"Of {len(certificates)} methods, {best.method} {verb} {tightest}"
+    return f"None of {len(certificates)} methods has a bound that beats guessing"
+
+
+def _winners(certificates: Sequence[Certificate]) -> Iterator[Text]:
+    for kind, bounds in _bounds(certificates).items():
+        (least, best), idle = bounds[0], sum(wording.is_idle(c, bound) for bound, c in bounds)
+        winners = listed(Code(c.method) for bound, c in bounds if bound == least)
+        losers = (
+            f", and {idle} of the {len(bounds)} {'does' if idle == 1 else 'do'} not beat guessing"
+            * bool(idle)
+        )
+        yield (f"The least {kind} bound is {best.written(least)} (", winners, f"){losers}.")
 
 
 def _data(certificates: Sequence[Certificate]) -> Section:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pbverify.report import wording
 from pbverify.report.document import Code, Strong, Table, TableColumn, Text
 from pbverify.results.certificate import Certificate, Charge, percent_up
 from pbverify.results.notation import Numeral, count, number
@@ -27,10 +28,15 @@ class LedgerLine(NamedTuple):
 
 
 def bounds(certificate: Certificate) -> Table[Bound]:
+    def limit(row: Bound) -> Text:
+        # Within one class, a guess may be always wrong.
+        is_overall = row.bound in (certificate.classifier_bound, certificate.gibbs_bound)
+        return _bound(certificate, row.bound) if is_overall else Strong(certificate.written(row.bound))
+
     is_error_rate = certificate.loss == "zero_one"
     columns: list[TableColumn[Bound]] = [
         TableColumn("Classifier" if is_error_rate else "Model", lambda row: row.classifier),
-        TableColumn("Risk at most", lambda row: Strong(certificate.written(row.bound)), "bound", "number"),
+        TableColumn("Risk at most", limit, "bound", "number"),
         TableColumn("Observed", lambda row: _observed(certificate, row.observed), "observed", "number"),
     ]
     rows = [
@@ -39,7 +45,13 @@ def bounds(certificate: Certificate) -> Table[Bound]:
         Bound("randomised (Gibbs)", certificate.gibbs_bound, certificate.empirical_gibbs_risk),
     ]
     caption = f"The {'error rate' if is_error_rate else 'mean loss'} on new rows, and as observed."
-    return Table("bounds", caption, columns, [row for row in rows if row.bound is not None])
+    return Table(
+        "bounds",
+        caption,
+        columns,
+        [row for row in rows if row.bound is not None],
+        note=_idle_note([certificate]),
+    )
 
 
 def comparison(certificates: Sequence[Certificate]) -> Table[Certificate]:
@@ -48,15 +60,21 @@ def comparison(certificates: Sequence[Certificate]) -> Table[Certificate]:
         TableColumn("m", lambda c: count(c.bound_rows), "bound_rows", "number"),
         TableColumn("KL", lambda c: nats(c.kl) if c.kl_terms else "", "kl", "number"),
         TableColumn(
-            "Gibbs risk", lambda c: _observed(c, c.empirical_gibbs_risk), "empirical_gibbs_risk", "number"
+            "Observed Gibbs risk",
+            lambda c: _observed(c, c.empirical_gibbs_risk),
+            "empirical_gibbs_risk",
+            "number",
         ),
         TableColumn("Gibbs bound", lambda c: _bound(c, c.gibbs_bound), "gibbs_bound", "number"),
         TableColumn(
             "Classifier bound", lambda c: _bound(c, c.classifier_bound), "classifier_bound loss", "number"
         ),
     ]
-    caption = "Each method's KL in nats, its Gibbs risk as observed on m rows, and its bounds."
-    return Table("certificates", caption, columns, certificates)
+    caption = (
+        "Each method's KL in nats, its Gibbs risk as observed on m rows, and its bounds: on the risk of the "
+        "randomised (Gibbs) classifier, and on that of the deterministic one."
+    )
+    return Table("certificates", caption, columns, certificates, note=_idle_note(certificates))
 
 
 def class_bounds(certificates: Sequence[Certificate]) -> Table[ClassBound]:
@@ -103,7 +121,15 @@ def nats(value: float) -> Numeral:
 
 
 def _bound(certificate: Certificate, bound: float | None) -> Text:
-    return "" if bound is None else Strong(certificate.written(bound))
+    written = certificate.written(bound)
+    return f"†{written}" if wording.is_idle(certificate, bound) else written and Strong(written)
+
+
+def _idle_note(certificates: Sequence[Certificate]) -> str:
+    idle = (
+        c for c in certificates for bound in (c.classifier_bound, c.gibbs_bound) if wording.is_idle(c, bound)
+    )
+    return next((f"† This bound does not beat guessing: {wording.guessing(c)[1]}." for c in idle), "")
 
 
 def _observed(certificate: Certificate, risk: float | None) -> str:

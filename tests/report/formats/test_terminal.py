@@ -154,3 +154,25 @@ def test_several_certificates_are_compared(make):
     assert "pbgd: It is loose." in rows(text)
     assert text.count(default.notes[0]) == 1
     assert "divide δ by 2" in flowing(text)
+
+
+@pytest.mark.parametrize(
+    ("guessing_risk", "conclusion", "marked"),
+    [
+        (0.2, "Of 2 methods, learnt_prior has the tightest classifier bound, 7.01%.", ["†30.00%", "†60.00%"]),
+        (None, "Of 2 methods, learnt_prior has the tightest classifier bound, 7.01%.", ["†60.00%"]),
+        (
+            0.05,
+            "None of 2 methods has a bound that beats guessing.",
+            ["†30.00%", "†60.00%", "†11.24%", "†7.01%"],
+        ),
+    ],
+)
+def test_a_comparison_opens_with_its_conclusion_and_marks_idle_bounds(
+    make, guessing_risk, conclusion, marked
+):
+    loose = make.certificate("pbgd", 0.3, classifier_bound=0.6, guessing_risk=guessing_risk)
+    text = shown(Run(command="certify", certificates=[loose, make.certificate(guessing_risk=guessing_risk)]))
+    assert text.startswith(conclusion)
+    assert [word for word in text.split() if word.startswith("†") and word != "†"] == marked
+    assert "does not beat guessing" in flowing(text)
