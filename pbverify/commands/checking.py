@@ -7,6 +7,7 @@ from typing import Any
 from pbverify.catalogue import catalogue
 from pbverify.claims.claim import Claim
 from pbverify.claims.loader import BrokenFile, with_steps
+from pbverify.commands.bounding import bound_map
 from pbverify.commands.running import Options, checked_count, execute
 from pbverify.commands.targets import Targets, checked_levels, find_claims, listed, only_claims
 from pbverify.engine.budget import Budget, check_budget, search_budget
@@ -33,7 +34,11 @@ def check(*targets: Targets, **options: Any) -> Run:
     """
     if targets:
         return _check("check", find_claims(targets), Options(**options))
-    return _check("check", [*catalogue()], Options(**options), sharpens=True)
+    return _check("check", [*catalogue()], Options(**options), sharpens=True, finish=_with_bound_map)
+
+
+def _with_bound_map(run: Run) -> Run:
+    return run.model_copy(update={"bound_map": tuple(bound_map())})
 
 
 def sharpen(*targets: Targets, **options: Any) -> Run:
@@ -60,15 +65,13 @@ def proof(*targets: Targets, **options: Any) -> Run:
     return _check("proof", loaded, Options(**options))
 
 
-def _check(
-    command: str, loaded: Sequence[Claim | BrokenFile], options: Options, *, sharpens: bool = False
-) -> Run:
+def _check(command: str, loaded: Sequence[Claim | BrokenFile], options: Options, **extras: Any) -> Run:
     claims = only_claims(loaded)
     budgets = {
         claim: check_budget(claim, options.effort, is_step=claim not in claims)
         for claim in with_steps(claims)
     }
-    return _judge(command, loaded, budgets, options, {}, sharpens=sharpens)
+    return _judge(command, loaded, budgets, options, {}, **extras)
 
 
 def search(*targets: Targets, m: int | None = None, delta: float | None = None, **options: Any) -> Run:
@@ -101,8 +104,9 @@ def _judge(
     settings: dict[str, Any],
     *,
     sharpens: bool = False,
+    **extras: Any,
 ) -> Run:
     def job(scheduler: Scheduler) -> Iterator[Result]:
         return judge_with_constants(scheduler, only_claims(loaded), budgets, options.seed, sharpens=sharpens)
 
-    return execute(command, loaded, job, options, settings=settings)
+    return execute(command, loaded, job, options, settings=settings, **extras)

@@ -34,6 +34,7 @@ _ROLE_STYLES = {"alert": "yellow", "lead": "bold"}
 _NARROWEST_PROSE = 14
 #: For a stream that is not UTF-8, such as a pipe on Windows.
 _ASCII = dict(zip("✓✗−–×‖′…“”", ["+", "x", "-", "-", "x", "||", "'", "...", '"', '"'], strict=True)) | {
+    "†": "*",
     "≤": "<=",
     "≥": ">=",
     "≠": "!=",
@@ -80,6 +81,8 @@ class _Layout:
                     yield Padding(Group(*indented.render(child)), (0, 0, 0, self.gap))
             case Table():
                 yield from self._table(block)
+                if block.note:
+                    yield self._styled(block.note, "dim")
 
     def _table(self, table: Table[Any]) -> Iterator[RenderableType]:
         """The first layout that cuts no id or number: as it is, under headings, or a record at a time."""
@@ -106,11 +109,13 @@ class _Layout:
             words = [replace(column, title=max(column.title.split(" "), key=len)) for column in cells.columns]
             widths = replace(cells, columns=words).widths(self._length)
         excess = sum(widths) + self.gap * (len(widths) - 1) - available
-        for i, column in enumerate(cells.columns):
-            if column.style == "prose":
-                cut = max(0, min(excess, widths[i] - _NARROWEST_PROSE))
-                widths[i], excess = widths[i] - cut, excess - cut
-        return widths if excess <= 0 else None
+        prose = [i for i, column in enumerate(cells.columns) if column.style == "prose"]
+        for _ in range(excess):
+            widest = max(prose, key=widths.__getitem__, default=None)
+            if widest is None or widths[widest] <= _NARROWEST_PROSE:
+                return None
+            widths[widest] -= 1
+        return widths
 
     def _rows(
         self, cells: Cells, widths: list[int], indent: int, rows: list[list[Text]], style: str = ""
