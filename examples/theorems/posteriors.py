@@ -60,9 +60,9 @@ def pac_bayes_lambda(sample, prior, q, m, delta, lam):
 
 @pv.bound(**EVERY_LAMBDA, expect="refuted")
 def pac_bayes_lambda_twin(sample, prior, q, m, delta, lam):
-    r"""With $\lambda/3$ for $\lambda/2$."""
+    r"""With $\lambda/8$ for $\lambda/2$."""
     empirical, true = risks(q, sample)
-    return (1 - lam / 3) * true, empirical + (pv.kl(q, prior) + np.log(2 * np.sqrt(m) / delta)) / (lam * m)
+    return (1 - lam / 8) * true, empirical + (pv.kl(q, prior) + np.log(2 * np.sqrt(m) / delta)) / (lam * m)
 
 
 def observed_variance(q, sample):
@@ -96,9 +96,9 @@ def unexpected_bernstein(sample, prior, q, m, delta, eta):
 
 @pv.bound(**CLASS, eta=pv.reals(0.01, 0.5), expect="refuted")
 def unexpected_bernstein_twin(sample, prior, q, m, delta, eta):
-    """With only the first term of that constant's series."""
+    """With η²/3 for that constant."""
     empirical, true = risks(q, sample)
-    penalty = eta**2 / 2 * np.vecdot(q, sample.mean(np.square))
+    penalty = eta**2 / 3 * np.vecdot(q, sample.mean(np.square))
     return eta * (true - empirical), penalty + (pv.kl(q, prior) + np.log(1 / delta)) / m
 
 

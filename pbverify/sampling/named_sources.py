@@ -155,11 +155,13 @@ def chain(name: str, states: int = 2, stay: float = 0.9) -> Source:
     return MarkovSource(np.linspace(0, 1, states)[:, None], flows, name)
 
 
-def gambler(name: str, low: float = -1.0, high: float = 1.0, stop: float | None = None) -> Source:
-    """Fair steps to `low` or `high`, and none once their sum has reached `stop`."""
-    bet = Bet(low, high)
+def gambler(
+    name: str, low: float = -1.0, high: float = 1.0, stop: float | None = None, z: float | None = None
+) -> Source:
+    """Fair steps to `low` or `high`, and none once their sum has reached `stop`, or `z` standard deviations."""
+    bet, level = Bet(low, high), z or stop
     return MartingaleSource(
-        bet, bet if stop is None else Bet(0.0, 0.0), "ahead", stop or 1.0, max(-low, high)
+        bet, Bet(0.0, 0.0) if level else bet, "surprise" if z else "ahead", level or 1.0, max(-low, high)
     )
 
 
@@ -189,7 +191,7 @@ PARAMETERS = {
     "stay": (float, 0, 1 - 1e-12, "a probability below 1"),
     "atoms": (int, 1, 10**6, "an integer from 1 to 1,000,000"),
     "low": (float, -1e300, -1e-300, "a negative number"),
-    **dict.fromkeys(["variance", "high", "stop"], (float, 1e-300, 1e300, "a positive number")),
+    **dict.fromkeys(["variance", "high", "stop", "z"], (float, 1e-300, 1e300, "a positive number")),
 }
 
 

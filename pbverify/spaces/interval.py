@@ -65,14 +65,17 @@ class Interval:
         return self.clip(np.where(style > 0.92, chosen, values))
 
     def extreme_pattern(self, rng: np.random.Generator, n: int) -> np.ndarray:
-        """n values that are extreme together: at a corner, all equal, on two levels, or all but one."""
+        """n values that are extreme together: at a corner, all equal, on two levels, all but one, or in turns."""
         style = rng.random()
         if style < 0.15:
             return self.ordinary(rng, n)
         if style < 0.3:
             return self.landmarks[rng.integers(len(self.landmarks), size=n)]
-        if style < 0.6:
+        if style < 0.48:
             return self.extreme(rng, n)
+        if style < 0.6:  # A short period, with a wave on it: an exact period is often a saddle.
+            wave = 1 + rng.random() * np.sin(2 * np.pi * (np.arange(n) / n + rng.random())) / 2
+            return self.clip(np.resize(self.extreme(rng, 2 + (rng.random() < 0.25)), n) * wave)
         levels = self.extreme(rng, 2)
         if style < 0.7:
             return np.full(n, levels[0])

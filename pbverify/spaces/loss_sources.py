@@ -53,7 +53,7 @@ class LossSources(FiniteSources):
         return n**0.5
 
     def grid(self, dimension: Callable[[int], int]) -> list[str]:
-        coins = [f"bernoulli:n={dimension(n)},p={p}" for n in (1, 20) for p in (0.5, 0.1)]
+        coins = [f"bernoulli:n={dimension(n)},p={p}" for n in (1, 20) for p in (0.1, 0.5)]
         return coins * self._has_coins + [f"uniform:n={dimension(3)}"] * (self.values is None)
 
     def _project(self, atoms: np.ndarray) -> np.ndarray:
@@ -92,8 +92,7 @@ class LossSources(FiniteSources):
     def _spread_out(self, rng: np.random.Generator, n: int) -> FiniteSource:
         if self._has_coins and n <= MAX_COINS and rng.random() < 0.5:
             return _coins(n, round(rng.uniform(0.02, 0.98), 2))
-        atoms = self._many_atoms(rng, n)
-        return self.build(atoms, np.ones(len(atoms)))
+        return self.build(*np.unique(self._many_atoms(rng, n), axis=0, return_counts=True))
 
     def _many_atoms(self, rng: np.random.Generator, n: int) -> np.ndarray:
         style = rng.random()

@@ -41,7 +41,7 @@ class Martingales(SourceSpace):
 
     def grid(self, dimension: Callable[[int], int]) -> list[str]:
         walk = f"gambler:low={self.low!r},high={self.high!r}"
-        return [walk, f"{walk},stop={2 * self.high!r}"]
+        return [walk, f"{walk},stop={2 * self.high!r}", f"{walk},z=2"]
 
     def _unit(self, event: str) -> float:
         return {"ahead": self.high, "behind": -self.low, "variance": -self.low * self.high}.get(event, 1.0)

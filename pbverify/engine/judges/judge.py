@@ -54,6 +54,13 @@ class Reading(NamedTuple):
     gap: float = 0.0
 
 
+class Landmarks(NamedTuple):
+    """Values for some arguments, and the share of fresh points that take one of them."""
+
+    share: float
+    values: Sequence[Point]
+
+
 def mean_gap(lhs: Any, rhs: Any) -> float:
     return float(np.arcsinh(lhs - rhs).clip(-1e3, 1e3).mean())
 
@@ -65,6 +72,8 @@ class Judge(ABC):
     is_random = True
     #: Whether a gap either way is a failure.
     two_sided = False
+    #: Whether its samples keep their order, so that few of its points can be summed.
+    reads_order = False
 
     def __init__(self, claim: Claim, budget: Budget, rng: np.random.Generator, alpha: float) -> None:
         self.claim, self.budget, self.rng = claim, budget, rng
@@ -99,7 +108,7 @@ class Judge(ABC):
         return self.decide(point, thorough=False).verdict == "refuted"
 
     @property
-    def landmarks(self) -> Sequence[Point]:
+    def landmarks(self) -> Sequence[Landmarks]:
         """Values of some arguments that deserve a search of the others."""
         return ()
 

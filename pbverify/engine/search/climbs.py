@@ -72,6 +72,8 @@ TURNS: dict[bool, tuple[Optimiser, ...]] = {
     True: (simplex, gradient, simplex, evolution, simplex, gradient, simplex),
     False: (gradient, gradient, simplex, gradient, gradient, evolution, gradient),
 }
+#: A turn of differential evolution, on a coarse chart.
+GLOBAL_TURN = 3
 
 
 class Climb(Proposer):

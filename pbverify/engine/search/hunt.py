@@ -30,6 +30,8 @@ ERROR_SHARE = 0.02
 TIGHTNESS_LOSS = 1.0002
 #: A smaller budget could afford too few close looks.
 LEAST_FOR_ZOOM = 3_000
+#: Where every point needs draws: how many times the usual number, for what share of the budget.
+ZOOMS = ((1, 0.45), (4, 0.25), (ZOOM, 0.3))
 #: Balls look into this many of the ordinary points that gave an error, or an infinite side.
 SECOND_LOOKS = 6
 #: Doubles have found the least slack if balls bear it out to this relative error.
@@ -119,9 +121,9 @@ class Hunter:
             search.run(evaluations)
         else:
             # A gross error shows anywhere on few draws. A slight one needs many, at a few good points.
-            search.run(evaluations / 3)
-            search.look_closer(ZOOM)
-            search.run(2 * evaluations / 3)
+            for zoom, share in ZOOMS:
+                search.look_closer(zoom)
+                search.run(share * evaluations)
         return ordinary
 
     def _ordinary_points(self) -> list[Point]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from pbverify.engine.judges.judge import Landmarks
 from pbverify.engine.search.archive import Archive
 from pbverify.engine.search.suspects import Visit
 from pbverify.spaces.domain import Domain
@@ -32,15 +33,16 @@ class Listed(Proposer):
         return list(itertools.islice(self._points, BATCH))
 
 
-def fresh_points(rng: np.random.Generator, domain: Domain, landmarks: Sequence[Point]) -> Iterator[Point]:
-    """In turn: six extreme points, two ordinary ones, and now and then one that agrees with a landmark."""
+def fresh_points(rng: np.random.Generator, domain: Domain, landmarks: Sequence[Landmarks]) -> Iterator[Point]:
+    """Three extreme points for each ordinary one, with some arguments now and then put at a landmark."""
     dimensions = {name: domain.spaces[name] for name in domain.dimensions}
     for turn in itertools.count():
         # High dimensions cost far more and seldom show more, so mostly the lower of two draws is taken.
         tries = range(1 if turn % 5 < 2 else 2)
         fixed = {name: min(space.extreme(rng, {}) for _ in tries) for name, space in dimensions.items()}
-        if landmarks and turn % 16 == 15:
-            fixed = dict(landmarks[int(rng.integers(len(landmarks)))])
+        for share, values in landmarks:
+            if values and rng.random() < share:
+                fixed |= values[int(rng.integers(len(values)))]
         yield domain.ordinary(rng, fixed) if turn % 4 == 0 else domain.extreme(rng, fixed)
 
 

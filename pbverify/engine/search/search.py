@@ -14,7 +14,7 @@ from pbverify.balls.arithmetic import DIGITS
 from pbverify.engine.evaluation import ClaimError, admits
 from pbverify.engine.judges.judge import TIE, ZOOM, Concern, Judge, Reading
 from pbverify.engine.search.archive import Archive, near_the_top
-from pbverify.engine.search.climbs import NO_SCORE, Climb
+from pbverify.engine.search.climbs import GLOBAL_TURN, NO_SCORE, Climb
 from pbverify.engine.search.proposers import Listed, Proposer, fresh_points, mutations, smallest_first
 from pbverify.engine.search.sieve import Sieve
 from pbverify.engine.search.suspects import Suspects, Visit, regions
@@ -52,6 +52,9 @@ class Search:
         #: Cases that could be neither refuted nor cleared, and the last error at any point.
         self.doubts: list[Case] = []
         self.error: ClaimError | None = None
+        self.landmarks = judge.landmarks if domain is judge.claim.domain else ()
+        sources = [source for group in self.landmarks[:1] for source in reversed(group.values)]
+        self._landmarks = itertools.cycle(sources) if judge.needs_draws or judge.reads_order else iter(())
         self._turns = itertools.count(int(self.rng.integers(14)))
 
     def run(self, cost: float, sieve: Sieve | None = None) -> None:
@@ -62,19 +65,21 @@ class Search:
             self.feed(sieve, cost * (1 - SINGLE_SHARE))
             cost *= SINGLE_SHARE
         self.feed(Listed(smallest_first(self.domain)), max(cost / 4, SWEEP_COST * bool(sieve)))
-        landmarks = self.judge.landmarks if self.domain is self.judge.claim.domain else ()
         sweep, share = (
-            Listed(fresh_points(self.rng, self.domain, landmarks)),
+            Listed(fresh_points(self.rng, self.domain, self.landmarks)),
             min(SWEEP_SHARE * cost, SWEEP_COST),
         )
-        end = max(end, self.meter.spent + cost / 2)
+        # Where points are costly a race is too, and the next sweep grows to match it.
+        end, raced = max(end, self.meter.spent + cost / 2), 0.0
         for turn in itertools.takewhile(
             lambda _: self.meter.spent < end and not self.found, itertools.count()
         ):
-            fresh = self.feed(sweep, share)
-            self.feed(Listed(mutations(self.rng, self.domain, self.archive)), share / 2)
+            fresh = self.feed(sweep, min(max(share, raced / 2), end - self.meter.spent))
+            self.feed(Listed(mutations(self.rng, self.domain, self.archive)), max(share / 2, raced / 4))
+            start = self.meter.spent
             if self.archive:
-                self._race(fresh, score=int(turn % 3 == 1), most=min(cost / 3, end - self.meter.spent))
+                self._race(fresh, score=int(turn % 3 == 1), most=min(cost / 6, end - self.meter.spent))
+            raced = self.meter.spent - start
         for visit in self.archive.tightest[:1]:
             self._finish([self._climb(visit, 1, turn=1)], cost / 10)
 
@@ -111,6 +116,12 @@ class Search:
             self._climb(start, score, next(self._turns))
             for start in (*starts, self.archive.leader(self.rng, score))
         ]
+        # A named source seldom scores well until the other arguments have been tuned to it.
+        if (landmark := next(self._landmarks, None)) and (
+            visit := self.visit(self.domain.ordinary(self.rng, landmark))
+        ):
+            climbs[0].close()
+            climbs[0] = Climb(self.rng, self.domain, visit, score, turn=GLOBAL_TURN)
         field, rungs, steps = list(climbs), len(climbs).bit_length(), FIRST_STEPS
         for _ in range(rungs - 1):
             for climb in field:
@@ -145,16 +156,22 @@ class Search:
 
     def sampled_finalists(self, count: int) -> list[Visit]:
         """The sampled leaders that survive successive halving, on four times the draws at each step."""
-        field, zoom = self.archive.take_sampled(), self.judge.zoom
-        field.sort(key=lambda visit: -visit.reading.scores[0])
-        while (
-            len(field) > count and self.judge.zoom < ZOOM and self.judge.budget.evaluations > 2 * SWEEP_COST
-        ):
-            self.judge.zoom *= 4
-            again = filter(None, (self.visit(visit.point) for visit in field))
-            field = sorted(again, key=lambda visit: -visit.reading.scores[0])[: max(len(field) // 2, count)]
+        zoom, finalists = self.judge.zoom, list[Visit]()
+        for score in (0, 1):
+            field, self.judge.zoom = self.archive.leaders[score, False], zoom
+            while (
+                len(field) > count / 2
+                and self.judge.zoom < ZOOM
+                and self.judge.budget.evaluations > 2 * SWEEP_COST
+            ):
+                self.judge.zoom *= 4
+                again = filter(None, (self.visit(visit.point) for visit in field))
+                field = sorted(again, key=lambda visit, by=score: -visit.reading.scores[by])[
+                    : max(len(field), count) // 2
+                ]  # type: ignore[misc]
+            finalists += field[: max(count // 2, 1)]
         self.judge.zoom = zoom
-        return field[:count]
+        return finalists
 
     def visit(self, point: Point) -> Visit | None:
         if self.found:

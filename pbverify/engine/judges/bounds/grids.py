@@ -105,20 +105,24 @@ def grid_sources(claim: Bound, *, quickly: bool = False) -> Iterator[Source]:
                         yield _usable(stream(0, "atoms"), claim, source)
 
 
+def grid_levels(claim: Bound, deltas: Sequence[float]) -> list[Point]:
+    name = claim.level_argument
+    wishes = (level_value(claim, math.log(delta), delta)[name] for delta in deltas)
+    return [
+        {name: value} for value in dict.fromkeys(_nearest(claim.domain.spaces[name], wish) for wish in wishes)
+    ]
+
+
 def has_grid(claim: Claim, budget: Budget) -> TypeGuard[Bound]:
     return isinstance(claim, Bound) and budget.trials > 0
 
 
 def standing_grid(claim: Bound, budget: Budget, seed: int) -> Iterator[Planned]:
     """Named sources, sizes and levels, each moved into the claim's spaces, as far as the budget reaches."""
-    spaces, level, rng = claim.domain.spaces, claim.level_argument, stream(seed, "grid")
-    levels = {
-        _nearest(spaces[level], level_value(claim, math.log(delta), delta)[level]): None for delta in LEVELS
-    }
-    sizes = {_nearest(spaces["m"], m): None for m in SIZES}
-    for source, m, value in product(grid_sources(claim), sizes, levels):
+    rng, sizes = stream(seed, "grid"), {_nearest(claim.domain.spaces["m"], m): None for m in SIZES}
+    for source, m, level in product(grid_sources(claim), sizes, grid_levels(claim, LEVELS)):
         with contextlib.suppress(ClaimError, InputError):  # The hunt reports what is wrong with the claim.
-            if point := admitted_point(rng, claim, {claim.source_argument: source, "m": m, level: value}):
+            if point := admitted_point(rng, claim, {claim.source_argument: source, "m": m, **level}):
                 setting = Setting(claim, point)
                 # However small a sample, a costly claim spends its time on each trial.
                 size = max(setting.values_per_trial, TRIAL_VALUES if claim.cost > 1 or claim.chosen else 0)

@@ -10,11 +10,11 @@ from pbverify.claims.bounds import Bound
 from pbverify.engine.evaluation import guarded
 from pbverify.engine.judges.bounds import splitting
 from pbverify.engine.judges.bounds.confirmation import Kept, ReadsOrder, confirmed, tally_and_keep
-from pbverify.engine.judges.bounds.grids import grid_sources
+from pbverify.engine.judges.bounds.grids import grid_levels, grid_sources
 from pbverify.engine.judges.bounds.scores import sampled_reading, summed_reading
 from pbverify.engine.judges.bounds.trials import SMALL_SUM, Outcomes, Setting
-from pbverify.engine.judges.experiment import refuse_oversized
-from pbverify.engine.judges.judge import Concern, Judge, Reading, mean_gap
+from pbverify.engine.judges.experiment import reads_order, refuse_oversized
+from pbverify.engine.judges.judge import Concern, Judge, Landmarks, Reading, mean_gap
 from pbverify.engine.statistics.tally import Tally
 from pbverify.engine.streams import stream
 from pbverify.results.cases import BoundCase
@@ -22,11 +22,13 @@ from pbverify.sampling import enumeration
 from pbverify.sampling.finite import FiniteSource
 from pbverify.sampling.samples import Sample
 from pbverify.sampling.sources import Source
-from pbverify.spaces.source_space import SourceSpace
+from pbverify.spaces.source_space import FiniteSources, SourceSpace
 from pbverify.spaces.space import Point
 
 #: A quick look sums up to this many terms, or else draws this many samples.
 SCREEN_TERMS, SCREEN_TRIALS = 500, 256
+#: It draws fewer if they would take more than this many numbers.
+SCREEN_VALUES = 12_000
 #: The trials of a decision double from look to look.
 FEWEST_TRIALS, LOOKS = 32, 16
 #: Sums over two atoms skip counts whose total probability is this many nats below δ.
@@ -54,14 +56,23 @@ class BoundJudge(Judge):
         )
 
     @cached_property
-    def landmarks(self) -> Sequence[Point]:
-        space = self.claim.domain.spaces[self.claim.source_argument]
-        return [
-            {self.claim.source_argument: source}
-            | ({space.n: space.dimension_of(source)} if isinstance(space.n, str) else {})
+    def reads_order(self) -> bool:  # type: ignore[override]
+        return reads_order(self.claim) or not isinstance(
+            self.claim.domain.spaces[self.claim.source_argument], FiniteSources
+        )
+
+    @cached_property
+    def landmarks(self) -> Sequence[Landmarks]:
+        """The grid's sources; and its levels, at which a few hundred samples can show a failure."""
+        name, space = self.claim.source_argument, self.claim.domain.spaces[self.claim.source_argument]
+        sources = [
+            {name: source} | ({space.n: space.dimension_of(source)} if isinstance(space.n, str) else {})
             for source in grid_sources(self.claim, quickly=True)
             if isinstance(space, SourceSpace)
         ]
+        levels = grid_levels(self.claim, (0.5, 0.35, 0.2, 0.1, 0.05))
+        drawn = self.needs_draws or self.reads_order
+        return [Landmarks(0.15 if drawn else 0.05, sources), Landmarks(0.6 if drawn else 0.15, levels)]
 
     def _batch(
         self, setting: Setting, sample: Sample, log_weights: np.ndarray | None = None, *, thorough: bool
@@ -93,7 +104,12 @@ class BoundJudge(Judge):
         setting = self._setting(point)
         source, m = setting.law, setting.m
         if not self._is_summable(setting, SCREEN_TERMS):
-            affordable = min(SCREEN_TRIALS, source.batch(m), int(10 * SCREEN_TRIALS / self.claim.cost))
+            affordable = min(
+                SCREEN_TRIALS,
+                max(SCREEN_VALUES // setting.values_per_trial, 3 * FEWEST_TRIALS),
+                source.batch(m),
+                int(10 * SCREEN_TRIALS / self.claim.cost),
+            )
             trials = min(self.zoom * max(FEWEST_TRIALS, affordable), max(FEWEST_TRIALS, 4 * source.batch(m)))
             rng = stream(0, "screen")  # The same draws at every point give an optimiser a steadier surface.
             sample = setting.draw(rng, trials)

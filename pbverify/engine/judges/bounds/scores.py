@@ -47,6 +47,7 @@ def summed_reading(setting: Setting, outcomes: Outcomes, log_weights: np.ndarray
         (violation, tightness),
         violation > 0,
         violation > 0,
+        tied=not excess.any(),
         slack=slack,
         concern=concern,
         scale=abs(lhs) + abs(rhs),
@@ -57,13 +58,13 @@ def summed_reading(setting: Setting, outcomes: Outcomes, log_weights: np.ndarray
 def sampled_reading(setting: Setting, outcomes: Outcomes) -> Reading:
     descending = -np.sort(-np.minimum(np.maximum(outcomes.excess, -LARGE), LARGE))
     trials, failures = len(descending), int(np.count_nonzero(descending > 0))
-    allowed, median = setting.delta * trials, descending[trials // 2]
+    allowed = setting.delta * trials
     rank = min(max(int(allowed), TAIL_TRIALS), trials - 1)
-    # Beyond the trials, suppose a Gaussian tail.
+    violation = math.tanh(descending[rank] / (abs(descending[3 * trials // 4]) + 1e-300))
+    # Beyond the trials, the tightness supposes a Gaussian tail. That guess is often too bold to be the only guide.
     beyond = ndtri_exp(setting.log_delta) / ndtri(TAIL_TRIALS / trials) if allowed < TAIL_TRIALS else 1
-    quantile = median + (descending[rank] - median) * beyond
-    violation = math.tanh(quantile / (abs(descending[3 * trials // 4]) + 1e-300))
-    ratio = np.sort(outcomes.ratio)[-1 - rank] * beyond
+    median, ratio = np.sort(outcomes.ratio)[[trials // 2, -1 - rank]]
+    ratio = median + (ratio - median) * beyond
     tightness = math.tanh(math.log(ratio)) if 0 < ratio < math.inf else violation
     surprise = (failures - allowed) / math.sqrt(allowed * (1 - setting.delta) + 0.2)
-    return Reading((violation, tightness), surprise > 3, surprise > 5, exact=False)
+    return Reading((violation, tightness), surprise > 3, surprise > 5, exact=False, tied=not descending.any())

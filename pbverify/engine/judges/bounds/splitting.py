@@ -16,6 +16,7 @@ from pbverify.engine.judges.arbiter import MOST_OPERATIONS, Arbiter, State
 from pbverify.engine.judges.bounds.confirmation import COMPLETING_OPERATIONS, Kept, Review
 from pbverify.engine.judges.bounds.innovations import Innovations
 from pbverify.engine.judges.bounds.trials import Outcomes, Setting
+from pbverify.engine.judges.experiment import VALUES_PER_EVALUATION
 from pbverify.engine.statistics.intervals import clopper_pearson, positive_mean_floor
 from pbverify.engine.statistics.tally import slack_of
 from pbverify.results.cases import BoundCase
@@ -33,6 +34,8 @@ FEWEST_PARTICLES, MOST_PARTICLES = 64, 1024
 MAX_VALUES = 20_000_000
 #: Even the smallest pilot run draws about this many samples.
 PILOT_SAMPLES = 5_000
+#: A pilot run stops where it is, once it has handled this many times the numbers that a case may draw.
+PILOT_SHARE = 3
 #: The share of rows redrawn in a move is tuned towards this acceptance rate.
 ACCEPTANCE = 0.35
 #: Copies make particles dependent. They count as this many times fewer independent draws.
@@ -117,10 +120,11 @@ class Pilot(NamedTuple):
     slack: float | None
 
 
-def _pilot(rng: np.random.Generator, setting: Setting, count: int, log_floor: float) -> Pilot:
+def _pilot(rng: np.random.Generator, setting: Setting, count: int, log_floor: float, values: float) -> Pilot:
+    end = setting.meter.spent + PILOT_SHARE * values / VALUES_PER_EVALUATION
     particles, levels = Particles(rng, setting, count), list[Level]()
     log_reached, log_variance, share, moves, slack = 0.0, 0.0, 0.5, 3, None
-    while log_reached > log_floor and len(levels) < MAX_LEVELS:
+    while log_reached > log_floor and len(levels) < MAX_LEVELS and setting.meter.spent < end:
         if log_reached >= setting.log_delta > log_reached + math.log(8 / count):
             slack = slack_of(particles.ratio_exceeded_by(math.exp(setting.log_delta - log_reached)))
         threshold = particles.next_threshold()
@@ -195,7 +199,7 @@ def split(
     count = int(min(max(values / (100 * size), FEWEST_PARTICLES * 4), most))
     quantile = -special.ndtri(alpha / 2)
     margin = quantile * math.sqrt(-setting.log_delta * 10 / count) + 3
-    pilot = _pilot(rng, setting, count, min(setting.log_delta - margin, LOG_FLOOR if estimate else 0))
+    pilot = _pilot(rng, setting, count, min(setting.log_delta - margin, LOG_FLOOR if estimate else 0), values)
 
     last = clopper_pearson(pilot.failing * count / DEPENDENCE, count // DEPENDENCE, alpha)[1]
     high = last * math.exp(min(pilot.log_reached + quantile * math.sqrt(pilot.log_variance), 0))
