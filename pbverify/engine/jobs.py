@@ -82,10 +82,9 @@ def _grid_finding(outcomes: Sequence[tuple[Setting, Outcome]], claim: Claim, ori
     )
 
 
-def _rehearse(plan: Callable[[], Iterable[Planned]]) -> bool:
+def _rehearse(plan: Callable[[], Iterable[Planned]]) -> None:
     with contextlib.suppress(InputError):
         list(plan())
-    return True
 
 
 def _plans(

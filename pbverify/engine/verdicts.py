@@ -78,7 +78,12 @@ def _verdict_fields(claim: Claim, findings: Sequence[Finding], cases: list[Case]
         return {"verdict": "inconclusive", "reason": NO_POINT}
     worst = min(held, key=_slack)
     slack = getattr(worst, "slack", None)
-    resolutions = [case.resolution for case in held if isinstance(case, ExpectationCase)]
+    # An exact sum needs no resolution, and nor does a mean that the draws place below its bound.
+    resolutions = [
+        case.resolution
+        for case in held
+        if isinstance(case, ExpectationCase) and (case.resolution or not case.at_most)
+    ]
     resolution = median(resolutions) if resolutions else None
     slacks = [_slack(case) for case in held if _slack(case) < math.inf]
     return {

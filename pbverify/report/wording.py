@@ -11,12 +11,12 @@ from pbverify.results.cases import BoundCase, Case, ExpectationCase, PointCase
 from pbverify.results.certificate import Certificate
 from pbverify.results.notation import count, factor, number
 from pbverify.results.verdicts import Result
-from pbverify.results.wording import METHOD_MEANINGS, describe_delta, summarise_outcome
+from pbverify.results.wording import describe_constant, METHOD_MEANINGS, describe_delta, summarise_outcome
 
 SLACK = (
     "Slack is how many times too large the right side is: at 1 the statement is tight, and below 1 it fails."
 )
-RESOLUTION = "Resolution is the smallest error in a closed form that the draws would have caught."
+RESOLUTION = "Resolution is the smallest error in a mean that the draws would have caught."
 CHAINS = (
     "Of Markov chains, ESS is the effective number of draws and MCSE the standard error of their mean; "
     "R-hat is 1 if they have mixed."
@@ -94,6 +94,8 @@ def _amount_tried(result: Result) -> str:
 
 def evidence(result: Result) -> Text:
     """One line behind the verdict. A claim that holds always comes with its slack or its resolution."""
+    if result.constant:
+        return describe_constant(result.constant)
     if result.witness:
         return summarise_outcome(result.witness.case)
     if result.verdict != "holds":

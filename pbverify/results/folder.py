@@ -96,7 +96,9 @@ class OutputFolder:
     @contextlib.contextmanager
     def working(self, fingerprint: str) -> Iterator[Path]:
         """The place for a run's saved work. No other run may use the folder meanwhile."""
-        self.work(fingerprint).mkdir(parents=True, exist_ok=True)
+        work = self.work(fingerprint)
+        made = [folder for folder in (work, *work.parents) if not folder.exists()]
+        work.mkdir(parents=True, exist_ok=True)
         lock = filelock.FileLock(self.path / WORK / LOCK, blocking=False)
         try:
             lock.acquire()
@@ -105,11 +107,14 @@ class OutputFolder:
                 f"Another run is writing to {self.path}. Wait for it, or choose another --out."
             ) from None
         try:
-            yield self.work(fingerprint)
+            yield work
         finally:
             with contextlib.suppress(OSError):
                 Path(lock.lock_file).unlink()
             lock.release()
+            with contextlib.suppress(OSError):  # A run that saved nothing leaves nothing.
+                for folder in made:
+                    folder.rmdir()
 
     def tidy(self, fingerprint: str) -> None:
         """Remove a finished run's saved work, and the partial report that it supersedes."""

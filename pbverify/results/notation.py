@@ -112,7 +112,8 @@ def argument(value: JsonValue, detail: Detail = FULL) -> str:
             return f"({len(value)} entries)"
         case list():
             return f"[{', '.join(argument(entry, detail) for entry in value)}]"
-        case {"name": str(name)} if name.startswith("P("):  # The name already lists the atoms and weights.
+        case {"name": str(name)} if name.startswith("P(") or value.keys() & {"transition", "event"}:
+            # The name already says it all: the atoms and their weights, the chain's moves, or the bets.
             return f"{{{name}}}"
         case dict() if title := value.get("name") or value.get("family"):
             parts = {key: part for key, part in value.items() if part is not title and part is not None}

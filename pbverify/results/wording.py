@@ -11,6 +11,7 @@ from pbverify.results.cases import BoundCase, Case, ExpectationCase, PointCase
 from pbverify.results.notation import (
     Numeral,
     apart,
+    argument,
     arguments,
     count,
     interval,
@@ -43,6 +44,7 @@ METHOD_MEANINGS = {
     "splitting": "Splitting reaches a failure too rare to sample through a ladder of likelier events.",
 }
 TAIL_ASSUMPTION = "With no `range`, this assumes that no value too rare to have been drawn carries the mean."
+ONE_WAY = "The mean erred on one side only. If the claim is an inequality, state it with `pv.on_average`."
 
 
 def describe_point(point: Mapping[str, JsonValue]) -> str:
@@ -63,6 +65,8 @@ def summarise_outcome(case: Case) -> Phrase:
             return ("left side ", lhs, ", right side ", rhs)
         case ExpectationCase():
             expected, estimate = apart(case.expected, case.estimate)
+            if case.at_most:
+                return ("E lhs = ", estimate, ", E rhs = ", expected)
             return ("closed form ", expected, ", draws ", estimate)
         case BoundCase() if case.delta < SMALLEST_DELTA:
             log_delta = number(case.log_delta, LOG_DIGITS)
@@ -85,8 +89,12 @@ def describe_outcome(case: Case) -> Phrase:
         case PointCase():
             lhs, rhs = apart(case.lhs, case.rhs, SENTENCE_DIGITS)
             return ("the left side is ", lhs, " and the right side is ", rhs)
+        case ExpectationCase(terms=terms) if terms:
+            lhs, rhs = apart(case.estimate, case.expected, SENTENCE_DIGITS)
+            return ("on average the left side is ", lhs, " and the right side is ", rhs, " (exact sum)")
         case ExpectationCase():
             estimate, expected = apart(case.estimate, case.expected, SENTENCE_DIGITS)
+            right = "the right side is on average" if case.at_most else "the closed form gives"
             low, high = case.interval
             draws: Phrase = (
                 f"{case.draws:,} {fresh}draws give ",
@@ -97,7 +105,7 @@ def describe_outcome(case: Case) -> Phrase:
             if math.isfinite(low) != math.isfinite(high):
                 limit_words = ("at least ", lower(low)) if math.isfinite(low) else ("at most ", upper(high))
                 draws = (f"{case.draws:,} {fresh}draws give a mean of ", *limit_words)
-            return (*draws, f", {'but' if is_refuted else 'and'} the closed form gives ", expected)
+            return (*draws, f", {'but' if is_refuted else 'and'} {right} ", expected)
     against = ", above" if is_refuted else ", and"
     if case.method == "exact" and case.delta < SMALLEST_DELTA:
         failure, delta = apart(case.log_failure_estimate, case.log_delta, LOG_DIGITS)
@@ -120,8 +128,12 @@ def describe_outcome(case: Case) -> Phrase:
 
 
 def describe_failure(case: Case) -> str:
-    assumed = isinstance(case, ExpectationCase) and case.assumes_tails
-    return f"At {describe_point(case.point)}: {''.join(describe_outcome(case))}.{f' {TAIL_ASSUMPTION}' * assumed}"
+    sentences = [f"At {describe_point(case.point)}: {''.join(describe_outcome(case))}."]
+    if isinstance(case, ExpectationCase):
+        sentences += [TAIL_ASSUMPTION] * case.assumes_tails + [ONE_WAY] * case.errs_one_way
+    elif isinstance(case, BoundCase) and case.example and (chosen := case.example["chosen"]):
+        sentences.append(f"On one failing sample, {argument(chosen)[1:-1]} breaks it.")
+    return " ".join(sentences)
 
 
 def describe_region(cases: Sequence[Case], total: int) -> str:
@@ -155,6 +167,8 @@ def describe_doubt(case: Case, *, false_alarm: float, max_rhat: float, min_ess: 
             )
         case ExpectationCase() if not math.isfinite(case.resolution):
             doubt = "the mean is infinite, or rests on too few draws. A bounded lhs with a `range` would settle it"
+        case ExpectationCase(at_most=True):
+            doubt = "the two means are too close for the draws to tell. A higher --effort would settle it"
         case ExpectationCase() if case.is_coarse:
             expected, resolution = number(case.expected), number(case.resolution, 2)
             doubt = (
@@ -180,9 +194,12 @@ def describe_support(
     """Why a claim holds."""
     searched = f"Nothing refuted it at {count(evaluations, 'point')}."
     listed = "the case listed" if len(cases) == 1 else f"each of the {len(cases)} cases listed"
+    least_slack = "" if slack is None else f" Its least slack is {number(slack)}."
+    if isinstance(cases[0], ExpectationCase) and cases[0].at_most:
+        unseen = f" Where it rests on draws, an excess of {number(resolution, 2)} would have shown on half."
+        return f"{searched} It holds on average on {listed}.{least_slack}{unseen * bool(resolution)}"
     if resolution is not None:
         return f"{searched} Draws agree on {listed}; an error of {number(resolution, 2)} would have shown on half."
-    least_slack = "" if slack is None else f" Its least slack is {number(slack)}."
     if isinstance(cases[0], BoundCase):
         return f"{searched} It fails with probability at most δ on {listed}.{least_slack}"
     return searched + least_slack

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 SAVED = "pbverify-report/results.json"
 #: Sets and a class are what plain pickles of a claim would differ in, from one process to the next.
 DYING = """
-import os, resource, signal, time
+import multiprocessing, os, resource, signal, time
 import pbverify as pv
 
 NAMES = {"centre", "covariance", "atoms", "weights"}
@@ -24,10 +24,11 @@ def count_call():
     with open("calls", "a") as calls:
         calls.write(".")
     if os.path.getsize("calls") == int(os.environ.get("FATAL_CALL", 0)):
+        command = (multiprocessing.parent_process() or multiprocessing.current_process()).pid
         if os.environ["FATE"] == "full disk":
-            return resource.setrlimit(resource.RLIMIT_FSIZE, (os.path.getsize("calls") + 100,) * 2)
+            return resource.prlimit(command, resource.RLIMIT_FSIZE, (os.path.getsize("calls") + 100,) * 2)
         time.sleep(0.5)
-        os.kill(os.getpid(), getattr(signal, os.environ["FATE"]))
+        os.kill(command, getattr(signal, os.environ["FATE"]))
         time.sleep(3600)
 
 @pv.costly(30)
@@ -71,7 +72,7 @@ def test_a_run_that_dies_resumes_in_another_process(pbverify, spawn, command, fa
     assert Path(SAVED).read_text(encoding="utf-8") == unbroken.out.strip()
     if fate == "SIGINT":
         stopped = pv.read_run("pbverify-report/partial/results.json")
-        assert (stopped.partial, len(stopped), len(stopped.pending)) == (True, 5, 2)
+        assert (stopped.partial, len(stopped), len(stopped.pending)) == (True, 6, 1)
     take_calls()
     assert spawn(f"{command} --json", PYTHONHASHSEED="2").out == unbroken.out
     assert take_calls() <= all_calls / 2

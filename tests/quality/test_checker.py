@@ -13,8 +13,6 @@ LITERATURE = [
     for path in sorted((HERE.parents[1] / "examples" / "literature").glob("*.py"))
     for claim in load_file(path)
 ]
-#: The search seldom finds this one's narrow valley; docs/verdicts.md reports it.
-OUT_OF_REACH = "shapiro_twin"
 
 
 def each(claims):
@@ -22,21 +20,21 @@ def each(claims):
 
 
 @pytest.mark.slow
-@each([claim for claim in LITERATURE if claim.expect == "refuted" and claim.id != OUT_OF_REACH])
+@each([claim for claim in LITERATURE if claim.expect == "refuted"])
 def test_a_false_twin_is_refuted_and_its_witness_replays(claim):
-    run = pv.check(claim)
+    run = pv.check(claim, effort="quick")
     assert run[0].verdict == "refuted"
     assert pv.replay(run, seed=1).exit_status == 0
 
 
 @each([claim for claim in LITERATURE if claim.expect == "holds"])
 def test_a_true_claim_holds(claim):
-    assert pv.check(pv.costly(5)(claim), effort="quick")[0].verdict == "holds"
+    assert pv.check(claim, effort="quick")[0].verdict == "holds"
 
 
 @each(load_file(HERE / "ill_conditioned.py"))
 def test_rounding_is_never_a_refutation(claim):
-    assert pv.check(pv.costly(1.01)(claim), effort="quick")[0].verdict == "holds"
+    assert pv.check(claim, effort="quick")[0].verdict == "holds"
 
 
 @each(load_file(HERE / "on_the_edge.py"))

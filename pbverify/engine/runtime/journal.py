@@ -10,7 +10,6 @@ class Journal:
     """One file for each task, in a folder that belongs to one fingerprint of the code and the settings."""
 
     def __init__(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
 
     def record(self, task: str, value: Any) -> None:

@@ -80,7 +80,7 @@ class Scheduler:
             sequence, position = self.running.pop(future)
             sequence.running -= 1
             value = self.backend.result(future)
-            if self.journal:
+            if self.journal and value is not None:
                 self.journal.record(f"{sequence.index}-{position}", value)
             self._finish(sequence, position, value)
 

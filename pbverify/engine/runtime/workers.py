@@ -1,18 +1,20 @@
 """The back end of worker processes. A claim that hangs, exits or crashes there costs only its own result."""
 
 import contextlib
-import ctypes
 import io
+import mmap
 import multiprocessing
 import os
 import pickle
 import queue
 import signal
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import cloudpickle
@@ -71,7 +73,13 @@ def _parts(claim: Claim) -> Iterator[object]:
     yield from (each for each in listed if isinstance(each, Source))
 
 
-def _serve(connection: Any, pulse: Any, parent: int, held: dict[int, Any]) -> None:
+def _pulse(path: str) -> memoryview:
+    """Two integers that every process which opens the file shares: see `evaluation.Watch`."""
+    with Path(path).open("r+b") as file:
+        return memoryview(mmap.mmap(file.fileno(), 0)).cast("q")
+
+
+def _serve(connection: Any, pulse: str, parent: int, held: dict[int, Any]) -> None:
     """A worker's life. `held` starts with whatever it has inherited."""
 
     def unpack(packed: bytes) -> Any:
@@ -85,7 +93,7 @@ def _serve(connection: Any, pulse: Any, parent: int, held: dict[int, Any]) -> No
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=leave_with_the_parent, daemon=True).start()
-    watch = evaluation.WATCH = evaluation.Watch(pulse)
+    watch = evaluation.WATCH = evaluation.Watch(_pulse(pulse))
     with process_settings(), contextlib.suppress(EOFError):
         while True:
             parcels, task, lost = connection.recv()
@@ -93,9 +101,7 @@ def _serve(connection: Any, pulse: Any, parent: int, held: dict[int, Any]) -> No
                 for key, packed in parcels:
                     held[key] = unpack(packed)
                 watch.keys = {id(value.sides): key for key, value in held.items() if isinstance(value, Claim)}
-                watch.lost = {
-                    watch.keys[id(held[key].sides)]: why for key, why in lost.items() if key in held
-                }
+                watch.lost = {watch.keys[id(held[key].sides)]: why for key, why in lost.items()}
                 answer = (True, run_task(unpack(task), threading.Event()))
             except BaseException as error:
                 answer = (False, error)
@@ -106,10 +112,11 @@ def _serve(connection: Any, pulse: Any, parent: int, held: dict[int, Any]) -> No
 class _Worker:
     def __init__(self, context: Any, inherited: dict[int, Any]) -> None:
         self.held, self.packing = dict(inherited), set[int]()
-        #: How many calls of a claim have begun, and the key of the claim whose call has not returned.
-        self.pulse = multiprocessing.RawArray(ctypes.c_int64, 2)
+        with tempfile.NamedTemporaryFile(prefix="pbverify-", delete=False) as file:
+            file.write(bytes(16))
+        self.pulse_path, self.pulse = file.name, _pulse(file.name)
         self.connection, theirs = context.Pipe()
-        self.process = context.Process(target=_serve, args=(theirs, self.pulse, os.getpid(), inherited))
+        self.process = context.Process(target=_serve, args=(theirs, file.name, os.getpid(), inherited))
         self.process.start()
         theirs.close()
 
@@ -145,6 +152,8 @@ class _Worker:
             if self.process.is_alive():
                 os.kill(self.process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
         self.process.join()
+        with contextlib.suppress(OSError):
+            Path(self.pulse_path).unlink()
 
 
 class _Pool:
@@ -178,18 +187,10 @@ class _Pool:
             except Exception:  # What cannot be sent runs here, without that protection.
                 worker.held, worker.packing = before, set()
                 return run_task(task, threading.Event())
+            claims = {key: each for key, each in worker.held.items() if isinstance(each, Claim)}
+            lost = {key: self.lost[each.sides] for key, each in claims.items() if each.sides in self.lost}
             with contextlib.suppress(OSError):
-                worker.connection.send(
-                    (
-                        parcels,
-                        packed,
-                        {
-                            key: self.lost[each.sides]
-                            for key, each in worker.held.items()
-                            if getattr(each, "sides", None) in self.lost
-                        },
-                    )
-                )
+                worker.connection.send((parcels, packed, lost))
             if isinstance(answer := worker.answer(), str):
                 worker.kill()
                 culprit, worker = worker.culprit, self._start()

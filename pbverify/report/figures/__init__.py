@@ -56,7 +56,7 @@ def of_result(result: Result) -> list[Figure]:
     if result.witness and result.witness.case not in cases:
         cases.append(result.witness.case)
     bound_cases = [case for case in cases if isinstance(case, BoundCase)]
-    expectation_cases = [case for case in cases if isinstance(case, ExpectationCase)]
+    expectation_cases = [case for case in cases if isinstance(case, ExpectationCase) and not case.at_most]
     if result.verdict == "refuted":
         # The witness is the evidence, and one figure is enough to set it among the other cases.
         figures = (

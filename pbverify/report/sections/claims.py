@@ -23,6 +23,7 @@ from pbverify.report.document import (
 from pbverify.results.cases import BoundCase
 from pbverify.results.notation import count, factor, number
 from pbverify.results.verdicts import CONTROLS, Result
+from pbverify.results.wording import describe_constant
 
 _ABOUT_CONTROLS = (
     "These errors were planted on purpose, and are nobody's published mistake. "
@@ -120,6 +121,10 @@ def _claim(
         )
     blocks += [*prose.displayed(result.statement), *reason(result), _facts(result, contents)]
     blocks += witnesses.section(result)
+    if result.constant and (beyond := result.constant.witness):
+        blocks.append(
+            Folded("The witness beyond the best constant", [witnesses.case_facts(result, beyond.case)])
+        )
     if drawn := figures.of_result(result):
         shown = SideBySide(drawn)
         blocks.append(shown if contents.is_short else Folded(count(len(drawn), "figure"), [shown]))
@@ -151,6 +156,7 @@ def _facts(result: Result, contents: Contents) -> Facts:
             ("Corrected by", joined(map(contents.link, contents.corrections(result)), "; ")),
             ("Corrects", joined(corrected, "; ")),
             ("Slack", () if result.slack is None else (factor(result.slack), typical, ". ", wording.SLACK)),
+            ("Best constant", describe_constant(result.constant) if result.constant else ""),
             ("Worst source", wording.setting(worst) if worst else ""),
             (
                 "Resolution",

@@ -8,6 +8,7 @@ from pbverify.report.document import Block, Code, Facts, Paragraph, Section, Tex
 from pbverify.report.sections import certificates, claims, overview
 from pbverify.results.run import Run
 from pbverify.results.verdicts import CONTROLS, Result
+from pbverify.results.wording import describe_constant
 
 #: A check of more claims than this explains only the verdicts that were not expected.
 MAX_EXPLAINED = 20
@@ -93,6 +94,15 @@ def _search(run: Run) -> Iterator[Block]:
         yield Section(_title(result), blocks)
 
 
+def _sharpen(run: Run) -> Iterator[Block]:
+    for result in run:
+        blocks = _why(result)
+        if result.constant:
+            blocks = [Paragraph(describe_constant(result.constant), "lead")]
+            blocks += [Paragraph(witness.summary) for witness in [result.constant.witness] if witness]
+        yield Section(Code(result.id), blocks)
+
+
 def _replay(run: Run) -> Iterator[Block]:
     return (Section(_title(result), _why(result)) for result in run)
 
@@ -119,5 +129,6 @@ _BY_COMMAND: dict[str, Callable[[Run], Iterator[Block]]] = {
     "coverage": _coverage,
     "proof": _proof,
     "search": _search,
+    "sharpen": _sharpen,
     "replay": _replay,
 }

@@ -73,7 +73,7 @@ def steps(result: Result) -> Table[Result]:
 
 def cases(result: Result, shown: Sequence[Case], most: int | None = None) -> Table[Any]:
     """Cases of one claim, which are all of one kind. Of too many, the tightest."""
-    caption, columns = _CASE_TABLES[shown[0].kind]
+    caption, columns = _CASE_TABLES["average" if getattr(shown[0], "at_most", False) else shown[0].kind]
     if most and len(shown) > most:
         caption += (
             f" These are the tightest {most} of {count(len(shown), 'case')}; results.json has them all."
@@ -139,6 +139,19 @@ _EXPECTATION_COLUMNS: list[TableColumn[ExpectationCase]] = [
     TableColumn("Divergences", lambda case: rounded_count(case.divergences), "divergences", "number"),
     _VERDICT,
 ]
+_AVERAGE_COLUMNS: list[TableColumn[ExpectationCase]] = [
+    _POINT,
+    TableColumn("Left side", lambda case: number(case.estimate, 5), "estimate interval", "number"),
+    TableColumn("Right side", lambda case: number(case.expected, 5), "expected", "number"),
+    TableColumn(
+        "From", lambda case: count(case.terms or case.draws, "term" if case.terms else "draw"), "terms draws"
+    ),
+    TableColumn(
+        "Resolution", lambda case: upper(case.resolution, 2) if case.draws else "", "resolution", "number"
+    ),
+    _SLACK,
+    _VERDICT,
+]
 _POINT_COLUMNS: list[TableColumn[PointCase]] = [
     _POINT,
     TableColumn("Left side", lambda case: _sides(case)[0], "lhs", "number"),
@@ -150,5 +163,6 @@ _POINT_COLUMNS: list[TableColumn[PointCase]] = [
 _CASE_TABLES: dict[str, tuple[str, Sequence[TableColumn[Any]]]] = {
     "bound": ("the failure probability, summed exactly or within its confidence interval.", _BOUND_COLUMNS),
     "expectation": ("the closed form against the mean of draws.", _EXPECTATION_COLUMNS),
+    "average": ("the mean of each side, summed exactly or from draws.", _AVERAGE_COLUMNS),
     "point": ("both sides, at each point kept.", _POINT_COLUMNS),
 }
