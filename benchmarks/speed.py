@@ -1,16 +1,14 @@
 """Times each feature through the API and the command line, beside plain NumPy in the same run.
 
-    python benchmarks/speed.py [--baselines FILE.py] [WORD...]
+    python benchmarks/speed.py [WORD...]
 
-FILE.py is the other side of each ratio. It defines `sphere(n)`, `rows(v)`, `coverage_tuned(source, m, delta,
-trials)`, `student_moments(loc, scatter, nu, x, draws)` and `kl_inverse_upper(q, budget)`. Each WORD selects
+`baselines.py` is the other side of each ratio. Each WORD selects
 the rows whose name contains it. Every row runs in a fresh process, so that its peak memory is its own.
 """
 
 import argparse
 import os
 import resource
-import runpy
 import subprocess
 import sys
 import tempfile
@@ -23,6 +21,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 
+import baselines
 import numpy as np
 
 import pbverify as pv
@@ -35,8 +34,8 @@ EXAMPLES = Path(__file__).parents[1] / "examples" / "literature"
 
 class Work(NamedTuple):
     api: Callable[[], object] | None = None
-    #: Takes the baselines and a count, of which the whole work is `count`.
-    baseline: Callable[[dict, int], object] | None = None
+    #: Takes a count, of which the whole work is `count`.
+    baseline: Callable[[int], object] | None = None
     count: int = 1
     command: tuple[str, ...] = ()
 
@@ -56,24 +55,12 @@ def coverage(name, m, trials):
     name = data_file(*name) if isinstance(name, tuple) else name
     source = find_source(name)
 
-    def baseline(library, count):
-        theirs = library["rows"](source.atoms) if hasattr(source, "atoms") else library["sphere"](source.n)
-        return library["coverage_tuned"](theirs, m, 0.05, count)
+    def baseline(count):
+        theirs = baselines.rows(source.atoms) if hasattr(source, "atoms") else baselines.sphere(source.n)
+        return baselines.coverage_tuned(theirs, m, 0.05, count)
 
     command = ("coverage", *LEMMAS, "--source", name, "--m", str(m), "--trials", str(trials))
     return Work(lambda: pv.coverage(*LEMMAS, source=source, m=m, trials=trials), baseline, trials, command)
-
-
-def normals_alone(trials):
-    """The floor under the sphere's row: its normals, from the same generator on as many threads."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    def draw(seed):
-        rng, block = np.random.Generator(np.random.SFC64(seed)), np.empty(30_000)
-        for _ in range(trials // 3 // os.cpu_count()):
-            rng.standard_normal(out=block)
-
-    return Work(lambda: list(ThreadPoolExecutor(os.cpu_count()).map(draw, range(os.cpu_count()))))
 
 
 def student_moments(n, points, draws):
@@ -83,7 +70,7 @@ def student_moments(n, points, draws):
     q = pv.posterior("student_t", loc, scatter, shape=5.0)
     return Work(
         lambda: pv.sampled_moments(rng, q, x, draws),
-        lambda library, count: library["student_moments"](loc, scatter, 5.0, x, count),
+        lambda count: baselines.student_moments(loc, scatter, 5.0, x, count),
         draws,
     )
 
@@ -93,7 +80,7 @@ def kl_inverses(count):
     q, budget = rng.random(count), 10 ** rng.uniform(-5, 1, count)
     return Work(
         lambda: pv.kl_inverse_upper(q, budget),
-        lambda library, done: list(map(library["kl_inverse_upper"], q[:done], budget[:done])),
+        lambda done: list(map(baselines.kl_inverse_upper, q[:done], budget[:done])),
         count,
     )
 
@@ -123,7 +110,6 @@ def command(*words):
 
 ROWS = {
     "coverage, sphere n = 10, m = 1,000, 50,000 trials": partial(coverage, "sphere:n=10", 1000, 50_000),
-    "the normals alone for that": partial(normals_alone, 50_000),
     "coverage, the same with 500,000 trials": partial(coverage, "sphere:n=10", 1000, 500_000),
     "coverage, the same with 2,000 trials": partial(coverage, "sphere:n=10", 1000, 2_000),
     "coverage, a file of 8 rows × 3, m = 10,000, 10⁶ trials": partial(coverage, (8, 3), 10_000, 10**6),
@@ -164,15 +150,13 @@ def best_time(function):
     return first if first > 8 else min(timeit.repeat(function, number=1, repeat=1 if first > 2 else 3))
 
 
-def baseline_time(work, library):
+def baseline_time(work):
     count = min(work.count, 2)
-    while (
-        seconds := timeit.timeit(partial(work.baseline, library, count), number=1)
-    ) < SECONDS_FOR_BASELINE / 4:
+    while (seconds := timeit.timeit(partial(work.baseline, count), number=1)) < SECONDS_FOR_BASELINE / 4:
         if count == work.count:
             break
         count = min(4 * count, work.count)
-    return min(seconds, best_time(partial(work.baseline, library, count))) * work.count / count
+    return min(seconds, best_time(partial(work.baseline, count))) * work.count / count
 
 
 def run_command(words):
@@ -188,14 +172,14 @@ def run_command(words):
     return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
-def measure(name, baselines):
+def measure(name):
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         work = ROWS[name]()
         cli, cli_memory = run_command(work.command) if work.command else (None, None)
         api = best_time(work.api) if work.api else None
         memory = cli_memory or resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        baseline = baseline_time(work, runpy.run_path(baselines)) if work.baseline and baselines else None
+        baseline = baseline_time(work) if work.baseline else None
     cells = [f"{seconds:.3g}" if seconds else "" for seconds in (api, cli, baseline)]
     return f"| {name} | {' | '.join(cells)} | {f'{baseline / api:.3g}×' if baseline else ''} | {memory:.0f} |"
 
@@ -204,11 +188,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--baselines", type=lambda path: str(Path(path).resolve()))
     parser.add_argument("words", nargs="*")
     arguments = parser.parse_args()
     print("| Work | API, s | Command, s | NumPy, s | NumPy / API | Peak MB |\n|---|--:|--:|--:|--:|--:|")
     for name in ROWS:
         if not arguments.words or any(word in name for word in arguments.words):
             with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
-                print(pool.submit(measure, name, arguments.baselines).result(), flush=True)
+                print(pool.submit(measure, name).result(), flush=True)

@@ -30,12 +30,29 @@ def _spherical(name: str, n: int, sampler: Callable[..., np.ndarray], mean_squar
     return SampledSource(name, sampler, np.zeros(n), np.eye(n) * mean_square / n, 1.0, hull, symmetric=True)
 
 
+def _fill_with_normals(rng: np.random.Generator, out: np.ndarray) -> None:
+    """Box and Muller's transform, in single precision, where it is four times as quick as NumPy's ziggurat.
+
+    That is good for directions only: the values have seven digits, are never 0, and end at 6.8.
+    """
+    for start in range(0, len(out), CACHED_VALUES):
+        block = out[start : start + CACHED_VALUES]
+        half = (len(block) + 1) // 2
+        uniform = rng.integers(2**64, size=half, dtype=np.uint64).view(np.uint32).astype(np.float32)
+        uniform += 0.5
+        uniform *= np.nextafter(np.float32(2**-32), np.float32(0))
+        radius, angle = np.sqrt(-2 * np.log(uniform[:half])), 2 * np.pi * uniform[half:]
+        block[:half] = radius * np.cos(angle)
+        block[half:] = (radius * np.sin(angle))[: len(block) - half]
+
+
 def _sphere_rows(n: int, rng: np.random.Generator, trials: int, m: int) -> np.ndarray:
     # Stored coordinate by coordinate, so that every pass runs along the long axis.
     columns = np.empty((trials, n, m))
     step = max(1, CACHED_VALUES // (n * m))
     for start in range(0, trials, step):
-        block = rng.standard_normal(out=columns[start : start + step])
+        block = columns[start : start + step]
+        _fill_with_normals(rng, block.reshape(-1))
         block *= (1 / np.sqrt(np.einsum("tnm,tnm->tm", block, block)))[:, None, :]
     return columns.mT
 

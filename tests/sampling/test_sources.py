@@ -96,6 +96,14 @@ def test_claims_cannot_alter_the_draws_that_they_share(rng):
         pv.named_source("sphere:n=2").draw(rng, 3, 4).centre[0] = 0
 
 
+@pytest.mark.parametrize("m", [1, 2, 333])
+def test_a_coordinate_on_the_sphere_is_uniform_in_three_dimensions(m, rng):
+    rows = pv.named_source("sphere:n=3").draw(rng, 200_001 // m, m).rows.reshape(-1, 3)
+    assert np.linalg.norm(rows, axis=1) == pytest.approx(1, abs=1e-15)
+    for direction in (*np.eye(3), np.ones(3) / np.sqrt(3)):
+        assert stats.kstest(rows @ direction, stats.uniform(-1, 2).cdf).pvalue > 1e-4
+
+
 def test_a_risk_never_rounds_to_one():
     assert pv.finite_source([1.0, 1 - 1e-9], [1 - 1e-12, 1e-12]).centre[0] < 1
 
