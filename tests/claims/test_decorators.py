@@ -25,7 +25,7 @@ def test_a_claim_takes_its_id_statement_and_erratum_from_its_function():
         (pv.inequality(x=pv.reals(0, 1), given=lambda z: z), lambda x: None, "`z` has no space"),
         (pv.inequality(x=pv.vectors("n")), lambda x: None, "refers to the argument `n`"),
         (pv.inequality(n=pv.reals(1, 2), x=pv.vectors("n")), lambda x: None, "positive integers"),
-        (pv.inequality(w=pv.reals(0, 1)), lambda w: None, "reserved"),
+        (pv.expectation(w=pv.reals(0, 1), sampler=lambda: None), lambda w: None, "reserved"),
         (pv.inequality(expect="true"), lambda: None, "`expect` must be"),
         (pv.inequality(range=(0, 1)), lambda: None, "options of `expectation`"),
         (pv.inequality(cases=[(1, 2)]), lambda: None, "list of dicts"),

@@ -22,14 +22,15 @@ def each(claims):
 @pytest.mark.slow
 @each([claim for claim in LITERATURE if claim.expect == "refuted"])
 def test_a_false_twin_is_refuted_and_its_witness_replays(claim):
-    run = pv.check(claim, effort="quick")
+    run = pv.check(claim)
     assert run[0].verdict == "refuted"
     assert pv.replay(run, seed=1).exit_status == 0
 
 
+@pytest.mark.slow
 @each([claim for claim in LITERATURE if claim.expect == "holds"])
-def test_a_true_claim_holds(claim):
-    assert pv.check(claim, effort="quick")[0].verdict == "holds"
+def test_a_true_claim_holds_on_the_same_budget(claim):
+    assert pv.check(claim)[0].verdict == "holds"
 
 
 @each(load_file(HERE / "ill_conditioned.py"))

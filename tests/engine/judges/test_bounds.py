@@ -92,7 +92,7 @@ def test_a_point_mass_is_not_refuted_by_rounding(judged):
     ("function", "cause"),
     [
         (lambda sample: (np.linalg.norm(sample.centre), 1), "axis=-1"),
-        (lambda sample: (sample.centre, 1), "shapes"),
+        (lambda sample: (np.ones((3, len(sample))), np.ones(5)), "shapes"),
         (lambda sample: (np.sqrt(sample.centre[:, 0] - 0.5), 1), "NaN"),
     ],
 )

@@ -35,7 +35,7 @@ MAX_VALUES = 20_000_000
 #: Even the smallest pilot run draws about this many samples.
 PILOT_SAMPLES = 5_000
 #: A pilot run stops where it is, once it has handled this many times the numbers that a case may draw.
-PILOT_SHARE = 3
+PILOT_SHARE = 8
 #: The share of rows redrawn in a move is tuned towards this acceptance rate.
 ACCEPTANCE = 0.35
 #: Copies make particles dependent. They count as this many times fewer independent draws.
