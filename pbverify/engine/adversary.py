@@ -21,6 +21,8 @@ SPREAD = 0.1
 #: The first steps tried, as changes of the coordinate that moves most; and the later ones, relative to the estimate.
 FIRST_STEPS = {"simplex": np.array([0.25, 1, 4, 16, 64]), "box": np.array([0.002, 0.01, 0.05, 0.25, 1])}
 LATER_STEPS = np.array([0.3, 1, 2.5])
+#: From this many hypotheses on, mirror ascent needs twice the steps to come within 10⁻³ nats of the maximum.
+MANY_HYPOTHESES = 12
 #: A line's grid is refined by this many points on either side of the best.
 REFINING = np.array([-2, -1, 1, 2]) / 3
 
@@ -90,10 +92,24 @@ def _ascend(gain: Gain, x: np.ndarray, support: np.ndarray | None, steps: int) -
     return _best(x, value)[0]
 
 
+def _even_on_leaders(gains: np.ndarray) -> np.ndarray:
+    """Equal masses on the best 3, 6, 12, … vertices, (sizes, trials, n).
+
+    Among k hypotheses that are alike, a vertex pays ln k more divergence than it needs to, and so can make a
+    failing sample look safe. A vertex or one of these pays at most ln 2 more.
+    """
+    sizes = 3 * 2 ** np.arange(np.ceil(np.log2(len(gains) / 3)))
+    ranks = np.argsort(-gains, axis=0).argsort(axis=0).T
+    leading = (ranks < sizes[:, None, None]) & (np.isfinite(gains.T) | (ranks == 0))
+    return leading / leading.sum(axis=-1, keepdims=True)
+
+
 def _improved(gain: Gain, moves: Moves, current: np.ndarray, steps: int, *, restart: bool) -> np.ndarray:
     starts = np.broadcast_to(moves.starts[:, None], (len(moves.starts), *current.shape))
     gains = gain(candidates := np.concatenate([starts, current[None]]))
     best, value = _best(candidates, gains)
+    if moves.geometry == "simplex" and not steps and len(spread := _even_on_leaders(gains[:-1])):
+        return _best(np.concatenate([best[None], spread]), np.concatenate([value[None], gain(spread)]))[0]
     if moves.geometry == "list" or len(starts) == 1 or not steps:
         return best
     if moves.geometry == "line":
@@ -109,6 +125,7 @@ def _improved(gain: Gain, moves: Moves, current: np.ndarray, steps: int, *, rest
         (1 - SPREAD) * leaders + SPREAD * centre if restart else current[None] * support + MASS_STEP * centre
     )
     near = np.concatenate([near, centre[None]]) if restart and steps > 2 else near
+    steps *= 2 if len(starts) >= MANY_HYPOTHESES else 1
     found = _ascend(gain, near / near.sum(axis=-1, keepdims=True), support, steps)
     trimmed = np.where(found > 4 * MASS_STEP, found, 0)
     finalists = np.array([best, trimmed / trimmed.sum(axis=-1, keepdims=True), found])
