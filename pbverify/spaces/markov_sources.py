@@ -97,8 +97,10 @@ class MarkovSources(SourceSpace):
         return _chain(value.atoms[kept], value.flows[np.ix_(kept, kept)])
 
     def strategy(self, point: Point) -> Any:
-        k = self.dimension(point)
-        return hypothesis_strategies().builds(_chain, SHARES.strategy(k), SHARES.strategy((k, k)))
+        st, k = hypothesis_strategies(), self.dimension(point)
+        # Flows drawn one by one seldom make a slow chain.
+        sticky = st.builds(_sticky, SHARES.strategy(k), simplex(k).strategy(point), SHARES.strategy())
+        return st.builds(_chain, SHARES.strategy(k), SHARES.strategy((k, k))) | sticky
 
     def dump(self, value: Any) -> Any:
         arrays = {"losses": value.atoms[:, 0], "flows": value.flows, "transition": value.transition}
