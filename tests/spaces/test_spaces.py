@@ -76,8 +76,8 @@ def test_a_point_survives_json(points):
         assert loaded["shape"] is point["shape"]
         assert DOMAIN.contains(loaded)
         # A named source is written with its atoms, and comes back as a plain table of them.
-        named = {"source": point["source"]} if point["source"].label else {}
-        np.testing.assert_array_equal(loaded["source"].centre, point["source"].centre)
+        named = {name: point[name] for name in ("source", "losses") if point[name].label}
+        np.testing.assert_allclose(loaded["losses"].centre, point["losses"].centre, rtol=1e-14)
         np.testing.assert_array_equal(DOMAIN.numbers(loaded | named)[0], DOMAIN.numbers(point)[0])
 
 

@@ -35,7 +35,7 @@ MAX_VALUES = 20_000_000
 #: Even the smallest pilot run draws about this many samples.
 PILOT_SAMPLES = 5_000
 #: A pilot run stops where it is, once it has handled this many times the numbers that a case may draw.
-PILOT_SHARE = 8
+PILOT_SHARE = 3
 #: The share of rows redrawn in a move is tuned towards this acceptance rate.
 ACCEPTANCE = 0.35
 #: Copies make particles dependent. They count as this many times fewer independent draws.
@@ -205,7 +205,7 @@ def split(
     high = last * math.exp(min(pilot.log_reached + quantile * math.sqrt(pilot.log_variance), 0))
     checked: dict[str, object] = {}
     low, mean = 0.0, math.exp(pilot.log_reached) * pilot.failing
-    if mean > 0 and (estimate or mean > setting.delta / 2):
+    if mean > 0 and (estimate or high > setting.delta):
         moves = 1 + sum(level.moves for level in pilot.levels)
         count = int(min(max(values / (REPLICATES * moves * size), 2 * FEWEST_PARTICLES), most))
         replicates = [_replicate(rng, setting, count, pilot.levels) for _ in range(REPLICATES)]
