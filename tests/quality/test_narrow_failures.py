@@ -1,0 +1,58 @@
+"""False claims that need a tuned parameter on a product of coins, a rare event inside `rng`, or small integers."""
+
+import numpy as np
+import pytest
+from scipy import special
+
+import pbverify as pv
+
+CLASS = {
+    "n": pv.integers(1, 10),
+    "source": pv.loss_sources("n"),
+    "m": pv.integers(2, 100),
+    "delta": pv.reals(1e-6, 0.5, log=True),
+    "rate": pv.reals(0.1, 100, log=True),
+}
+SIDE = pv.integers(1, 1000)
+
+
+@pv.bound(**CLASS)
+def alquier_without_its_divergence(sample, source, m, delta, rate):
+    gap = source.centre[sample.centre.argmin(axis=1)] - sample.centre.min(axis=1)
+    return gap, rate / (8 * m) - np.log(delta) / rate
+
+
+@pv.bound(**CLASS, sharpness=pv.reals(0, 100))
+def prior_learnt_on_rows_that_are_used_again(sample, source, m, delta, rate, sharpness):
+    prior = special.softmax(-sharpness * sample.split(m // 2)[0].centre, axis=1)
+    moment = special.logsumexp(rate * (source.centre - sample.centre), b=prior, axis=1)
+    return moment, rate**2 / (8 * m) - np.log(delta)
+
+
+@pv.bound(
+    source=pv.named_source("two-point"), m=pv.integers(1, 200), delta=CLASS["delta"], stay=pv.reals(0.5, 0.99)
+)
+def chain_with_half_its_variance(sample, rng, m, delta, stay):
+    turns = np.where(rng.random((len(sample), m)) < stay, 1, -1).cumprod(axis=1)
+    signs = (2 * rng.integers(2, size=(len(sample), 1)) - 1) * turns
+    return signs.mean(axis=1), np.sqrt(-np.log(delta) / (m * (1 - stay)))
+
+
+@pv.identity(a=SIDE, b=SIDE, c=SIDE, given=lambda a, b, c: a**2 + b**2 == c**2)
+def every_hypotenuse_is_a_multiple_of_five(c):
+    return c % 5, 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "claim",
+    [
+        alquier_without_its_divergence,
+        prior_learnt_on_rows_that_are_used_again,
+        chain_with_half_its_variance,
+        every_hypotenuse_is_a_multiple_of_five,
+    ],
+    ids=lambda claim: claim.id,
+)
+def test_it_is_refuted(claim):
+    assert pv.check(claim)[0].verdict == "refuted"
