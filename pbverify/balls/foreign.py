@@ -1,5 +1,7 @@
 """Libraries' functions and objects, as a lifted function meets them: through a ball form, or else in doubles."""
 
+import io
+import logging
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -13,8 +15,17 @@ from pbverify.balls.numbers import NUMBERS, Ball, Truth, Whole, value_of
 
 #: A call in doubles costs about as much as this many operations on balls.
 CALL_COST = 50
-#: What these return is given, not computed: a random draw, or a property of the machine.
-GIVEN = (np.random.Generator, np.random.RandomState, np.finfo, np.iinfo, np.errstate, np.dtype, np.broadcast)
+#: What these return is given, not computed: a random draw, a property of the machine, or nothing.
+GIVEN = (
+    np.random.Generator,
+    np.random.RandomState,
+    np.finfo,
+    np.iinfo,
+    np.errstate,
+    np.dtype,
+    np.broadcast,
+    logging.Logger,
+)
 
 
 class Lifts(Protocol):
@@ -76,6 +87,9 @@ class Foreign:
         is_whole = isinstance(result, int | np.integer | np.ndarray | tuple | list) and not _has_reals(result)
         if is_whole and not _has_reals((lowered, named)) and not any(map(callable, lowered)):
             return self._lifter.lift(result)
+        # Nor does one that only logs: it gives no number back, and is given nothing to write into.
+        if isinstance(result, io.IOBase | None) and all(map(np.isscalar, (*lowered, *named.values()))):
+            return result
         (trace.now.opaque if self._error is None else trace.now.vouched).append(self._name)
         return self._inexact(result)
 

@@ -78,10 +78,11 @@ class Ball(Scalar):
         return hash(arithmetic.double(self.value))
 
     def __format__(self, style: str) -> str:
-        return format(float(self), style)
+        trace.now.formatted = True
+        return format(arithmetic.double(self.value), style)
 
     def __repr__(self) -> str:
-        return repr(float(self))
+        return format(self)
 
     def __pos__(self) -> "Ball":
         return self

@@ -38,6 +38,8 @@ class Trace:
     #: The largest radius, relative to 1 or to the numbers, at which a comparison was guessed.
     widest_guess: float = 0.0
     divided_by_zero: bool = False
+    #: A ball was rounded into text, which is harmless unless text is read as a number afterwards.
+    formatted: bool = False
     #: In a rough run: a number left the range of a double, or of a 64-bit integer.
     out_of_range: bool = False
 

@@ -1,5 +1,7 @@
 """False claims that need a tuned parameter on a product of coins, a rare event inside `rng`, or small integers."""
 
+import logging
+
 import numpy as np
 import pytest
 from scipy import special
@@ -56,3 +58,32 @@ def every_hypotenuse_is_a_multiple_of_five(c):
 )
 def test_it_is_refuted(claim):
     assert pv.check(claim)[0].verdict == "refuted"
+
+
+def test_a_witness_may_shrink_to_a_point_with_nothing_left_to_round():
+    @pv.inequality(p=pv.simplex(2))
+    def never_near_even(p):
+        return p.prod(), 0.24
+
+    assert pv.check(never_near_even, effort="quick")[0].witness.point["p"] == [0.5, 0.5]
+
+
+def test_a_claim_that_logs_is_still_refuted(tmp_path):
+    log = str(tmp_path / "log")
+
+    @pv.inequality(x=pv.choices(0.5, 2.5))
+    def logged(x):
+        logging.getLogger(__name__).debug("at %f", x)
+        with open(log, "a") as file:  # noqa: PTH123
+            file.write(f"{x:.3f}")
+        return x, 1
+
+    assert pv.check(logged, effort="quick")[0].verdict == "refuted"
+
+
+def test_rounding_through_text_refutes_nothing():
+    @pv.identity(x=pv.choices(1.0, 2.0))
+    def round_trip(x):
+        return 49 * float(str(x / 49)), x
+
+    assert pv.check(round_trip, effort="quick")[0].verdict != "refuted"

@@ -38,6 +38,7 @@ def _conversion(
 ) -> None:
     def to_dtype(x: Any = 0, *more: Any) -> Any:
         if isinstance(x, str):
+            trace.now.opaque += ["a conversion to text and back"] * trace.now.formatted
             return number(original(x, *more))
         converted = array(x, original)
         return converted.item() if original in (float, int, bool) else scalar_or_array(converted)

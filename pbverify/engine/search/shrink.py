@@ -23,7 +23,7 @@ def _complexity(number: float) -> tuple[int, float]:
 
 
 def _total_complexity(numbers: np.ndarray) -> tuple[float, ...]:
-    return tuple(np.sum([_complexity(number) for number in numbers.tolist()], axis=0))
+    return tuple(np.sum([(0, 0.0), *map(_complexity, numbers.tolist())], axis=0))
 
 
 def _rounder(number: float) -> list[float]:
