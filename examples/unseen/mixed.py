@@ -1,4 +1,4 @@
-"""Twelve true claims, each with a false twin. The engine was finished before they were written; they are model-labelled."""
+"""Twelve true claims, each with a false twin. They are model-labelled, and the engine was not tuned on them."""
 
 import numpy as np
 

@@ -29,7 +29,7 @@ class BrokenFile:
 def describe_error(error: BaseException, file: str) -> str:
     """The error, with the innermost line of `file` that led to it."""
     lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
-    message = f"{type(error).__name__}: {error}"
+    message = f"{type(error).__name__}: {error}".removesuffix(": ")
     if isinstance(error, SyntaxError) and error.filename == file:
         lines, message = [error.lineno], f"{type(error).__name__}: {error.msg}"
     message = message.encode(errors="backslashreplace").decode()  # A lone surrogate cannot be saved.

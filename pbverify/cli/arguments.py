@@ -55,7 +55,7 @@ def _run_options(parser: ArgumentParser, *, out: str | None = DEFAULT_OUT) -> No
     parser.add_argument(
         "--effort", choices=("quick", "standard", "deep"), help="the budget (default: standard)"
     )
-    parser.add_argument("--workers", type=int, metavar="N", help="threads (default: one for each core)")
+    parser.add_argument("--workers", type=int, metavar="N", help="processes (default: one a core)")
     parser.add_argument("--dask", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
 
 

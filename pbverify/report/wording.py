@@ -11,7 +11,7 @@ from pbverify.results.cases import BoundCase, Case, ExpectationCase, PointCase
 from pbverify.results.certificate import Certificate
 from pbverify.results.notation import count, factor, number
 from pbverify.results.verdicts import Result
-from pbverify.results.wording import describe_constant, METHOD_MEANINGS, describe_delta, summarise_outcome
+from pbverify.results.wording import METHOD_MEANINGS, describe_constant, describe_delta, summarise_outcome
 
 SLACK = (
     "Slack is how many times too large the right side is: at 1 the statement is tight, and below 1 it fails."

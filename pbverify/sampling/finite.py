@@ -37,7 +37,10 @@ class FiniteSource(WithAtoms):
             return self.label or f"{len(self.atoms)} atoms in {self.n} dimensions"
         points = [", ".join(f"{x:.6g}" for x in atom) for atom in self.atoms]
         points = [f"({point})" if self.n > 1 else point for point in points]
-        return ", ".join(f"P({point}) = {p:.6g}" for point, p in zip(points, self.weights, strict=True))
+        # A weight that would round to 1 is written as what the others leave.
+        rest = np.delete(self.weights, self.weights.argmax()).sum()
+        weights = [f"1 - {rest:.6g}" if p > 0.5 and 0 < rest < 1e-6 else f"{p:.6g}" for p in self.weights]
+        return ", ".join(f"P({point}) = {p}" for point, p in zip(points, weights, strict=True))
 
     def undo_rounding(self) -> None:
         """Run in ball arithmetic, on a copy: make the weights sum to 1 exactly."""

@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -100,6 +101,15 @@ def _audit(subject: str, errors: np.ndarray, reach: float) -> None:
         raise InputError(f"{subject} differs by {bias.max():.3g} from that of {len(errors):,} draws.")
 
 
+def _model_rows(block: Callable[[Any], Any], rng: np.random.Generator, count: int) -> np.ndarray:
+    """Not a closure, which would be pickled with the lock."""
+    import jax
+
+    with HANDLER_STACK, jax.enable_x64(True):
+        seeds = rng.integers(2**63, size=-(-count // MODEL_BLOCK))
+        return np.concatenate([block(seed) for seed in seeds])[:count]
+
+
 def model_source(model: Callable[[], Any], *, site: str = "v", **moments: Any) -> SampledSource:
     """The law of one site of a NumPyro model without arguments. Other options are `sampled_source`'s."""
     import jax
@@ -113,10 +123,5 @@ def model_source(model: Callable[[], Any], *, site: str = "v", **moments: Any) -
 
     block = jax.jit(lambda seed: jax.vmap(row)(jax.random.split(jax.random.key(seed), MODEL_BLOCK)))
 
-    def sampler(rng: np.random.Generator, count: int) -> np.ndarray:
-        with HANDLER_STACK, jax.enable_x64(True):
-            seeds = rng.integers(2**63, size=-(-count // MODEL_BLOCK))
-            return np.concatenate([block(seed) for seed in seeds])[:count]
-
     moments.setdefault("name", getattr(model, "__name__", None))
-    return sampled_source(sampler, **moments)
+    return sampled_source(partial(_model_rows, block), **moments)

@@ -1,6 +1,7 @@
 """A claim that takes its process with it gets an error, and the other claims keep their results."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -72,6 +73,17 @@ def test_a_fault_costs_only_its_own_claim(spawn, fault, decorator, cause):
     assert [result.verdict for result in run] == ["holds", "error", "refuted"]
     assert cause in run["faulty"].reason
     assert outcome.status != 0
+
+
+def test_a_worker_that_replaces_another_still_names_the_file(spawn):
+    write("os._exit(0)")
+    Path("claims.py").write_text(
+        Path("claims.py").read_text().removesuffix("return x, 1\n") + "raise MemoryError\n"
+    )
+    spawn("check claims.py --effort quick --workers 1")
+    assert re.match(
+        r"claims.py, line \d+: MemoryError, at x", pv.read_run("pbverify-report/results.json")["after"].reason
+    )
 
 
 @pytest.mark.usefixtures("spawn")

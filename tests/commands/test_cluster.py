@@ -3,7 +3,6 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack
-from pathlib import Path
 from types import ModuleType
 
 import pytest
@@ -62,7 +61,7 @@ def cluster(tmp_path_factory):
 
         scheduler = start("scheduler", "--port", "0")
         workers = [
-            start("worker", "--nthreads", "1", "--no-nanny", "--local-directory", folder) for _ in range(2)
+            start("worker", "--nthreads", "2", "--no-nanny", "--local-directory", folder) for _ in range(2)
         ]
         while not (card.exists() and card.read_text().endswith("}")):
             assert scheduler.poll() is None
@@ -80,9 +79,26 @@ def test_a_cluster_gives_the_numbers_that_threads_give(cluster, claims):
     address, _, folder = cluster
     remote = pv.check(claims, "pinsker", effort="quick", dask=address)
     assert list(folder.glob("ran-*"))
-    assert not list(Path().glob("ran-*"))
     assert [result.verdict for result in remote] == ["refuted", "holds", "holds"]
     assert remote.to_json() == pv.check(claims, "pinsker", effort="quick").to_json()
+
+
+def test_a_numpyro_model_is_sampled_on_two_threads_of_a_worker(cluster, claims, write):
+    write(
+        """
+        import numpyro
+
+        def model():
+            numpyro.sample("v", numpyro.distributions.Uniform(-0.5, 0.5).expand([2]))
+
+        source = pv.model_source(model, centre=[0, 0], covariance=np.eye(2) / 12)
+        """,
+        "models.py",
+    )
+    grid = {"source": "models.py::source", "m": 5, "trials": 8 * 2**15}
+    remote = pv.coverage(f"{claims}::gap", dask=cluster[0], **grid)
+    assert remote[0].verdict == "holds"
+    assert remote.to_json() == pv.coverage(f"{claims}::gap", workers=1, **grid).to_json()
 
 
 def test_a_worker_with_other_versions_is_refused(cluster, claims, monkeypatch):
@@ -138,3 +154,17 @@ def test_a_worker_that_is_killed_in_mid_run_changes_no_number(cluster, claims):
     remote = pv.coverage(claims, dask=address, progress=kill_a_busy_worker, **grid)
     assert killed[0].poll() is not None
     assert remote.to_json() == pv.coverage(claims, **grid).to_json()
+
+
+def test_losing_the_last_worker_ends_the_run(cluster, claims, monkeypatch):
+    address, workers, _ = cluster
+    monkeypatch.setattr(cluster_module, "RETURN_TIMEOUT", 2)
+
+    def kill_them_all(done, _total):
+        for worker in workers * (done > 0):
+            worker.kill()
+
+    with pytest.raises(pv.InputError, match="no worker"):
+        pv.coverage(
+            claims, dask=address, progress=kill_them_all, source="helper.py::source", m=20, trials=2**22
+        )

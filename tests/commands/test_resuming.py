@@ -31,9 +31,14 @@ def cover(write):
 
 @pytest.fixture
 def computed(monkeypatch):
-    """The tasks that have been computed rather than recalled."""
+    """The batches of trials that have been computed rather than recalled."""
     tasks, record = [], Journal.record
-    monkeypatch.setattr(Journal, "record", lambda *args: (record(*args), tasks.append(args[1])))
+
+    def noted(journal, task, value):
+        record(journal, task, value)
+        tasks.extend([task] * isinstance(value, list))
+
+    monkeypatch.setattr(Journal, "record", noted)
     return tasks
 
 

@@ -1,5 +1,6 @@
 """The back end of a Dask cluster."""
 
+import io
 import logging
 import time
 import warnings
@@ -11,6 +12,7 @@ from typing import Any
 
 import cloudpickle
 
+from pbverify.engine.runtime import user_code
 from pbverify.engine.runtime.backends import Backend, import_jax, run_task
 from pbverify.engine.runtime.versions import versions
 from pbverify.errors import InputError, missing_extra
@@ -41,11 +43,12 @@ def _run_shipped(payload: bytes, wanted: dict[str, str]) -> Any:
 
 def _shipped(task: Callable[[], Any]) -> bytes:
     try:
-        return cloudpickle.dumps(task)
+        user_code.Pickler(file := io.BytesIO()).dump(task)
     except Exception as error:
         raise InputError(
             f"A claim cannot be sent to the cluster ({error}). Run it without --dask."
         ) from error
+    return file.getvalue()
 
 
 @contextmanager

@@ -22,6 +22,7 @@ import loky.backend
 
 from pbverify.claims.claim import Callback, Claim
 from pbverify.engine import evaluation
+from pbverify.engine.runtime import user_code
 from pbverify.engine.runtime.backends import Backend, process_settings, run_task
 from pbverify.errors import InputError
 from pbverify.sampling.sources import Source
@@ -40,7 +41,7 @@ def can_fork() -> bool:
     return sys.platform == "linux" and threading.active_count() == 1 and not jax_has_started
 
 
-class _Packer(cloudpickle.Pickler):
+class _Packer(user_code.Pickler):
     """Claims and sources are sent once, and stay in the worker with all that they have cached."""
 
     def __init__(
