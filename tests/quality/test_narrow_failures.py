@@ -84,6 +84,6 @@ def test_a_claim_that_logs_is_still_refuted(tmp_path):
 def test_rounding_through_text_refutes_nothing():
     @pv.identity(x=pv.choices(1.0, 2.0))
     def round_trip(x):
-        return 49 * float(str(x / 49)), x
+        return 1e20 * (49 * float(str(x / 49)) - x), 0
 
-    assert pv.check(round_trip, effort="quick")[0].verdict != "refuted"
+    assert pv.check(round_trip, effort="quick")[0].verdict == "inconclusive"
