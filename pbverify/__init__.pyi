@@ -4,11 +4,17 @@ from .bounds.binary_kl import kl_inverse_lower as kl_inverse_lower
 from .bounds.binary_kl import kl_inverse_upper as kl_inverse_upper
 from .bounds.binary_kl import kl_moment as kl_moment
 from .bounds.categorical_kl import kl as kl
+from .bounds.pac_bayes import KLBound as KLBound
+from .bounds.pac_bayes import equation_3_6 as equation_3_6
+from .bounds.repairs import theorem_a as theorem_a
+from .bounds.repairs import theorem_b as theorem_b
 from .certification.api import certify as certify
 from .certification.api import certify_fitted as certify_fitted
 from .certification.api import compare as compare
 from .certification.estimator import CertifiedClassifier as CertifiedClassifier
+from .certification.methods import METHODS as METHODS
 from .certification.posteriors.api import certify_posterior as certify_posterior
+from .certification.prediction import positive_votes as positive_votes
 from .certification.prediction import predict as predict
 from .certification.rechecking import recheck as recheck
 from .claims.averages import on_average as on_average

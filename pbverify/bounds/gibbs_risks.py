@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from pbverify.bounds.arguments import between, checked, clipped
 from pbverify.bounds.binary_kl import kl_inverse_upper
-from pbverify.bounds.pac_bayes import catoni_bound, langford_seeger_bound, langford_seeger_budget
+from pbverify.bounds.pac_bayes import langford_seeger_bound, langford_seeger_budget
 from pbverify.bounds.rounding import log, risk_limit, root, rounded_up
 from pbverify.numerics.arrays import Array, namespace
 
@@ -54,7 +54,9 @@ def catoni(risk: ArrayLike, kl: ArrayLike, m: ArrayLike, delta: ArrayLike, c: Ar
     rows: to take the best of k values, divide δ by k.
     """
     risk, kl, m, delta, c = checked(risk=risk, kl=kl, m=m, delta=delta, c=c)
-    return catoni_bound(risk, kl, m, log(delta), slope=c)
+    exponent = c * risk + (kl - log(delta)) / m
+    with np.errstate(over="ignore"):
+        return risk_limit(namespace(exponent).expm1(-exponent) / namespace(c).expm1(-c))
 
 
 def pac_bayes_lambda(risk: ArrayLike, kl: ArrayLike, m: ArrayLike, delta: ArrayLike, lam: ArrayLike) -> Array:

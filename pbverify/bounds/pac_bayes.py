@@ -3,7 +3,7 @@
 Every such divergence here has one shape. A constructor (`known_prior`, `equation_3_6`, and those
 of `pbverify.bounds.repairs`) reads the sample and returns a `KLBound`, whose methods then take any
 posterior. Leading axes broadcast, so one call serves a batch of trials. The methods are written against
-their arguments' array namespace: the catalogue runs them in NumPy, and the certifier differentiates them
+their arguments' array namespace: claims run them in NumPy, and the certifier differentiates them
 in JAX.
 """
 
@@ -14,8 +14,8 @@ import numpy as np
 from scipy.special import logit
 
 from pbverify.bounds.binary_kl import kl_inverse_upper
-from pbverify.bounds.concentration import centre_radius
-from pbverify.bounds.rounding import risk_limit, root, rounded_up
+from pbverify.bounds.radii import centre_radius
+from pbverify.bounds.rounding import root, rounded_up
 from pbverify.numerics.arrays import Array, namespace
 
 #: How (3.6) divides δ.
@@ -35,17 +35,6 @@ def langford_seeger_budget(divergence: Array, m: Array, log_delta: Array) -> Arr
 def langford_seeger_bound(risk: Array, divergence: Array, m: Array, log_delta: Array) -> Array:
     """The largest true risk that `langford_seeger_budget` allows, rounded up."""
     return kl_inverse_upper(risk, rounded_up(langford_seeger_budget(divergence, m, log_delta)))
-
-
-def catoni_bound(risk: Array, divergence: Array, m: Array, log_delta: Array, *, slope: Array) -> Array:
-    """The right side of R_d(Q) ≤ [1 − exp(−C·R_s(Q) − (KL(Q‖P) + ln(1/δ))/m)]/(1 − e^−C), rounded up.
-
-    This is Theorem 1 for Catoni's (2007) Δ, whose exponential moment is 1. It saves Langford–Seeger's
-    ln(2√m), but the slope C > 0, like P, must not depend on the m rows.
-    """
-    exponent = slope * risk + (divergence - log_delta) / m
-    with np.errstate(over="ignore"):
-        return risk_limit(namespace(exponent).expm1(-exponent) / namespace(slope).expm1(-slope))
 
 
 def catoni_slope(risk: float, bound: float) -> float:
@@ -130,5 +119,5 @@ def equation_3_6(centre: Array, m: int, log_delta: float, *, priors: int = 1) ->
         np.eye(centre.shape[-1]),
         m,
         log_delta + math.log(shares["PAC-Bayes"] / priors),
-        centre_error=centre_radius(m, log_delta + math.log(shares["centre"])),
+        centre_error=centre_radius(m, log_delta=log_delta + math.log(shares["centre"])),
     )

@@ -1,15 +1,12 @@
-"""The thesis's concentration radii, from checked arguments and rounded up.
+"""How far a sample's centre and covariance stray from the source's: the thesis's radii, and a sharper one.
 
 The rows are m independent vectors of one source, none longer than `radius`. The sample's covariance has the
 divisor m, and matrices are measured in operator norm. JAX cannot trace these functions.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pbverify.bounds import concentration
 from pbverify.bounds.arguments import checked, require_concrete
 from pbverify.bounds.rounding import rounded_up
 from pbverify.errors import InputError
@@ -34,7 +31,8 @@ def centre_radius(
     radius : array_like
         A bound on the length of a row, known beforehand.
     """
-    return _evaluate(concentration.centre_radius, m, delta, log_delta, radius)
+    rows, level, length = _arguments(m, delta, log_delta, radius)
+    return rounded_up(length * (2 + np.sqrt(2 * level)) / np.sqrt(rows))
 
 
 def covariance_radius(
@@ -44,7 +42,8 @@ def covariance_radius(
 
     Lemma 8, after Shawe-Taylor and Cristianini (2003). The arguments are those of `centre_radius`.
     """
-    return _evaluate(concentration.covariance_radius, m, delta, log_delta, radius)
+    rows, level, length = _arguments(m, delta, log_delta, radius)
+    return rounded_up(2 * length**2 * (2 + np.sqrt(2 * (level + np.log(2)))) / np.sqrt(rows))
 
 
 def thesis_covariance_radius(
@@ -54,7 +53,10 @@ def thesis_covariance_radius(
 
     Lemma 7, which `sharp_covariance_radius` implies. The arguments are those of `centre_radius`.
     """
-    return _evaluate(concentration.thesis_covariance_radius, m, delta, log_delta, radius)
+    rows, level, length = _arguments(m, delta, log_delta, radius)
+    return rounded_up(
+        2 * length**2 * ((rows - 1) * np.sqrt(2 * level) + 2 * (rows + np.sqrt(rows))) / rows**1.5
+    )
 
 
 def sharp_covariance_radius(
@@ -64,15 +66,17 @@ def sharp_covariance_radius(
 
     ``pbverify proof lemma_7_sharp`` shows its proof. The arguments are those of `centre_radius`.
     """
-    return _evaluate(concentration.sharp_covariance_radius, m, delta, log_delta, radius)
+    rows, level, length = _arguments(m, delta, log_delta, radius)
+    deviation = 2 * (rows - 1) * np.sqrt(2 * level) / rows**1.5
+    return rounded_up(length**2 * (np.sqrt(4 / (3 * rows)) + 1 / rows + deviation))
 
 
-def _evaluate(
-    formula: Callable[..., Array], m: Array, delta: Array, log_delta: Array, radius: Array
-) -> Array:
-    require_concrete(formula.__name__, m, delta, log_delta, radius)
+def _arguments(m: Array, delta: Array, log_delta: Array, radius: Array) -> tuple[Array, Array, Array]:
+    """m, ln(1/δ) and the radius, checked."""
+    require_concrete("A radius", m, delta, log_delta, radius)
     if (delta is None) == (log_delta is None):
         raise InputError("Give either delta or log_delta, and not both.")
     if log_delta is None:
         log_delta = np.log(*checked(delta=delta))
-    return rounded_up(formula(*checked(m=m, log_delta=log_delta, radius=radius)))
+    m, log_delta, radius = checked(m=m, log_delta=log_delta, radius=radius)
+    return m, -log_delta, radius

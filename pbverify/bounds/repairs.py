@@ -9,8 +9,8 @@ from typing import Literal
 import numpy as np
 from scipy.optimize import brentq
 
-from pbverify.bounds.concentration import centre_radius, covariance_radius
 from pbverify.bounds.pac_bayes import KLBound
+from pbverify.bounds.radii import centre_radius, covariance_radius
 from pbverify.numerics.arrays import Array
 from pbverify.numerics.definitions import accurate_to
 from pbverify.numerics.special import poisson_kl
@@ -46,8 +46,8 @@ def theorem_a(
         How many pairs (η, λ) were fixed in advance.
     """
     shares = THEOREM_A_SHARES
-    alpha = covariance_radius(m, log_delta + math.log(shares["covariance"]))
-    beta = centre_radius(m, log_delta + math.log(shares["centre"]))
+    alpha = covariance_radius(m, log_delta=log_delta + math.log(shares["covariance"]))
+    beta = centre_radius(m, log_delta=log_delta + math.log(shares["centre"]))
     spectrum = np.linalg.eigvalsh(covariance)
     ceiling = spectrum[..., -1:] + alpha + ridge
     return KLBound(

@@ -1,31 +1,34 @@
 """The papers' claims, written with the same public API as a user's file. Loading them imports no JAX.
 
-Each topic is a package, and a section of the report titled by the first line of its docstring. It
-lists its modules of claims in `MODULES`. Those called `controls` hold planted errors, which are reported last.
+Each topic is a package, and a section of the report titled by the first line of its docstring. It lists its
+modules of claims in `MODULES`. A claim whose id starts with ``control_`` is a planted error, and is reported last.
 """
 
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 
+import pbverify as pv
 from pbverify.catalogue.papers import annotated
-from pbverify.claims.claim import Claim
-from pbverify.claims.loader import claims_in
-from pbverify.results.verdicts import CONTROLS
 
 TOPICS = ("elliptical", "concentration", "pac_bayes", "gibbs", "certificates")
+#: The section by which a report knows planted errors.
+CONTROLS = "Controls"
 
 
-def _claims_of(name: str) -> Iterator[Claim]:
+def _claims_of(name: str) -> Iterator[pv.Claim]:
+    """The claims that a topic's modules define, alone or in lists."""
     topic = import_module(f"{__name__}.{name}")
     title = (topic.__doc__ or name).partition("\n")[0].rstrip(".")
-    for module in topic.MODULES:
-        section = CONTROLS if module == "controls" else title
-        yield from claims_in(import_module(f"{topic.__name__}.{module}"), section=section)
+    for module in (import_module(f"{topic.__name__}.{each}") for each in topic.MODULES):
+        for value in vars(module).values():
+            for claim in value if isinstance(value, list) else [value]:
+                if isinstance(claim, pv.Claim) and claim.sides.function.__module__ == module.__name__:
+                    yield annotated(claim, CONTROLS if claim.id.startswith("control_") else title)
 
 
 @cache
-def catalogue() -> list[Claim]:
+def catalogue() -> list[pv.Claim]:
     """Every built-in claim, in the order of the report."""
-    claims = [annotated(claim) for topic in TOPICS for claim in _claims_of(topic)]
+    claims = [claim for topic in TOPICS for claim in _claims_of(topic)]
     return sorted(claims, key=lambda claim: claim.section == CONTROLS)

@@ -5,7 +5,6 @@ from functools import partial
 
 import pbverify as pv
 from pbverify.catalogue import shown
-from pbverify.claims.claim import Callback
 
 #: By the name that a `cite` starts with.
 PAPERS = {
@@ -26,15 +25,16 @@ SYMBOLS = {
 }
 
 
-def annotated(claim: pv.Claim) -> pv.Claim:
-    """The claim and its steps, with their paper and its symbols. What cites neither paper is ours."""
+def annotated(claim: pv.Claim, section: str) -> pv.Claim:
+    """The claim and its steps, with their section, paper and symbols. What cites neither paper is ours."""
     paper = PAPERS.get((claim.cite or "").partition(",")[0])
     names = [*claim.domain.spaces, *claim.chosen, *("loc", "scatter") * ("posterior" in claim.domain.spaces)]
     return replace(
         claim,
+        section=section,
         paper=paper,
         printed=claim.printed if paper else False,
         symbols={name: SYMBOLS[name] for name in names if name in SYMBOLS} | dict(claim.symbols),
-        shows=claim.shows or Callback(partial(shown.usual, claim.statement)),
-        steps=tuple(map(annotated, claim.proof)),
+        shows=claim.shows or replace(claim.sides, function=partial(shown.usual, claim.statement)),
+        steps=tuple(annotated(step, section) for step in claim.proof),
     )

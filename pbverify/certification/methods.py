@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pbverify.bounds import pac_bayes
+from pbverify.bounds import pac_bayes, repairs
 from pbverify.bounds.binary_kl import kl_inverse_upper
 from pbverify.certification.ledger import ledger
 from pbverify.certification.linear.posterior import Covariance
@@ -22,7 +22,6 @@ from pbverify.certification.linear.priors import (
 )
 from pbverify.certification.linear.split import Split
 from pbverify.certification.split import few_rows, half_the_rows, three_eighths_of_the_rows
-from pbverify.theory import repairs
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The mathematics: posteriors, sources, moments, risks, divergences and bounds.
+"""Elliptical laws: posteriors, moments, risks and divergences.
 
 Modules are imported on first use, as ``theory.posteriors``, by callers that must otherwise run without JAX.
 """

@@ -80,15 +80,13 @@ def test_jax_differentiates_the_same_lines_even_at_the_prior():
 def test_catoni_touches_the_kl_bound_at_its_slope_and_lies_above_it_elsewhere(risk, divergence, m):
     kl_bound = pv.kl_inverse_upper(risk, (divergence + 3) / m)
     best = pac_bayes.catoni_slope(risk, kl_bound)
-    below, at, above = (
-        pac_bayes.catoni_bound(risk, divergence, m, -3.0, slope=k * best) for k in (0.8, 1, 1.2)
-    )
+    below, at, above = (pv.bounds.catoni(risk, divergence, m, np.exp(-3), k * best) for k in (0.8, 1, 1.2))
     assert at < min(below, above)
     assert at == pytest.approx(kl_bound, rel=1e-13, abs=0)
 
 
 def test_catoni_never_passes_one():
-    assert pac_bayes.catoni_bound(0.9, 1e4, 10, -3.0, slope=0.5) == 1
+    assert pv.bounds.catoni(0.9, 1e4, 10, 0.05, 0.5) == 1
 
 
 def test_the_binomial_bound_gives_langfords_example():

@@ -45,7 +45,10 @@ def test_the_engine_refutes_bounds_that_are_a_third_too_low(monkeypatch, name):
 
 @pytest.mark.parametrize("name", PAC_BAYES)
 def test_a_missing_term_fails_every_trial(monkeypatch, name):
-    monkeypatch.setattr(evaluation, "langford_seeger_budget", lambda kl, m, log_delta: (kl - log_delta) / m)
+    def without_the_moment(risk, kl, m, delta):
+        return pv.kl_inverse_upper(risk, (kl - math.log(delta)) / m)
+
+    monkeypatch.setattr(evaluation, "maurer", without_the_moment)
     assert all(ratios(name) == math.inf)
 
 

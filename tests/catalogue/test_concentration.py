@@ -8,7 +8,6 @@ from scipy.special import logsumexp
 from scipy.stats import binom
 
 import pbverify as pv
-from pbverify.bounds import concentration
 from pbverify.catalogue import catalogue
 from pbverify.catalogue.concentration import comparisons, mcdiarmid
 from pbverify.catalogue.concentration.enumeration import SIGNS, every_draw, every_sample
@@ -99,7 +98,7 @@ def test_slack_on_the_worst_known_sources(name, p, m, slack):
 def test_the_appendix_fails_at_a_level_too_small_for_a_double():
     m, heads = 8000, np.arange(8001)
     gaps = np.abs(4 * heads * (m - heads) / m**2 - 0.75)
-    failing = gaps > concentration.thesis_covariance_radius(m, -1400) / 2
+    failing = gaps > pv.bounds.thesis_covariance_radius(m, log_delta=-1400) / 2
     case = exact_case("lemma_7_appendix_printed", "two-point:p=0.25", m=m, log_delta=-1400)
     assert case.verdict == "refuted"
     assert case.log_failure == pytest.approx(-1396.74, abs=0.005)
@@ -149,13 +148,10 @@ def test_the_two_terms_exceed_their_bound_in_the_plane():
     ],
 )
 def test_a_broken_radius_is_refuted(monkeypatch, formula, factor, name):
-    radius = getattr(concentration, formula)
-    monkeypatch.setattr(concentration, formula, lambda *arguments: factor * radius(*arguments))
+    radius = getattr(pv.bounds, formula)
+    monkeypatch.setattr(pv.bounds, formula, lambda *arguments: factor * radius(*arguments))
     (claim,) = (claim for claim in with_steps(SECTION) if claim.id == name)
-    without_extras = replace(
-        claim, steps=(), cost=1.01
-    )  # No proof and no grid: the search alone must see it.
-    assert quickly(without_extras)[name].verdict == "refuted"
+    assert quickly(replace(claim, steps=()))[name].verdict == "refuted"
 
 
 def test_mcdiarmid_is_refuted_with_a_deviation_a_tenth_too_small(monkeypatch):

@@ -7,9 +7,17 @@ from scipy import integrate, stats
 from scipy.special import expit
 
 import pbverify as pv
-from pbverify.catalogue.gibbs import controls, oracle, oracle_steps, plane, sampling, variational
+from pbverify.catalogue.gibbs import (
+    controls,
+    finite_classes,
+    oracle,
+    oracle_steps,
+    plane,
+    sampling,
+    variational,
+)
 from pbverify.claims.loader import claims_in
-from pbverify.gibbs import chains, finite_classes, posterior
+from pbverify.gibbs import chains, posterior
 
 
 def section():

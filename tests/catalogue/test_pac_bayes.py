@@ -1,11 +1,11 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import pbverify as pv
 from pbverify.bounds import pac_bayes as bounds
-from pbverify.bounds.comparators import KL
 from pbverify.catalogue import catalogue, pac_bayes
 from pbverify.catalogue.pac_bayes import (
     binary_kl,
@@ -14,11 +14,13 @@ from pbverify.catalogue.pac_bayes import (
     lemmas,
     printed_theorem,
     repaired_theorem,
+    spherical_prior,
     transcription,
 )
-from pbverify.catalogue.pac_bayes.adversaries.linear import gaussian_risks
+from pbverify.catalogue.pac_bayes.comparators import KL
+from pbverify.catalogue.pac_bayes.linear import losses
 from pbverify.claims.loader import with_steps
-from pbverify.theory import repairs
+from pbverify.engine.budget import CATALOGUE
 
 ONE = np.eye(1)
 
@@ -72,7 +74,7 @@ def test_false_statements_have_errata_and_corrections_and_name_no_witness():
 
 def test_theorem_1_as_printed_fails_on_one_row():
     sample = pv.finite_source([[0] * 6, [1] * 6], [0.5, 0.5]).draw(np.random.default_rng(0), 8, 1)
-    lhs, rhs = finite_classes.theorem_1_printed(sample, KL, 6, 0.05)
+    lhs, rhs = finite_classes.theorem_1_printed(sample, np.full(6, 1 / 6), KL, 6, 1, 0.05)
     assert lhs == pytest.approx(0.693, abs=5e-4)
     assert rhs == pytest.approx(0.615, abs=5e-4)
 
@@ -96,7 +98,7 @@ def test_theorem_5_as_printed_is_negative_on_every_sample_from_the_axes():
     n, m, delta, precision = 50, 100, 0.05, 25
     source = pv.finite_source(np.vstack([np.eye(n), -np.eye(n)]), np.full(2 * n, 1 / (2 * n)))
     sample = source.draw(np.random.default_rng(0), 4, m)
-    assert KL(*gaussian_risks(sample, np.zeros(n), np.eye(n) / precision)) == pytest.approx(0)
+    assert sample.mean(losses(np.zeros(n), np.eye(n) / precision)) == pytest.approx(0.5)
 
     # The right sides grow with ‖Σ_s‖ and ‖v_s‖, which are at most 1.
     alpha, beta = transcription.radii(m, delta)
@@ -113,12 +115,11 @@ def test_theorem_5_as_printed_is_negative_on_every_sample_from_the_axes():
 def test_heavy_tailed_sides_are_those_of_the_posterior_itself(family, shape):
     source, prior = pv.named_source("two-class:n=3"), pv.posterior("gaussian", [0.5, 0, -1], np.eye(3))
     sample = source.draw(np.random.default_rng(0), 1, 30)
-    worst = heavy_tails.worst_of_family(sample, prior.loc, 0.05, family, shape)
-    q = pv.posterior(
-        family, worst.loc[0], worst.covariance[0] / pv.marginal(family, 3, shape).variance, shape
-    )
-    assert worst.kl == pytest.approx(pv.binary_kl(sample.gibbs_risk(q), source.gibbs_risk(q)))
-    assert worst.budget == pytest.approx((pv.kl_divergence(q, prior) + math.log(2 * 30**0.5 / 0.05)) / 30)
+    shift, spread = np.array([0.3, -1, 0.2]), np.diag([0.5, 1, 2])
+    kl, budget = heavy_tails._sides(sample, prior.loc, shift, spread, 0.05, family, shape)
+    q = pv.posterior(family, prior.loc + shift, spread / pv.marginal(family, 3, shape).variance, shape)
+    assert kl == pytest.approx(pv.binary_kl(sample.gibbs_risk(q), source.gibbs_risk(q)))
+    assert budget == pytest.approx((pv.kl_divergence(q, prior) + math.log(2 * 30**0.5 / 0.05)) / 30)
 
 
 @pytest.mark.parametrize(
@@ -133,6 +134,8 @@ def test_heavy_tailed_sides_are_those_of_the_posterior_itself(family, shape):
 )
 def test_dropping_the_confidence_term_is_caught(monkeypatch, claim):
     monkeypatch.setattr(bounds, "langford_seeger_budget", lambda divergence, m, log_delta: divergence / m)
+    for module in finite_classes, heavy_tails, spherical_prior:
+        monkeypatch.setattr(module, "budget", lambda divergence, m, delta: divergence / m)
     assert verdict(claim) == "refuted"
 
 
@@ -152,13 +155,16 @@ def test_dropping_the_moment_from_theorem_1_is_caught(monkeypatch):
     ],
 )
 def test_dropping_a_term_from_a_repair_is_caught(monkeypatch, claim, function, change):
-    sound = getattr(repairs, function)
+    sound = getattr(pv, function)
 
     def broken(*arguments, **options):
         bound = sound(*arguments, **options)
         return bound and bound._replace(**change)
 
-    monkeypatch.setattr(repairs, function, broken)
+    monkeypatch.setattr(pv, function, broken)
+    monkeypatch.setitem(
+        CATALOGUE, "quick", replace(CATALOGUE["quick"], trials=0)
+    )  # The search alone must see it.
     assert verdict(claim) == "refuted"
 
 

@@ -1,21 +1,22 @@
 """A planted error in the certifier."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 import pbverify as pv
 from pbverify.catalogue.certificates.pipelines import risk_over_bounds
 from pbverify.catalogue.certificates.trials import FAIR_COINS, coverage, each_trial
-from pbverify.certification import methods
 
 
 @coverage(FAIR_COINS, m=42, expect="refuted")
 def control_leaky_certificate(sample: pv.Sample, delta: float, rng: np.random.Generator) -> pv.Sides:
     r"""On fair-coin labels, a Gibbs bound is $1/2$ or more even if its prior was learnt on its own rows."""
+    honest: Any = pv.METHODS["tuned_prior"]
     leaky = replace(
-        methods.tuned_prior,
-        priors=lambda split, delta: methods.tuned_prior.priors(replace(split, prior_rows=split.rows), delta),
+        honest,
+        priors=lambda split, delta: honest.priors(replace(split, prior_rows=split.rows), delta),
         prior_size=lambda rows: rows // 4,
         features=("linear",),
     )

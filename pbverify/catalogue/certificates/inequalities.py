@@ -3,11 +3,9 @@
 from bisect import bisect_left
 
 import numpy as np
-from scipy.special import bdtr, rel_entr, softmax
+from scipy.special import bdtr, softmax
 
 import pbverify as pv
-from pbverify.bounds.pac_bayes import catoni_bound
-from pbverify.numerics.binomial import upper_limit
 
 
 @pv.bound(
@@ -31,8 +29,8 @@ def certificate_catoni(
     excess = -np.log1p(source.centre * np.expm1(-slope)) - slope * sample.centre
     singles = np.broadcast_to(np.eye(n), (len(sample), n, n))
     posteriors = np.concatenate([singles, softmax(m * excess, axis=-1)[:, None]], axis=1)
-    divergence = rel_entr(posteriors, 1 / n).sum(axis=-1)
-    bound = catoni_bound(np.matvec(posteriors, sample.centre), divergence, m, np.log(delta), slope=slope)
+    divergence = pv.kl(posteriors, np.full(n, 1 / n))
+    bound = pv.bounds.catoni(np.matvec(posteriors, sample.centre), divergence, m, delta, slope)
     return np.max(posteriors @ source.centre / bound, axis=-1), 1.0
 
 
@@ -43,5 +41,5 @@ def certificate_binomial(risk: float, m: int, delta: float) -> pv.Sides:
     This gives the default certificate its bound. The probability is summed exactly.
     """
     # The bound rises with the number of errors, so it fails below the first count that covers the risk.
-    covering = bisect_left(range(m + 1), risk, key=lambda errors: upper_limit(errors, m, delta))
+    covering = bisect_left(range(m + 1), risk, key=lambda errors: pv.bounds.binomial(errors, m, delta))
     return bdtr(covering - 1, m, risk) if covering else 0.0, delta

@@ -7,7 +7,6 @@ import numpy as np
 from scipy.special import ndtr
 
 import pbverify as pv
-from pbverify import certification
 from pbverify.catalogue.certificates.trials import (
     COLUMNS,
     FAIR_COINS,
@@ -20,7 +19,6 @@ from pbverify.catalogue.certificates.trials import (
     coverage,
     each_trial,
 )
-from pbverify.certification import methods
 
 #: Rows for the default, whose trees take longest, and for the other methods.
 FEW_ROWS, ROWS = 160, 400
@@ -28,7 +26,7 @@ FEW_ROWS, ROWS = 160, 400
 
 def risk_over_bounds(certificate: Any, source: pv.FiniteSource = NOISY_LABELS) -> float:
     """The larger of a PAC-Bayes method's two true risks, as a multiple of its bound."""
-    gibbs = source.weights @ np.abs((LABELS > 0) - certification.positive_votes(certificate, POINTS))
+    gibbs = source.weights @ np.abs((LABELS > 0) - pv.positive_votes(certificate, POINTS))
     return max(gibbs / certificate.gibbs_bound, classifier_ratio(certificate, source))
 
 
@@ -45,7 +43,7 @@ def _adds_up(certificate: Any) -> bool:
     return all(low <= high + TOLERANCE for low, high in floors)
 
 
-def _coverage_claim(method: methods.Method) -> pv.Claim:
+def _coverage_claim(method: Any) -> pv.Claim:
     share = HELD_OUT_SHARE if method.held_out_share else 1
 
     def sides(sample: pv.Sample, delta: float, rng: np.random.Generator) -> pv.Sides:
@@ -76,9 +74,7 @@ def certificate_auto(sample: pv.Sample, delta: float, rng: np.random.Generator) 
     return each_trial(ratio, sample, rng)
 
 
-METHOD_CLAIMS = [
-    _coverage_claim(method) for method in methods.METHODS.values() if isinstance(method, methods.Method)
-]
+METHOD_CLAIMS = [_coverage_claim(method) for name, method in pv.METHODS.items() if name != "auto"]
 
 
 @coverage(FAIR_COINS, m=FEW_ROWS)

@@ -1,15 +1,11 @@
 """Which of the three covariance radii is the smallest. All are proportional to K², so K is 1."""
 
-import numpy as np
-
 import pbverify as pv
-from pbverify.bounds import concentration
 from pbverify.catalogue.concentration.spaces import LEVELS, RADII, SIZES
 
 
 def _radii_7_and_8(m: int, delta: float) -> tuple[float, float]:
-    log_delta = np.log(delta)
-    return concentration.thesis_covariance_radius(m, log_delta), concentration.covariance_radius(m, log_delta)
+    return pv.bounds.thesis_covariance_radius(m, delta), pv.bounds.covariance_radius(m, delta)
 
 
 @pv.inequality(m=SIZES, delta=LEVELS, expect="refuted", cite="Alain, the comparison of Lemmas 7 and 8")
@@ -50,4 +46,4 @@ def lemma_8_beats_7(m: int, delta: float) -> pv.Sides:
 )
 def lemma_7_sharp_beats_both(m: int, delta: float) -> pv.Sides:
     r"""The radius of `lemma_7_sharp` is at most those of Lemmas 7 and 8, so its proof proves them both."""
-    return concentration.sharp_covariance_radius(m, np.log(delta)), min(_radii_7_and_8(m, delta))
+    return pv.bounds.sharp_covariance_radius(m, delta), min(_radii_7_and_8(m, delta))

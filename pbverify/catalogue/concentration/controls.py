@@ -2,14 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-
 import pbverify as pv
-from pbverify.bounds import concentration
-from pbverify.catalogue.concentration.spaces import SMALL_SOURCES
 
 #: A slack belongs to one m and one δ. At others, a much smaller cut may already be too much.
-SETTING: dict[str, Any] = {**SMALL_SOURCES, "m": 100, "delta": 0.05}
+SETTING: dict[str, Any] = {"source": pv.sources(1), "m": 100, "delta": 0.05}
 
 
 @pv.bound(**SETTING, expect="refuted", cite="Planted in Alain, Lemma 3")
@@ -18,7 +14,7 @@ def control_centre_radius(sample: pv.Sample, source: pv.Source, m: int, delta: f
 
     This is false by design: on a fair coin the radius is only 2.22 times too large.
     """
-    return sample.centre_gap, concentration.centre_radius(m, np.log(delta), source.radius) / 2.25
+    return sample.centre_gap, pv.bounds.centre_radius(m, delta, source.radius) / 2.25
 
 
 @pv.bound(**SETTING, expect="refuted", cite="Planted in Alain, Lemma 7")
@@ -28,6 +24,4 @@ def control_covariance_radius(sample: pv.Sample, source: pv.Source, m: int, delt
     This is false by design: on a coin that gives $+1$ with probability 0.147 and otherwise $-1$, the radius
     is only 4.47 times too large. A fair coin would not show it.
     """
-    return sample.covariance_gap, concentration.thesis_covariance_radius(
-        m, np.log(delta), source.radius
-    ) / 4.55
+    return sample.covariance_gap, pv.bounds.thesis_covariance_radius(m, delta, source.radius) / 4.55

@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 
 import pbverify as pv
-from pbverify.sampling.enumeration import all_terms
-from pbverify.sampling.finite import FiniteSource
 
 SIGNS = pv.finite_source([1, -1])
 
@@ -40,20 +38,20 @@ class Law:
         return values[worst], radii[worst]
 
 
-def every_sample(source: FiniteSource, m: int) -> tuple[pv.Sample, Law]:
+def every_sample(source: pv.FiniteSource, m: int) -> tuple[pv.Sample, Law]:
     """All the samples of m rows, as one batch."""
-    samples, log_chances = all_terms(source, m)
+    samples, log_chances = pv.all_samples(source, m, log=True)
     return samples, Law(log_chances)
 
 
-def every_draw(m: int, *sources: FiniteSource) -> tuple[list[np.ndarray], Law]:
+def every_draw(m: int, *sources: pv.FiniteSource) -> tuple[list[np.ndarray], Law]:
     """The rows, (outcomes, m, n), of m independent draws from each source.
 
     Outcomes that differ only by the same reordering of every source's rows count as one.
     """
     weights = reduce(np.multiply.outer, [source.weights for source in sources])
-    joint, law = every_sample(FiniteSource(np.zeros((weights.size, 1)), weights.ravel()), m)
-    counts = joint.data
+    joint, law = every_sample(pv.FiniteSource(np.zeros((weights.size, 1)), weights.ravel()), m)
+    counts = np.rint(m * joint.weights).astype(int)
     kinds = np.repeat(np.tile(np.arange(weights.size), len(counts)), counts.ravel()).reshape(-1, m)
     drawn = np.unravel_index(kinds, weights.shape)
     return [source.atoms[chosen] for source, chosen in zip(sources, drawn, strict=True)], law

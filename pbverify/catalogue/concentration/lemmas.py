@@ -3,9 +3,7 @@
 import numpy as np
 
 import pbverify as pv
-from pbverify.bounds import concentration
 from pbverify.catalogue.concentration.proofs import (
-    STEP_COST,
     appendix_conclusion,
     appendix_deviation,
     appendix_symmetrisation,
@@ -17,8 +15,10 @@ from pbverify.catalogue.concentration.spaces import SAMPLES, SIZES, SMALL_SOURCE
 from pbverify.catalogue.steps import steps_of
 
 
-@pv.costly(2)
-@pv.bound(**SAMPLES, expect="refuted", cite="Alain, equation (3.1)")
+# Balls go through the failing samples of every case on the grid, so the samples are kept small.
+@pv.bound(
+    **SAMPLES | SMALL_SOURCES | {"m": pv.integers(1, 10)}, expect="refuted", cite="Alain, equation (3.1)"
+)
 def equation_3_1_printed(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
     r"""Lemma 3 holds for the empirical centre $v_s = \sum_{i=1}^m y_i x_i$: with probability at least $1 -
     \delta$, $\|v_d - v_s\| \le \frac{K}{\sqrt{m}} \left(2 + \sqrt{2 \ln \frac{1}{\delta}}\right)$.
@@ -29,13 +29,13 @@ def equation_3_1_printed(sample: pv.Sample, source: pv.Source, m: int, delta: fl
     """
     total = m * sample.centre  # As printed: a sum, not a mean.
     gap = np.linalg.norm(source.centre - total, axis=-1)
-    return gap, concentration.centre_radius(m, np.log(delta), source.radius)
+    return gap, pv.bounds.centre_radius(m, delta, source.radius)
 
 
 @pv.bound(
     **SAMPLES,
     corrects=equation_3_1_printed,
-    steps=steps_of(centre, cost=STEP_COST),
+    steps=steps_of(centre),
     cite="Alain, Lemma 3",
     printed=True,
     featured=True,
@@ -47,7 +47,7 @@ def lemma_3(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Si
     Here $v = yx$ has length at most $K$, $v_d$ is its mean under the source, and $v_s$ its mean over $m$
     rows.
     """
-    return sample.centre_gap, concentration.centre_radius(m, np.log(delta), source.radius)
+    return sample.centre_gap, pv.bounds.centre_radius(m, delta, source.radius)
 
 
 @pv.bound(**SAMPLES, cite="Alain, Lemma 3, with a smaller constant", printed=False)
@@ -59,12 +59,12 @@ def lemma_3_sharp(sample: pv.Sample, source: pv.Source, m: int, delta: float) ->
     inequality, $\mathbb{E} \|v_d - v_s\| \le \sqrt{\operatorname{tr} \Sigma_d / m} \le K / \sqrt{m}$.
     """
     saving = source.radius / np.sqrt(m)
-    return sample.centre_gap, concentration.centre_radius(m, np.log(delta), source.radius) - saving
+    return sample.centre_gap, pv.bounds.centre_radius(m, delta, source.radius) - saving
 
 
 @pv.bound(
     **SAMPLES,
-    steps=steps_of(appendix_deviation, appendix_symmetrisation, appendix_conclusion, cost=STEP_COST),
+    steps=steps_of(appendix_deviation, appendix_symmetrisation, appendix_conclusion),
     cite="Alain, Lemma 7",
     featured=True,
 )
@@ -75,7 +75,7 @@ def lemma_7(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Si
     The matrices are the covariances of $v = yx$ over the sample, with divisor $m$, and under the source; the
     norm is the operator norm. The proof in the appendix breaks, but the lemma follows from `lemma_7_sharp`.
     """
-    return sample.covariance_gap, concentration.thesis_covariance_radius(m, np.log(delta), source.radius)
+    return sample.covariance_gap, pv.bounds.thesis_covariance_radius(m, delta, source.radius)
 
 
 @pv.bound(
@@ -101,7 +101,7 @@ def lemma_7_appendix_printed(sample: pv.Sample, source: pv.Source, m: int, log_d
 @pv.bound(
     **SAMPLES | SMALL_SOURCES,
     corrects=lemma_7_appendix_printed,
-    steps=steps_of(sharp, cost=STEP_COST),
+    steps=steps_of(sharp),
     cite="Alain, the appendix's last line, repaired",
 )
 def lemma_7_sharp(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
@@ -111,7 +111,7 @@ def lemma_7_sharp(sample: pv.Sample, source: pv.Source, m: int, delta: float) ->
 
     The proof keeps the plan of the appendix: McDiarmid's inequality, then a bound on the mean.
     """
-    return sample.covariance_gap, concentration.sharp_covariance_radius(m, np.log(delta), source.radius)
+    return sample.covariance_gap, pv.bounds.sharp_covariance_radius(m, delta, source.radius)
 
 
 @pv.bound(**SAMPLES, cite="Alain, Lemma 8", featured=True)
@@ -121,4 +121,4 @@ def lemma_8(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Si
 
     The thesis takes this from Shawe-Taylor and Cristianini. It also follows from `lemma_7_sharp`.
     """
-    return sample.covariance_gap, concentration.covariance_radius(m, np.log(delta), source.radius)
+    return sample.covariance_gap, pv.bounds.covariance_radius(m, delta, source.radius)

@@ -8,7 +8,6 @@ import numpy as np
 import pbverify as pv
 from pbverify.catalogue.concentration.enumeration import every_sample
 from pbverify.catalogue.concentration.spaces import summable
-from pbverify.sampling.finite import FiniteSource
 
 #: A function's value on each sample, and the most that replacing one row can move it.
 Measured = tuple[np.ndarray, float]
@@ -44,7 +43,7 @@ def deviation(m: int, log_delta: Any, difference: float) -> Any:
     function=pv.choices(mean, centre_gap, covariance_gap, longest_row, atoms_seen),
     cite="Alain, Theorem 4",
 )
-def theorem_4(function: Callable[[pv.Sample], Measured], source: FiniteSource, m: int) -> pv.Sides:
+def theorem_4(function: Callable[[pv.Sample], Measured], source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""If replacing row $k$ moves $f$ by at most $c_k$, then for every $\epsilon > 0$,
     $P(f - \mathbb{E} f \ge \epsilon) \le \exp(-2 \epsilon^2 / \sum_k c_k^2)$.
 

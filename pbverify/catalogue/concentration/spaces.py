@@ -1,10 +1,9 @@
 """What the section's claims range over, and what they return."""
 
+import math
 from typing import Any
 
 import pbverify as pv
-from pbverify.sampling.enumeration import multiset_count
-from pbverify.sampling.finite import FiniteSource
 
 #: A sum of this many terms takes about as long as a few lines of NumPy.
 MAX_OUTCOMES = 250
@@ -13,9 +12,9 @@ MAX_OUTCOMES = 250
 def summable(most_rows: int, *, ghost: bool = False, signs: bool = False) -> dict[str, Any]:
     """Sources and sizes small enough to sum over all samples; with a ghost sample and signs, if asked."""
 
-    def is_short(source: FiniteSource, m: int) -> bool:
+    def is_short(source: pv.FiniteSource, m: int) -> bool:
         kinds = len(source.atoms) ** (2 if ghost else 1) * (2 if signs else 1)
-        return multiset_count(m, kinds) <= MAX_OUTCOMES
+        return math.comb(m + kinds - 1, m) <= MAX_OUTCOMES
 
     return {
         "n": pv.integers(1, 3),

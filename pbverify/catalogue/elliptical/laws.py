@@ -1,14 +1,10 @@
 """The posteriors and inputs that this section's claims range over."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 import pbverify as pv
-
-if TYPE_CHECKING:
-    from pbverify.theory.posteriors import Posterior
-
 
 #: Families whose density generator is one function in every dimension, so that "the same g" names one law.
 FIXED_GENERATORS = ("gaussian", "laplace_generator", "logistic_generator", "power_exponential")
@@ -40,11 +36,11 @@ def scale(scatter: np.ndarray, x: np.ndarray) -> float:
 
 
 def moment_sides(values: np.ndarray, mean: float, variance: float) -> pv.Sides:
-    """pv.Sides that test a mean and a variance. Centring at the claimed mean keeps the rows independent."""
+    """Sides that test a mean and a variance. Centring at the claimed mean keeps the rows independent."""
     return np.column_stack([values, (values - mean) ** 2]), [mean, variance]
 
 
-def law(family: str, loc: np.ndarray, scatter: np.ndarray) -> "Posterior":
+def law(family: str, loc: np.ndarray, scatter: np.ndarray) -> Any:
     """The posterior that a name stands for: a family, ``family:shape=…``, or ``mixture``."""
     if family == "mixture":
         # The scales are alike, so that no moment rests on a rare, huge draw from one component.

@@ -3,17 +3,17 @@
 import math
 
 import numpy as np
+from scipy.special import logsumexp
 
 import pbverify as pv
-from pbverify import theory
 from pbverify.catalogue.elliptical.laws import FAMILIES, FIXED_GENERATORS, drawn, each_of, scale
 from pbverify.catalogue.elliptical.scores import same_generator_cdf
-from pbverify.numerics.quadrature import log_integrate
 
 #: Lemma 2 compares the two distribution functions at all of these at once.
 LEVELS = np.array([-3.0, -1.0, 0.5, 2.0])
-#: The integrand of g₁, against ln t, is negligible outside ± this for every family.
-LOG_REACH = 80.0
+#: Against ln t the integrand of g₁ is smooth and dies out within this grid, so a plain sum is good to 10⁻¹².
+LOG_STEP = 0.2
+LOG_GRID = LOG_STEP * np.arange(-300, 301)
 
 
 @pv.expectation(
@@ -62,6 +62,7 @@ def lemma_1(
     family=pv.choices(*FAMILIES),
     n=pv.choices(2, 3, 10),
     z=pv.reals(0.01, 10),
+    tolerance=1e-8,
     cite="Alain, Lemma 1, the marginal generator",
     printed=False,
 )
@@ -69,15 +70,15 @@ def marginal_generator(family: str, n: int, z: float) -> pv.Sides:
     r"""If $g(\|e\|^2)$ is a density on $\mathbb{R}^n$ with $n \ge 2$, one coordinate of $e$ has the density
     $g_1(z^2) = \frac{\pi^{(n-1)/2}}{\Gamma((n-1)/2)} \int_0^\infty t^{(n-3)/2} g(z^2 + t)\,dt$.
 
-    This ties the generator in the corrected Lemma 1 to the marginal laws that the other claims use.
+    This ties the generator in the corrected Lemma 1 to the marginal laws that the other claims use. The sides
+    are logarithms.
     """
-    half = (n - 1) / 2
-
-    def log_integrand(_: np.ndarray, log_t: np.ndarray) -> np.ndarray:
-        return half * log_t + theory.families.log_generator(family, n, z**2 + np.exp(log_t))
-
-    integral = np.exp(log_integrate(log_integrand, -LOG_REACH, LOG_REACH))
-    return math.pi**half / math.gamma(half) * integral, pv.marginal(family, n).density(z)
+    half, standard = (n - 1) / 2, pv.posterior(family, np.zeros(n), np.eye(n))
+    log_generator = standard.log_prob(np.outer(np.sqrt(z**2 + np.exp(LOG_GRID)), np.eye(n)[0]))
+    log_integral = logsumexp(half * LOG_GRID + log_generator) + math.log(LOG_STEP)
+    return half * math.log(math.pi) - math.lgamma(half) + log_integral, np.log(
+        pv.marginal(family, n).density(z)
+    )
 
 
 @pv.expectation(

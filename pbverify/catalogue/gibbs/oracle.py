@@ -11,9 +11,15 @@ from scipy.special import log_softmax
 
 import pbverify as pv
 from pbverify.catalogue.gibbs import oracle_steps
+from pbverify.catalogue.gibbs.finite_classes import (
+    best_tradeoff,
+    gibbs_law,
+    integral,
+    oracle_bound,
+    support_surprise,
+)
 from pbverify.catalogue.gibbs.spaces import CLASSES, LEARNING, SAMPLES
 from pbverify.catalogue.steps import steps_of
-from pbverify.gibbs.finite_classes import best_tradeoff, gibbs_law, integral, oracle_bound, support_surprise
 
 
 def excess_risks(source: pv.Source) -> np.ndarray:

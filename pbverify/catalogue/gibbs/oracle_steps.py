@@ -4,9 +4,15 @@ import numpy as np
 from scipy.special import log_softmax
 
 import pbverify as pv
+from pbverify.catalogue.gibbs.finite_classes import (
+    best_tradeoff,
+    deviation,
+    gibbs_law,
+    integral,
+    kl,
+    log_partition,
+)
 from pbverify.catalogue.gibbs.spaces import CLASSES, INVERSE_TEMPERATURES, LAWS, LEARNING, SAMPLES
-from pbverify.gibbs.finite_classes import best_tradeoff, deviation, gibbs_law, integral, kl, log_partition
-from pbverify.sampling.finite import FiniteSource
 
 CITE = "Guedj, the oracle inequality (usual proof)"
 
@@ -19,7 +25,7 @@ CITE = "Guedj, the oracle inequality (usual proof)"
     cite=CITE,
 )
 def oracle_hoeffding_moment(
-    source: FiniteSource, m: int, inverse_temperature: float, sign: int
+    source: pv.FiniteSource, m: int, inverse_temperature: float, sign: int
 ) -> tuple[float, float]:
     r"""Hoeffding's lemma, for one hypothesis with losses in $[0, 1]$:
     $\ln \mathbb{E} \, e^{\pm \lambda (R - R_n)} \le \lambda^2 / (8n)$.

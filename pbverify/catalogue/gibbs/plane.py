@@ -5,12 +5,10 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy.special import roots_legendre
+from scipy.special import expit, roots_legendre
 
 import pbverify as pv
-from pbverify.gibbs.finite_classes import gibbs_law
-from pbverify.gibbs.losses import find_loss
-from pbverify.numerics.definitions import accurate_to
+from pbverify.catalogue.gibbs.finite_classes import gibbs_law
 
 #: The rows v = yx. No classifier gets them all right: the best err on the last alone.
 ROWS = np.array(
@@ -58,10 +56,10 @@ def converged(rng: np.random.Generator, prior: str, loss: str, **options: Any) -
 
 def risk(loss: str, w: np.ndarray) -> np.ndarray:
     """The mean loss of each w on `ROWS`."""
-    return find_loss(loss).function(np, w @ ROWS.T).mean(axis=-1)
+    margins = w @ ROWS.T
+    return (expit(-margins) if loss == "sigmoid" else (1 - np.sign(margins)) / 2).mean(axis=-1)
 
 
-@accurate_to(None)
 @cache
 def discretised(prior: str, angles: int = ANGLES, radii: int = RADII) -> tuple[np.ndarray, np.ndarray]:
     """The prior as a finite law: the nodes (k, 2) of a polar rule, and their log-weights.

@@ -4,7 +4,7 @@ import numpy as np
 
 import pbverify as pv
 from pbverify.catalogue.gibbs import plane
-from pbverify.gibbs.finite_classes import kl, oracle_bound
+from pbverify.catalogue.gibbs.finite_classes import kl, oracle_bound
 
 #: One short run for each data set. NUTS keeps its default warm-up, for which its program is compiled.
 SHORT_RUNS = {"sigmoid": {"chains": 1, "draws": 50}, "zero_one": {"draws": 8, "warmup": 30}}
@@ -65,6 +65,7 @@ def gibbs_posterior_kl(w: np.ndarray, prior: str, loss: str) -> tuple[np.ndarray
     inverse_temperature=100.0,
     prior="mixture",
     loss=plane.LOSSES,
+    tolerance=plane.TOLERANCE,
     cite="Guedj, the oracle inequality, corrected and on draws from NumPyro",
     printed=False,
 )

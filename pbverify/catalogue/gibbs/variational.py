@@ -5,9 +5,9 @@ from scipy.special import log_softmax
 
 import pbverify as pv
 from pbverify.catalogue.gibbs import variational_steps
+from pbverify.catalogue.gibbs.finite_classes import gibbs_law, integral, kl, log_partition
 from pbverify.catalogue.gibbs.spaces import CLASSES, FUNCTIONS, LAWS
 from pbverify.catalogue.steps import steps_of
-from pbverify.gibbs.finite_classes import gibbs_law, integral, kl, log_partition
 
 
 @pv.identity(

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.special import log_softmax
 
 import pbverify as pv
+from pbverify.catalogue.gibbs.finite_classes import gibbs_law, integral, kl, log_partition
 from pbverify.catalogue.gibbs.spaces import CLASSES, FUNCTIONS, LAWS
-from pbverify.gibbs.finite_classes import gibbs_law, integral, kl, log_partition
 
 CITE = "Guedj, the lemma (usual proof)"
 

@@ -3,7 +3,7 @@
 import math
 
 import pbverify as pv
-from pbverify.bounds.comparators import KL, SQUARE, log_moment
+from pbverify.catalogue.pac_bayes.comparators import KL, SQUARE, log_moment
 
 RISKS = pv.reals(0, 1)
 

@@ -1,32 +1,30 @@
 """The general theorem and its two classic cases, each against the worst posterior on a finite class."""
 
+from typing import Any
+
 import numpy as np
 
 import pbverify as pv
-from pbverify.bounds import pac_bayes
-from pbverify.bounds.comparators import KL, LINEAR, SQUARE, Comparator, catoni, log_moment
-from pbverify.catalogue.pac_bayes.adversaries.finite import worst_finite_posterior
-from pbverify.catalogue.pac_bayes.spaces import CROWDED_CLASSES, FINITE_CLASSES
+from pbverify.catalogue.pac_bayes.comparators import KL, LINEAR, SQUARE, Comparator, catoni, log_moment
+from pbverify.catalogue.pac_bayes.spaces import CROWDED_CLASSES, FINITE_CLASSES, POSTERIORS
+from pbverify.catalogue.pac_bayes.terms import budget
 
-COMPARATORS = pv.choices(KL, SQUARE, LINEAR, catoni(0.5), catoni(5))
+#: The tolerance is that of `log_moment`, which finds a supremum on a grid.
+GENERAL: dict[str, Any] = {
+    "q": POSTERIORS,
+    "comparator": pv.choices(KL, SQUARE, LINEAR, catoni(0.5), catoni(5)),
+    "tolerance": 1e-9,
+}
 
 
-def _general(
-    sample: pv.Sample, prior: np.ndarray, comparator: Comparator, delta: float, divisor: int
+def _risks(sample: pv.Sample, q: np.ndarray) -> pv.Sides:
+    return np.vecdot(q, sample.centre), q @ sample.source.centre
+
+
+@pv.bound(**CROWDED_CLASSES, **GENERAL, cite="Alain, Theorem 1", expect="refuted")
+def theorem_1_printed(
+    sample: pv.Sample, q: np.ndarray, comparator: Comparator, n: int, m: int, delta: float
 ) -> pv.Sides:
-    worst = worst_finite_posterior(sample, prior, comparator, weight=divisor)
-    complexity = worst.divergence + log_moment(comparator, sample.m) - np.log(delta)
-    return comparator(worst.empirical_risk, worst.true_risk), complexity / divisor
-
-
-def _classic(sample: pv.Sample, prior: np.ndarray, comparator: Comparator, delta: float) -> pv.Sides:
-    worst = worst_finite_posterior(sample, prior, comparator)
-    budget = pac_bayes.langford_seeger_budget(worst.divergence, sample.m, np.log(delta))
-    return comparator(worst.empirical_risk, worst.true_risk), budget
-
-
-@pv.bound(**CROWDED_CLASSES, comparator=COMPARATORS, cite="Alain, Theorem 1", expect="refuted")
-def theorem_1_printed(sample: pv.Sample, comparator: Comparator, n: int, delta: float) -> pv.Sides:
     r"""With probability $1-\delta$, every posterior satisfies $\Delta(R_s(Q), R_d(Q)) \le
     \frac{1}{n}\left[\mathrm{KL}(Q\|P) + \ln\frac{I_\Delta(m)}{\delta}\right]$.
 
@@ -37,36 +35,35 @@ def theorem_1_printed(sample: pv.Sample, comparator: Comparator, n: int, delta: 
     Erratum (slip of the pen): The factor should be $1/m$, as it is in both cases that section 2.2 draws from
     the theorem. With $1/n$, adding coordinates would tighten the bound without a single new example.
     """
-    return _general(sample, np.ones(n), comparator, delta, divisor=n)  # As printed: n for m.
+    complexity = pv.kl(q, np.full(n, 1 / n)) + log_moment(comparator, m) - np.log(delta)
+    return comparator(*_risks(sample, q)), complexity / n  # As printed: n for m.
 
 
 @pv.costly(2)
-@pv.bound(
-    **FINITE_CLASSES, comparator=COMPARATORS, cite="Alain, Theorem 1, corrected", corrects=theorem_1_printed
-)
-def theorem_1(sample: pv.Sample, prior: np.ndarray, comparator: Comparator, m: int, delta: float) -> pv.Sides:
+@pv.bound(**FINITE_CLASSES, **GENERAL, cite="Alain, Theorem 1, corrected", corrects=theorem_1_printed)
+def theorem_1(
+    sample: pv.Sample, prior: np.ndarray, q: np.ndarray, comparator: Comparator, m: int, delta: float
+) -> pv.Sides:
     r"""For any convex $\Delta$, with probability $1-\delta$, every posterior satisfies
     $\Delta(R_s(Q), R_d(Q)) \le \frac{1}{m}\left[\mathrm{KL}(Q\|P) + \ln\frac{I_\Delta(m)}{\delta}\right]$,
     where $I_\Delta(m) = \sup_r \mathbb{E}\, e^{m\Delta(k/m,\, r)}$ for $k \sim \mathrm{Binomial}(m, r)$.
 
     The theorem is due to Bégin et al. It is tested with $I_\Delta(m)$ computed from this definition, and on
-    each sample against the posterior $Q \propto P e^{aR_s + bR_d}$ that comes nearest to breaking it.
+    each sample against the posterior that comes nearest to breaking it.
     """
-    return _general(sample, prior, comparator, delta, divisor=m)
+    return comparator(*_risks(sample, q)), (pv.kl(q, prior) + log_moment(comparator, m) - np.log(delta)) / m
 
 
-@pv.bound(**FINITE_CLASSES, cite="Alain, McAllester's bound (section 2.2)")
-def mcallester(sample: pv.Sample, prior: np.ndarray, delta: float) -> pv.Sides:
+@pv.bound(**FINITE_CLASSES, q=POSTERIORS, cite="Alain, McAllester's bound (section 2.2)")
+def mcallester(sample: pv.Sample, prior: np.ndarray, q: np.ndarray, m: int, delta: float) -> pv.Sides:
     r"""With probability $1-\delta$, every posterior satisfies
     $|R_d(Q) - R_s(Q)| \le \sqrt{\frac{1}{2m}\left[\mathrm{KL}(Q\|P) + \ln\frac{2\sqrt{m}}{\delta}\right]}$.
 
     The thesis keeps the upper limit on $R_d(Q)$. Both sides are tested, against the worst posterior.
     """
-    square, budget = _classic(sample, prior, SQUARE, delta)
-    return np.sqrt(square / 2), np.sqrt(budget / 2)
+    return np.abs(np.subtract(*_risks(sample, q))), np.sqrt(budget(pv.kl(q, prior), m, delta) / 2)
 
 
-@pv.costly(2)
 @pv.bound(**FINITE_CLASSES, cite="Alain, the sentences around (2.1)", expect="refuted")
 def langford_seeger_swapped_printed(
     sample: pv.Sample, source: pv.Source, prior: np.ndarray, m: int, delta: float
@@ -81,18 +78,21 @@ def langford_seeger_swapped_printed(
     risks. The order matters: $\mathrm{kl}(R_d\|R_s)$ is infinite on a sample without errors. They should read
     $\mathrm{kl}(R_s\|R_d)$.
     """
-    empirical, true = (np.average(risks, axis=-1, weights=prior) for risks in (sample.centre, source.centre))
     # As printed: the risks exchanged. The prior itself is posterior enough to test this.
-    return pv.binary_kl(true, empirical), pac_bayes.langford_seeger_budget(0.0, m, np.log(delta))
+    return pv.binary_kl(source.centre @ prior, sample.centre @ prior), budget(0, m, delta)
 
 
 @pv.bound(
-    **FINITE_CLASSES, cite="Alain, equation (2.1)", printed=True, corrects=langford_seeger_swapped_printed
+    **FINITE_CLASSES,
+    q=POSTERIORS,
+    cite="Alain, equation (2.1)",
+    printed=True,
+    corrects=langford_seeger_swapped_printed,
 )
-def langford_seeger(sample: pv.Sample, prior: np.ndarray, delta: float) -> pv.Sides:
+def langford_seeger(sample: pv.Sample, prior: np.ndarray, q: np.ndarray, m: int, delta: float) -> pv.Sides:
     r"""With probability $1-\delta$, every posterior satisfies
     $\mathrm{kl}(R_s(Q)\|R_d(Q)) \le \frac{1}{m}\left[\mathrm{KL}(Q\|P) + \ln\frac{2\sqrt{m}}{\delta}\right]$.
 
     Each sample is tested against its own worst posterior.
     """
-    return _classic(sample, prior, KL, delta)
+    return KL(*_risks(sample, q)), budget(pv.kl(q, prior), m, delta)

@@ -1,13 +1,16 @@
 """Langford and Seeger's bound for linear classifiers whose posterior is elliptical but not Gaussian."""
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 import pbverify as pv
-from pbverify.bounds import pac_bayes
-from pbverify.catalogue.pac_bayes.adversaries.linear import LinearPosterior, worst_linear_posterior
-from pbverify.catalogue.pac_bayes.spaces import LINEAR_CLASSES, VECTORS, with_ascent
+from pbverify.catalogue.pac_bayes.linear import SHIFTS_AND_SPREADS, losses, risk_divergence, with_tails
+from pbverify.catalogue.pac_bayes.spaces import LINEAR_CLASSES, VECTORS
+from pbverify.catalogue.pac_bayes.terms import budget, gaussian_terms
+
+SPACES: dict[str, Any] = {**LINEAR_CLASSES, **SHIFTS_AND_SPREADS, "prior_loc": VECTORS, "printed": False}
 
 
 @lru_cache(maxsize=256)
@@ -17,48 +20,51 @@ def _negentropy(family: str, n: int, shape: float | None) -> float:
     return pv.kl_divergence(q, pv.posterior("gaussian", q.loc, q.covariance))
 
 
-def worst_of_family(
-    sample: pv.Sample, prior_loc: np.ndarray, delta: float, family: str, shape: float | None = None
-) -> LinearPosterior:
+def _sides(
+    sample: pv.Sample,
+    prior_loc: Any,
+    shift: Any,
+    spread: Any,
+    delta: float,
+    family: str,
+    shape: float | None = None,
+) -> pv.Sides:
     """Against a Gaussian prior, the KL is that of the Gaussian with Q's covariance, plus Q's negentropy."""
     n = sample.source.n
-    gaussian = pac_bayes.known_prior(prior_loc, np.eye(n), sample.m, np.log(delta))
-    bound = gaussian._replace(offset=2 * _negentropy(family, n, shape))
-    return worst_linear_posterior(sample, bound, marginal=pv.marginal(family, n, shape))
+    law = pv.marginal(family, n, shape)
+    loss = losses(prior_loc + shift, spread / law.variance, lambda z: law.survival(-z))
+    divergence = sum(gaussian_terms(shift, np.eye(n), spread)) / 2 + _negentropy(family, n, shape)
+    return risk_divergence(sample, loss), budget(divergence, sample.m, delta)
 
 
-@with_ascent
-@pv.bound(
-    **LINEAR_CLASSES,
-    prior_loc=VECTORS,
-    nu=pv.reals(2.1, 30, log=True),
-    cite="Alain, equation (2.1), for Student posteriors",
-    printed=False,
-)
-def langford_seeger_student_t(sample: pv.Sample, prior_loc: np.ndarray, nu: float, delta: float) -> pv.Sides:
+@with_tails
+@pv.bound(**SPACES, nu=pv.reals(2.1, 30, log=True), cite="Alain, equation (2.1), for Student posteriors")
+def langford_seeger_student_t(
+    sample: pv.Sample, prior_loc: Any, shift: Any, spread: Any, delta: float, nu: float
+) -> pv.Sides:
     r"""Against a prior $\mathcal{N}(p, I)$, (2.1) holds with probability $1-\delta$ for every Student
     posterior with $\nu$ degrees of freedom, whatever its centre and scatter.
 
     Both are optimised against each sample. For $\nu \le 2$ the divergence from this prior is infinite.
     """
-    return worst_of_family(sample, prior_loc, delta, "student_t", nu).sides
+    return _sides(sample, prior_loc, shift, spread, delta, "student_t", nu)
 
 
-@with_ascent
-@pv.bound(
-    **LINEAR_CLASSES, prior_loc=VECTORS, cite="Alain, equation (2.1), for Laplace posteriors", printed=False
-)
-def langford_seeger_laplace(sample: pv.Sample, prior_loc: np.ndarray, delta: float) -> pv.Sides:
+@with_tails
+@pv.bound(**SPACES, cite="Alain, equation (2.1), for Laplace posteriors")
+def langford_seeger_laplace(
+    sample: pv.Sample, prior_loc: Any, shift: Any, spread: Any, delta: float
+) -> pv.Sides:
     r"""Against a prior $\mathcal{N}(p, I)$, (2.1) holds with probability $1-\delta$ for every elliptical
     posterior with Laplace marginals. Its centre and scatter are optimised against each sample."""
-    return worst_of_family(sample, prior_loc, delta, "laplace_mixture").sides
+    return _sides(sample, prior_loc, shift, spread, delta, "laplace_mixture")
 
 
-@with_ascent
-@pv.bound(
-    **LINEAR_CLASSES, prior_loc=VECTORS, cite="Alain, equation (2.1), for logistic posteriors", printed=False
-)
-def langford_seeger_logistic(sample: pv.Sample, prior_loc: np.ndarray, delta: float) -> pv.Sides:
+@with_tails
+@pv.bound(**SPACES, cite="Alain, equation (2.1), for logistic posteriors")
+def langford_seeger_logistic(
+    sample: pv.Sample, prior_loc: Any, shift: Any, spread: Any, delta: float
+) -> pv.Sides:
     r"""Against a prior $\mathcal{N}(p, I)$, (2.1) holds with probability $1-\delta$ for every elliptical
     posterior with logistic marginals. Its centre and scatter are optimised against each sample."""
-    return worst_of_family(sample, prior_loc, delta, "logistic_mixture").sides
+    return _sides(sample, prior_loc, shift, spread, delta, "logistic_mixture")

@@ -25,11 +25,10 @@ from pbverify.catalogue.pac_bayes.terms import (
     terms_of_3_8,
 )
 from pbverify.catalogue.steps import steps_of
-from pbverify.sampling.finite import FiniteSource
 
 
 @pv.identity(n=DIMENSIONS, source=pv.sources("n"), cite="Alain, equation (3.7)")
-def equation_3_7(source: FiniteSource) -> pv.Sides:
+def equation_3_7(source: pv.FiniteSource) -> pv.Sides:
     r"""$\mathbb{E}\,xx' - v_d v_d'$ is the covariance of $v = yx$, whatever the labels $y = \pm 1$."""
     x = source.atoms * np.resize([1, -1], (len(source.atoms), 1))
     return (source.weights * x.T) @ x - np.outer(source.centre, source.centre), source.covariance

@@ -8,49 +8,42 @@ from typing import Any, Literal
 import numpy as np
 
 import pbverify as pv
-from pbverify.bounds.pac_bayes import KLBound
-from pbverify.catalogue.pac_bayes.adversaries.divergence import worst_divergence
-from pbverify.catalogue.pac_bayes.adversaries.linear import worst_linear_posterior
+from pbverify.catalogue.pac_bayes.linear import SHIFTS_AND_SPREADS, against, with_tails
 from pbverify.catalogue.pac_bayes.printed_theorem import theorem_5_printed, theorem_5_proof_printed
 from pbverify.catalogue.pac_bayes.proofs import repair_proof
-from pbverify.catalogue.pac_bayes.spaces import LINEAR_CLASSES, RIDGES, SCALES, with_ascent
+from pbverify.catalogue.pac_bayes.spaces import GAMMAS, LINEAR_CLASSES, RIDGES, SCALES, is_usable
+from pbverify.catalogue.pac_bayes.terms import relative_prior
+from pbverify.catalogue.pac_bayes.worst_gaussian import worst_divergence
 from pbverify.catalogue.steps import steps_of
-from pbverify.theory import repairs
 
 Variant = Literal["v", "w"]
 
 PRINTED = [theorem_5_printed, theorem_5_proof_printed]
 #: The radii are sharpest at large m, and a finite source costs no more there.
 SAMPLES: dict[str, Any] = LINEAR_CLASSES | {"m": pv.integers(1, 100_000), "scale": SCALES}
-GAMMAS = pv.reals(0, 300)
+#: `worst_divergence` works along eigenvectors, which balls cannot always pin down.
+TOLERANCE = 1e-9
 
 
-def _is_usable(n: int, m: int, delta: float, gamma: float) -> bool:
-    """Whether m is large enough for this γ, which does not depend on the rows."""
-    return repairs.theorem_b(np.eye(1, n), np.ones(1), m, np.log(delta), gamma=gamma, variant="v") is not None
-
-
-def _relative(sample: pv.Sample, log_delta: float, gamma: float, variant: Variant = "w") -> KLBound:
-    bound = repairs.theorem_b(sample.atoms, sample.weights, sample.m, log_delta, gamma=gamma, variant=variant)
+def _relative(sample: pv.Sample, log_delta: float, gamma: float, variant: Variant = "w") -> pv.KLBound:
+    bound = pv.theorem_b(sample.atoms, sample.weights, sample.m, log_delta, gamma=gamma, variant=variant)
     if bound is None:
         raise pv.InputError(f"m = {sample.m} is too small for γ = {gamma:g}.")
     return bound
 
 
-def _whole_level(delta: float, shares: dict[str, float]) -> float:
-    """ln of the δ at which a theorem spends `delta` on its KL bound."""
-    return np.log(delta / (1 - shares["PAC-Bayes"]))
-
-
-@with_ascent
+@with_tails
 @pv.bound(
     **SAMPLES,
+    **SHIFTS_AND_SPREADS,
     ridge=RIDGES,
     cite="Alain, Theorem 5, minimal repair (Theorem A)",
     corrects=PRINTED,
     steps=steps_of(repair_proof),
 )
-def theorem_5(sample: pv.Sample, m: int, delta: float, ridge: float, scale: float) -> pv.Sides:
+def theorem_5(
+    sample: pv.Sample, shift: Any, spread: Any, m: int, delta: float, ridge: float, scale: float
+) -> pv.Sides:
     r"""Fix a ridge $\lambda > 0$ and a finite set $H$ of scales $\eta \ge 0$. With probability $1-\delta$,
     every $\eta \in H$ and every $Q = \mathcal{N}(\mu, C)$ satisfy $\mathrm{kl}(R_s\|R_d) \le
     \frac{1}{m}\left[K_A + \ln\frac{6|H|\sqrt{m}}{\delta}\right]$, where $2K_A = a[(\|\mu - \eta v_s\| +
@@ -68,12 +61,18 @@ def theorem_5(sample: pv.Sample, m: int, delta: float, ridge: float, scale: floa
     the covariance. The proof was derived by a language model and checked numerically, and has not been
     peer-reviewed.
     """
-    bound = repairs.theorem_a(sample.centre, sample.covariance, m, np.log(delta), ridge=ridge)
-    return worst_linear_posterior(sample, bound, scale=scale).sides
+    bound = pv.theorem_a(sample.centre, sample.covariance, m, np.log(delta), ridge=ridge)
+    return against(sample, bound, shift, spread, scale)
 
 
 @pv.costly(1.5)
-@pv.bound(**SAMPLES, ridge=RIDGES, cite="Alain, Theorem 5, the bound on the KL in Theorem A", printed=False)
+@pv.bound(
+    **SAMPLES,
+    ridge=RIDGES,
+    tolerance=TOLERANCE,
+    cite="Alain, Theorem 5, the bound on the KL in Theorem A",
+    printed=False,
+)
 def theorem_5_kl(
     sample: pv.Sample, source: pv.Source, m: int, delta: float, ridge: float, scale: float
 ) -> pv.Sides:
@@ -83,20 +82,22 @@ def theorem_5_kl(
     This is a far sharper test of the corrected Theorem 5 than its final inequality. The divergence is exact,
     and most of the sources have a singular covariance. The level shown with each case is this $2\delta/3$.
     """
-    log_delta = _whole_level(delta, repairs.THEOREM_A_SHARES)
-    bound = repairs.theorem_a(sample.centre, sample.covariance, m, log_delta, ridge=ridge)
+    bound = pv.theorem_a(sample.centre, sample.covariance, m, np.log(3 * delta / 2), ridge=ridge)
     return worst_divergence(bound, source.centre, source.covariance + ridge * np.eye(source.n), scale=scale)
 
 
-@with_ascent
+@with_tails
 @pv.bound(
     **SAMPLES,
+    **SHIFTS_AND_SPREADS,
     gamma=GAMMAS,
-    given=_is_usable,
+    given=is_usable,
     cite="Alain, Theorem 5, sharper repair (Theorem B)",
     corrects=PRINTED,
 )
-def theorem_5_relative(sample: pv.Sample, delta: float, gamma: float, scale: float) -> pv.Sides:
+def theorem_5_relative(
+    sample: pv.Sample, shift: Any, spread: Any, delta: float, gamma: float, scale: float
+) -> pv.Sides:
     r"""Fix finite sets $\Gamma$ and $H$ of numbers $\gamma, \eta \ge 0$. With probability $1-\delta$, every
     $\gamma \in \Gamma$, $\eta \in H$ and $Q = \mathcal{N}(\mu, C)$ satisfy $\mathrm{kl}(R_s\|R_d) \le
     \frac{1}{m}\left[K_B + \ln\frac{4|\Gamma||H|\sqrt{m}}{\delta}\right]$, where $2K_B = (\|\mu -
@@ -125,7 +126,7 @@ def theorem_5_relative(sample: pv.Sample, delta: float, gamma: float, scale: flo
     moment, not the covariance, and is centred on the source's ridge regression. The proof was derived by a
     language model and checked numerically, and has not been peer-reviewed.
     """
-    return worst_linear_posterior(sample, _relative(sample, np.log(delta), gamma), scale=scale).sides
+    return against(sample, _relative(sample, np.log(delta), gamma), shift, spread, scale)
 
 
 @pv.costly(1.5)
@@ -133,7 +134,8 @@ def theorem_5_relative(sample: pv.Sample, delta: float, gamma: float, scale: flo
     **SAMPLES,
     gamma=GAMMAS,
     variant=pv.choices("w", "v"),
-    given=_is_usable,
+    tolerance=TOLERANCE,
+    given=is_usable,
     cite="Alain, Theorem 5, the bound on the KL in Theorem B",
     printed=False,
 )
@@ -147,7 +149,5 @@ def theorem_5_relative_kl(
     The divergence is exact, and most of the sources have a singular covariance. The level shown with each
     case is this $\delta/2$.
     """
-    bound = _relative(sample, _whole_level(delta, repairs.THEOREM_B_SHARES), gamma, variant)
-    precision = np.eye(source.n) + gamma * (source.covariance + np.outer(source.centre, source.centre))
-    centre = np.linalg.solve(precision, source.centre) if variant == "w" else source.centre
-    return worst_divergence(bound, centre, precision, scale=scale)
+    bound = _relative(sample, np.log(2 * delta), gamma, variant)
+    return worst_divergence(bound, *relative_prior(source, gamma, variant), scale=scale)

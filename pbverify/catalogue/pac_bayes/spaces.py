@@ -2,13 +2,15 @@
 
 from typing import Any
 
+import numpy as np
+
 import pbverify as pv
 
-#: A finite class of n hypotheses. The prior's masses are normalised before use.
+#: A finite class of n hypotheses.
 FINITE_CLASSES: dict[str, Any] = {
     "n": pv.integers(1, 8),
     "source": pv.loss_sources("n"),
-    "prior": pv.vectors("n", 0.001, 1),
+    "prior": pv.simplex("n"),
     "m": pv.integers(1, 1000),
     "delta": pv.reals(0.001, 1, log=True),
 }
@@ -19,6 +21,8 @@ CROWDED_CLASSES: dict[str, Any] = {
     "m": pv.integers(1, 30),
     "delta": FINITE_CLASSES["delta"],
 }
+#: Every posterior on either.
+POSTERIORS = pv.every(pv.simplex("n"))
 #: Linear classifiers. Each trial is an optimisation, so δ stays where a few hundred trials can decide.
 LINEAR_CLASSES: dict[str, Any] = {
     "n": pv.integers(1, 4),
@@ -50,6 +54,10 @@ NEARBY: dict[str, Any] = {
 }
 #: The factor η on an expectation prior's centre, and the ridge λ on its precision.
 SCALES, RIDGES = pv.reals(0, 30), pv.reals(1e-4, 10, log=True)
+#: The weight γ of the second moment in the precision of Theorem B's prior.
+GAMMAS = pv.reals(0, 300)
 
-#: An ascent to the worst linear posterior, on every trial, makes a bound this many times slower.
-with_ascent = pv.costly(6)
+
+def is_usable(n: int, m: int, delta: float, gamma: float) -> bool:
+    """Whether m is large enough for Theorem B at this γ, which does not depend on the rows."""
+    return pv.theorem_b(np.eye(1, n), np.ones(1), m, np.log(delta), gamma=gamma, variant="v") is not None

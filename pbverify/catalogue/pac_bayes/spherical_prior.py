@@ -4,16 +4,9 @@ import numpy as np
 from numpy.linalg import norm
 
 import pbverify as pv
-from pbverify.bounds import pac_bayes
-from pbverify.catalogue.pac_bayes.adversaries.linear import worst_linear_posterior
-from pbverify.catalogue.pac_bayes.spaces import (
-    CENTRES,
-    DIMENSIONS,
-    LINEAR_CLASSES,
-    VECTORS,
-    with_ascent,
-)
-from pbverify.catalogue.pac_bayes.terms import detour
+from pbverify.catalogue.pac_bayes.linear import SHIFTS, against, losses, risk_divergence, with_tails
+from pbverify.catalogue.pac_bayes.spaces import CENTRES, DIMENSIONS, LINEAR_CLASSES, VECTORS
+from pbverify.catalogue.pac_bayes.terms import budget, detour
 
 
 def _divergence(v_q: np.ndarray, v_d: np.ndarray) -> float:
@@ -43,17 +36,19 @@ def spherical_kl(v_d: np.ndarray, v_q: np.ndarray) -> pv.Sides:
     return _divergence(v_q, v_d), norm(v_q - v_d) ** 2 / 2
 
 
-@with_ascent
-@pv.bound(**LINEAR_CLASSES, cite="Alain, equation (3.2)")
-def equation_3_2(sample: pv.Sample, source: pv.Source, n: int, m: int, delta: float) -> pv.Sides:
+@with_tails
+@pv.bound(**LINEAR_CLASSES, **SHIFTS, cite="Alain, equation (3.2)")
+def equation_3_2(
+    sample: pv.Sample, source: pv.Source, shift: np.ndarray, n: int, m: int, delta: float
+) -> pv.Sides:
     r"""With probability $1-\delta$, every $Q = \mathcal{N}(v_q, I)$ satisfies $\mathrm{kl}(R_s(Q)\|R_d(Q))
     \le \frac{1}{m}\left[\frac{1}{2}\|v_q - v_d\|^2 + \ln\frac{2\sqrt{m}}{\delta}\right]$.
 
     The prior may depend on the source, since it does not depend on the sample. On each sample $v_q$ is
-    optimised over all of $\mathbb{R}^n$.
+    optimised, within 4 of the prior's centre on each axis.
     """
-    bound = pac_bayes.known_prior(source.centre, np.eye(n), m, np.log(delta))
-    return worst_linear_posterior(sample, bound, reshape=False).sides
+    kl = risk_divergence(sample, losses(source.centre + shift, np.eye(n)))
+    return kl, budget(np.vecdot(shift, shift) / 2, m, delta)
 
 
 @pv.inequality(**CENTRES, cite="Alain, equation (3.3)")
@@ -62,15 +57,14 @@ def equation_3_3(v_d: np.ndarray, v_s: np.ndarray, v_q: np.ndarray) -> pv.Sides:
     return norm(v_d - v_q) ** 2, detour(v_d, v_s, v_q) ** 2
 
 
-@with_ascent
-@pv.bound(**LINEAR_CLASSES, cite="Alain, equation (3.6)")
-def equation_3_6(sample: pv.Sample, m: int, delta: float) -> pv.Sides:
+@with_tails
+@pv.bound(**LINEAR_CLASSES, **SHIFTS, cite="Alain, equation (3.6)")
+def equation_3_6(sample: pv.Sample, shift: np.ndarray, n: int, m: int, delta: float) -> pv.Sides:
     r"""With probability $1-\delta$, every $Q = \mathcal{N}(v_q, I)$ satisfies $\mathrm{kl}(R_s(Q)\|R_d(Q))
     \le \frac{1}{m}\left[\frac{1}{2}(\|v_q - v_s\| + \beta)^2 + \ln\frac{4\sqrt{m}}{\delta}\right]$, where
     $\beta = \frac{K}{\sqrt{m}}\left(2 + \sqrt{2\ln(2/\delta)}\right)$.
 
     This is the bound of Parrado-Hernández et al., as `pbverify certify` computes it. On each sample $v_q$ is
-    optimised over all of $\mathbb{R}^n$.
+    optimised, within 4 of $v_s$ on each axis.
     """
-    bound = pac_bayes.equation_3_6(sample.centre, m, np.log(delta))
-    return worst_linear_posterior(sample, bound, reshape=False).sides
+    return against(sample, pv.equation_3_6(sample.centre, m, np.log(delta)), shift, np.eye(n))

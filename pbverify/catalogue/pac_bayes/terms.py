@@ -1,17 +1,22 @@
-"""The expressions that recur in section 3.2."""
+"""The expressions that recur in this section."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.linalg import eigvalsh, norm
 
-from pbverify.catalogue.pac_bayes.adversaries.divergence import gaussian_terms
+import pbverify as pv
 
 
 class Terms(NamedTuple):
     centre: float
     determinant: float
     trace: float
+
+
+def budget(divergence: Any, m: int, delta: float) -> Any:
+    """The right side of (2.1)."""
+    return (divergence + np.log(2 * np.sqrt(m) / delta)) / m
 
 
 def log_det(matrix: np.ndarray) -> float:
@@ -47,10 +52,29 @@ def nearby(covariance_s: np.ndarray, towards: np.ndarray, reach: float) -> np.nd
     return towards if distance <= allowed else covariance_s + allowed / distance * change
 
 
+def gaussian_terms(shift: np.ndarray, precision: np.ndarray, covariance: np.ndarray) -> tuple[Any, Any, Any]:
+    """Terms (i), (ii) and (iii) of the thesis's (3.8), whose sum is twice the KL between two Gaussians.
+
+    `shift` is the difference of the centres, `precision` the prior's, and `covariance` the posterior's.
+    """
+    return (
+        np.vecdot(shift, np.matvec(precision, shift)),
+        -np.linalg.slogdet(precision).logabsdet - np.linalg.slogdet(covariance).logabsdet,
+        (precision * covariance).sum(axis=(-2, -1)) - shift.shape[-1],
+    )
+
+
 def terms_of_3_8(covariance_d: np.ndarray, precision_q: np.ndarray, shift: np.ndarray | None = None) -> Terms:
     """(i), (ii) and (iii), for v_d − v_q = `shift`. Only (i) depends on it."""
     shift = np.zeros(len(precision_q)) if shift is None else shift
     return Terms(*gaussian_terms(shift, covariance_d, np.linalg.inv(precision_q)))
+
+
+def relative_prior(law: pv.Source | pv.Sample, gamma: float, variant: str = "w") -> tuple[Any, Any]:
+    """Theorem B's centre p and precision A = I + γ·E vv′. Of a sample, their estimates."""
+    v = law.centre
+    precision = np.eye(v.shape[-1]) + gamma * (law.covariance + v[..., :, None] * v[..., None, :])
+    return np.linalg.solve(precision, v[..., None])[..., 0] if variant == "w" else v, precision
 
 
 def printed_determinant_term(covariance_d: np.ndarray, precision_q: np.ndarray) -> float:

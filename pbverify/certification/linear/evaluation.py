@@ -1,11 +1,11 @@
 """From a posterior to its bound, in float64 NumPy. Fitting and rechecking both use it."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from pbverify.bounds.binary_kl import kl_inverse_upper
-from pbverify.bounds.pac_bayes import catoni_bound, langford_seeger_budget
+from pbverify.bounds.gibbs_risks import catoni, maurer
 from pbverify.certification.linear.posterior import WeightPosterior
 from pbverify.certification.linear.priors import Prior
 from pbverify.certification.linear.standard_law import StandardLaw
@@ -33,9 +33,6 @@ def evaluate(
     terms = prior.bound.terms(posterior.loc, posterior.covariance, scale) | {"tails": law.negentropy}
     # Each term is non-negative but for rounding.
     kl_terms = {name: max(float(nats), 0.0) for name, nats in terms.items()}
-    divergence, m, log_delta = sum(kl_terms.values()), len(rows), prior.bound.log_delta
-    if slope is None:
-        bound = kl_inverse_upper(risk, langford_seeger_budget(divergence, m, log_delta))
-    else:
-        bound = catoni_bound(risk, divergence, m, log_delta, slope=slope)
+    numbers = risk, sum(kl_terms.values()), len(rows), math.exp(prior.bound.log_delta)
+    bound = maurer(*numbers) if slope is None else catoni(*numbers, slope)
     return Evaluation(posterior, prior.choices(scale), risk, kl_terms, float(bound))

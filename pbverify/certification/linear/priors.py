@@ -6,12 +6,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from pbverify.bounds import pac_bayes
+from pbverify.bounds import pac_bayes, repairs
 from pbverify.certification.ledger import ledger
 from pbverify.certification.linear.posterior import WeightPosterior
 from pbverify.certification.linear.split import Split
 from pbverify.results.certificate import Charge
-from pbverify.theory import repairs
 
 #: γ = m/divisor. Theorem B is vacuous near γ = m/10, and its KL penalty is small only well below that.
 _GAMMA_DIVISORS = (4096, 512, 64)

@@ -6,14 +6,12 @@ from typing import Any
 import numpy as np
 
 import pbverify as pv
-from pbverify.bounds import concentration
 from pbverify.catalogue.concentration.enumeration import SIGNS, every_draw, every_sample
 from pbverify.catalogue.concentration.proofs import shown
 from pbverify.catalogue.concentration.proofs.appendix_radii import printed_deviation, printed_radius
 from pbverify.catalogue.concentration.proofs.matrices import largest_eigenvalue, length, norm, square
 from pbverify.catalogue.concentration.proofs.signed_sums import double_sum, products, single_sum
 from pbverify.catalogue.concentration.spaces import ALGEBRA, RADII, SIGNED, SUMMED, summable
-from pbverify.sampling.finite import FiniteSource
 
 APPENDIX = "Alain, appendix"
 #: Sums over pairs of rows have m² matrices for each sample.
@@ -28,29 +26,29 @@ def _root_of_norms(terms: np.ndarray) -> np.ndarray:
     return np.sqrt((norm(terms) ** 2).sum(axis=1))
 
 
-def _mean_single_sum(source: FiniteSource, m: int) -> float:
+def _mean_single_sum(source: pv.FiniteSource, m: int) -> float:
     (rows, signs), law = every_draw(m, source, SIGNS)
     return 2 / m * law.mean(norm(single_sum(rows, signs)))
 
 
-def _mean_double_sum(source: FiniteSource, m: int) -> float:
+def _mean_double_sum(source: pv.FiniteSource, m: int) -> float:
     (rows, signs), law = every_draw(m, source, SIGNS)
     return 2 / m**2 * law.mean(norm(double_sum(rows, signs)))
 
 
-def _single(root: Callable[[np.ndarray], np.ndarray], source: FiniteSource, m: int) -> float:
+def _single(root: Callable[[np.ndarray], np.ndarray], source: pv.FiniteSource, m: int) -> float:
     """(2/m) E root(the matrices v_i v_i′)."""
     (rows,), law = every_draw(m, source)
     return 2 / m * law.mean(root(square(rows)))
 
 
-def _double(root: Callable[[np.ndarray], np.ndarray], source: FiniteSource, m: int) -> float:
+def _double(root: Callable[[np.ndarray], np.ndarray], source: pv.FiniteSource, m: int) -> float:
     """(2/m²) E root(the matrices v_i v_j′)."""
     (rows,), law = every_draw(m, source)
     return 2 / m**2 * law.mean(root(products(rows, rows)))
 
 
-def _fourth_powers(source: FiniteSource, m: int) -> float:
+def _fourth_powers(source: pv.FiniteSource, m: int) -> float:
     (rows,), law = every_draw(m, source)
     return 2 / m * law.mean(np.sqrt((length(rows) ** 4).sum(axis=1)))
 
@@ -68,7 +66,7 @@ def _three_terms(m: int, log_delta: Any, radius: float) -> Any:
 
 
 @pv.identity(**SIGNED, expect="refuted", cite=f"{APPENDIX}, display 7, line 1")
-def lemma_7_step_22_signs_cancel_once(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_7_step_22_signs_cancel_once(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{2}{m} \mathbb{E} \sqrt{\lambda_{\max}(\sum_{i,j} b_i b_j (v_i v_i^\top)^\top v_j v_j^\top)} =
     \frac{2}{m} \mathbb{E} \sqrt{\lambda_{\max}(\sum_i (v_i v_i^\top)^\top v_i v_i^\top)}$.
 
@@ -83,7 +81,7 @@ def lemma_7_step_22_signs_cancel_once(source: FiniteSource, m: int) -> pv.Sides:
 
 
 @pv.identity(**SUMMED, expect="refuted", cite=f"{APPENDIX}, display 7, line 2")
-def lemma_7_step_23_eigenvalue_of_single_sum(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_7_step_23_eigenvalue_of_single_sum(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{2}{m} \mathbb{E} \sqrt{\lambda_{\max}(\sum_i (v_i v_i^\top)^\top v_i v_i^\top)} = \frac{2}{m}
     \mathbb{E} \sqrt{\sum_i \|v_i v_i^\top\|^2}$.
 
@@ -96,7 +94,7 @@ def lemma_7_step_23_eigenvalue_of_single_sum(source: FiniteSource, m: int) -> pv
 
 
 @pv.identity(**SUMMED, cite=f"{APPENDIX}, display 7, line 3")
-def lemma_7_step_24_rank_one_norm(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_7_step_24_rank_one_norm(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{2}{m} \mathbb{E} \sqrt{\sum_i \|v_i v_i^\top\|^2}
     = \frac{2}{m} \mathbb{E} \sqrt{\sum_i \|v_i\|^4}$.
     """
@@ -104,7 +102,7 @@ def lemma_7_step_24_rank_one_norm(source: FiniteSource, m: int) -> pv.Sides:
 
 
 @pv.inequality(**SUMMED, cite=f"{APPENDIX}, display 7, line 4")
-def lemma_7_step_25_bounded_rows(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_7_step_25_bounded_rows(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{2}{m} \mathbb{E} \sqrt{\sum_i \|v_i\|^4} \le \frac{2}{m} \sqrt{m K^4}$."""
     return _fourth_powers(source, m), _single_limit(m, source.radius)
 
@@ -116,7 +114,7 @@ def lemma_7_step_26_simplify_single_sum(m: int, radius: float) -> pv.Sides:
 
 
 @pv.identity(**SIGNED, expect="refuted", cite=f"{APPENDIX}, display 8, line 1")
-def lemma_7_step_27_signs_cancel_twice(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_7_step_27_signs_cancel_twice(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{2}{m^2} \mathbb{E} \sqrt{\lambda_{\max}(\sum_{i,j,p,q} b_i b_p (v_i v_j^\top)^\top v_p
     v_q^\top)} = \frac{2}{m^2} \mathbb{E} \sqrt{\lambda_{\max}(\sum_{i,j} (v_i v_j^\top)^\top v_i v_j^\top)}$.
 
@@ -131,7 +129,7 @@ def lemma_7_step_27_signs_cancel_twice(source: FiniteSource, m: int) -> pv.Sides
 
 
 @pv.identity(**PAIRED, expect="refuted", cite=f"{APPENDIX}, display 8, line 2")
-def lemma_7_step_28_eigenvalue_of_double_sum(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_7_step_28_eigenvalue_of_double_sum(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{2}{m^2} \mathbb{E} \sqrt{\lambda_{\max}(\sum_{i,j} (v_i v_j^\top)^\top v_i v_j^\top)} =
     \frac{2}{m^2} \mathbb{E} \sqrt{\sum_{i,j} \|v_i v_j^\top\|^2}$.
 
@@ -143,7 +141,7 @@ def lemma_7_step_28_eigenvalue_of_double_sum(source: FiniteSource, m: int) -> pv
 
 
 @pv.inequality(**PAIRED, cite=f"{APPENDIX}, display 8, line 2")
-def lemma_7_step_29_bounded_products(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_7_step_29_bounded_products(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{2}{m^2} \mathbb{E} \sqrt{\sum_{i,j} \|v_i v_j^\top\|^2} \le \frac{2}{m^2} \sqrt{m^2 K^4}$."""
     return _double(_root_of_norms, source, m), _double_limit(m, source.radius)
 
@@ -155,7 +153,7 @@ def lemma_7_step_30_simplify_double_sum(m: int, radius: float) -> pv.Sides:
 
 
 @pv.inequality(**SIGNED, expect="refuted", cite=f"{APPENDIX}, display 8, from end to end")
-def lemma_7_step_31_mean_double_sum(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_7_step_31_mean_double_sum(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{2}{m^2} \mathbb{E} \|\sum_{i,j} b_i v_i v_j^\top\| \le \frac{2K^2}{m}$.
 
     The $m$ rows $v_i$ come from the source, and the $b_i$ are independent fair signs.
@@ -205,6 +203,4 @@ def lemma_7_step_34_half_the_lemma(m: int, radius: float, delta: float) -> pv.Si
     The lemma's factor 2 is what keeps it true.
     """
     log_delta = np.log(delta)
-    return printed_radius(m, log_delta, radius), concentration.thesis_covariance_radius(
-        m, log_delta, radius
-    ) / 2
+    return printed_radius(m, log_delta, radius), pv.bounds.thesis_covariance_radius(m, delta, radius) / 2

@@ -14,7 +14,6 @@ from pbverify.catalogue.concentration.proofs.appendix_radii import printed_devia
 from pbverify.catalogue.concentration.proofs.matrices import norm, outer, square
 from pbverify.catalogue.concentration.proofs.neighbours import NEIGHBOURS, Neighbours
 from pbverify.catalogue.concentration.spaces import ALGEBRA, SUMMED
-from pbverify.sampling.finite import FiniteSource
 
 DISPLAY_1 = "Alain, appendix, display 1"
 
@@ -51,7 +50,7 @@ def lemma_7_step_1_reverse_triangle(source: pv.Source, **rows: Any) -> pv.Sides:
     $\left| \|\Sigma_s - \Sigma_d\| - \|\Sigma_{s'} - \Sigma_d\| \right| \le \|\Sigma_s - \Sigma_{s'}\|$.
     """
     pair = Neighbours(**rows)
-    before, after = norm(pair.samples.covariance - source.covariance)
+    before, after = norm(pair.covariances - source.covariance)
     return abs(before - after), pair.covariance_shift()
 
 
@@ -162,7 +161,7 @@ def lemma_7_step_9_bounded_difference(**rows: Any) -> pv.Sides:
 
 
 @pv.inequality(**SUMMED, expect="refuted", cite="Alain, appendix, display 2", shows=shown.worst_deviation)
-def lemma_7_step_10_mcdiarmid(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_7_step_10_mcdiarmid(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""With probability at least $1 - \delta$, $\|\Sigma_s - \Sigma_d\| - \mathbb{E} \|\Sigma_s - \Sigma_d\|
     \le \frac{K^2(m-1)}{\sqrt{m^3}} \sqrt{2 \ln \frac{1}{\delta}}$.
 

@@ -10,7 +10,6 @@ from pbverify.catalogue.concentration.proofs import shown
 from pbverify.catalogue.concentration.proofs.matrices import largest_eigenvalue, norm, square
 from pbverify.catalogue.concentration.proofs.signed_sums import double_sum, products, single_sum
 from pbverify.catalogue.concentration.spaces import GHOSTED, SIGNED, SUMMED, SYMMETRISED, summable
-from pbverify.sampling.finite import FiniteSource
 
 APPENDIX = "Alain, appendix"
 #: Both samples in one dimension, written out so that a witness shows them. The first `flips` signs are −1.
@@ -26,17 +25,17 @@ def _signs(m: int, flips: int) -> np.ndarray:
     return np.where(np.arange(m) < flips, -1.0, 1.0)[:, None]
 
 
-def _gap_to_mean_ghost(source: FiniteSource, m: int) -> float:
+def _gap_to_mean_ghost(source: pv.FiniteSource, m: int) -> float:
     sample, law = every_sample(source, m)
     return law.mean(norm(sample.covariance - law.mean(sample.covariance)))
 
 
-def _mean_difference(source: FiniteSource, m: int) -> float:
+def _mean_difference(source: pv.FiniteSource, m: int) -> float:
     sample, law = every_sample(source, m)
     return law.mean(norm(law.mean(sample.covariance - sample.covariance[:, None])))
 
 
-def _gap_to_ghost(source: FiniteSource, m: int) -> float:
+def _gap_to_ghost(source: pv.FiniteSource, m: int) -> float:
     sample, law = every_sample(source, m)
     return law.mean(law.mean(norm(sample.covariance - sample.covariance[:, None])))
 
@@ -55,7 +54,7 @@ def _without_ghost(rows: np.ndarray, signs: np.ndarray) -> Any:
 
 
 @pv.identity(**SUMMED, expect="refuted", cite=f"{APPENDIX}, before display 3")
-def lemma_7_step_11_unbiased_covariance(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_7_step_11_unbiased_covariance(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""For a ghost sample $\tilde{S}$ of $m$ rows, $\mathbb{E} \Sigma_{\tilde{s}} = \Sigma_d$.
 
     Erratum (false statement): With the divisor $m$ of (3.7),
@@ -67,7 +66,7 @@ def lemma_7_step_11_unbiased_covariance(source: FiniteSource, m: int) -> pv.Side
 
 
 @pv.identity(**SUMMED, expect="refuted", cite=f"{APPENDIX}, display 3, line 1")
-def lemma_7_step_12_ghost_sample(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_7_step_12_ghost_sample(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\mathbb{E} \|\Sigma_s - \Sigma_d\| = \mathbb{E}_S \|\Sigma_s - \mathbb{E}_{\tilde{S}}
     \Sigma_{\tilde{s}}\|$.
 
@@ -81,7 +80,7 @@ def lemma_7_step_12_ghost_sample(source: FiniteSource, m: int) -> pv.Sides:
 
 
 @pv.identity(**GHOSTED, cite=f"{APPENDIX}, display 3, line 2")
-def lemma_7_step_13_linearity(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_7_step_13_linearity(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\mathbb{E}_S \|\Sigma_s - \mathbb{E}_{\tilde{S}} \Sigma_{\tilde{s}}\|
     = \mathbb{E}_S \|\mathbb{E}_{\tilde{S}} (\Sigma_s - \Sigma_{\tilde{s}})\|$.
     """
@@ -89,7 +88,7 @@ def lemma_7_step_13_linearity(source: FiniteSource, m: int) -> pv.Sides:
 
 
 @pv.inequality(**GHOSTED, cite=f"{APPENDIX}, display 3, line 3")
-def lemma_7_step_14_convexity(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_7_step_14_convexity(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\mathbb{E}_S \|\mathbb{E}_{\tilde{S}} (\Sigma_s - \Sigma_{\tilde{s}})\|
     \le \mathbb{E} \|\Sigma_s - \Sigma_{\tilde{s}}\|$.
     """
@@ -119,7 +118,7 @@ def lemma_7_step_15_symmetrisation(m: int, rows: np.ndarray, ghost: np.ndarray, 
 
 
 @pv.identity(**SYMMETRISED, expect="refuted", cite=f"{APPENDIX}, display 4, line 1, read in expectation")
-def lemma_7_step_16_symmetrisation_in_mean(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_7_step_16_symmetrisation_in_mean(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\mathbb{E} \|\Sigma_s - \Sigma_{\tilde{s}}\| = \mathbb{E} \|\frac{1}{m} F + \frac{1}{m^2} G\|$, where
     $F = \sum_i b_i (v_i v_i^\top - \tilde{v}_i \tilde{v}_i^\top)$ and $G = \sum_{i,j} b_i (\tilde{v}_i
     \tilde{v}_j^\top - v_i v_j^\top)$.
@@ -137,7 +136,7 @@ def lemma_7_step_16_symmetrisation_in_mean(source: FiniteSource, m: int) -> pv.S
 
 
 @pv.inequality(**SYMMETRISED, cite=f"{APPENDIX}, display 4, line 2")
-def lemma_7_step_17_triangle(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_7_step_17_triangle(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\|\frac{1}{m} F + \frac{1}{m^2} G\| \le \frac{1}{m} \|F\| + \frac{1}{m^2} \|G\|$, for all samples and
     signs.
     """
@@ -168,7 +167,7 @@ def lemma_7_step_18_drop_the_ghost(m: int, rows: np.ndarray, ghost: np.ndarray, 
 
 
 @pv.identity(**SIGNED, cite=f"{APPENDIX}, before display 6")
-def lemma_7_step_19_single_sum_as_eigenvalue(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_7_step_19_single_sum_as_eigenvalue(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\|\sum_i b_i v_i v_i^\top\|^2
     = \lambda_{\max}(\sum_{i,j} b_i b_j (v_i v_i^\top)^\top v_j v_j^\top)$.
     """
@@ -178,7 +177,7 @@ def lemma_7_step_19_single_sum_as_eigenvalue(source: FiniteSource, m: int) -> pv
 
 
 @pv.identity(**summable(3, signs=True), cite=f"{APPENDIX}, before display 6")
-def lemma_7_step_20_double_sum_as_eigenvalue(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_7_step_20_double_sum_as_eigenvalue(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\|\sum_{i,j} b_i v_i v_j^\top\|^2
     = \lambda_{\max}(\sum_{i,j,p,q} b_i b_p (v_i v_j^\top)^\top v_p v_q^\top)$.
     """
@@ -188,7 +187,7 @@ def lemma_7_step_20_double_sum_as_eigenvalue(source: FiniteSource, m: int) -> pv
 
 
 @pv.inequality(**SIGNED, cite=f"{APPENDIX}, display 6")
-def lemma_7_step_21_mean_gap(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_7_step_21_mean_gap(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\mathbb{E} \|\Sigma_s - \Sigma_d\| \le \frac{2}{m} \mathbb{E} \|\sum_i b_i v_i v_i^\top\|
     + \frac{2}{m^2} \mathbb{E} \|\sum_{i,j} b_i v_i v_j^\top\|$.
 

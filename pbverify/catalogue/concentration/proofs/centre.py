@@ -17,7 +17,6 @@ from pbverify.catalogue.concentration.spaces import (
     SYMMETRISED,
     TAILS,
 )
-from pbverify.sampling.finite import FiniteSource
 
 PROOF = "Alain, proof of Lemma 3"
 DEVIATIONS = pv.reals(0.01, 2)
@@ -31,42 +30,42 @@ def _deviation(m: int, log_delta: Any, radius: float) -> Any:
     return np.sqrt(-2 * radius**2 / m * log_delta)
 
 
-def _chance_within(source: FiniteSource, m: int, epsilon: float) -> float:
+def _chance_within(source: pv.FiniteSource, m: int, epsilon: float) -> float:
     sample, law = every_sample(source, m)
     return law.mean(sample.centre_gap - law.mean(sample.centre_gap) <= epsilon)
 
 
-def _gap_to_mean_ghost(source: FiniteSource, m: int) -> float:
+def _gap_to_mean_ghost(source: pv.FiniteSource, m: int) -> float:
     sample, law = every_sample(source, m)
     return law.mean(length(law.mean(sample.centre[:, None] - sample.centre)))
 
 
-def _gap_to_ghost(source: FiniteSource, m: int) -> float:
+def _gap_to_ghost(source: pv.FiniteSource, m: int) -> float:
     sample, law = every_sample(source, m)
     return law.mean(law.mean(length(sample.centre[:, None] - sample.centre)))
 
 
-def _signed_difference(source: FiniteSource, m: int) -> float:
+def _signed_difference(source: pv.FiniteSource, m: int) -> float:
     (rows, ghost, signs), law = every_draw(m, source, source, SIGNS)
     return law.mean(length((signs * ghost).sum(axis=1) - (signs * rows).sum(axis=1))) / m
 
 
-def _two_signed_sums(source: FiniteSource, m: int) -> float:
+def _two_signed_sums(source: pv.FiniteSource, m: int) -> float:
     (rows, ghost, signs), law = every_draw(m, source, source, SIGNS)
     return law.mean(length((signs * ghost).sum(axis=1)) + length((signs * rows).sum(axis=1))) / m
 
 
-def _twice_signed_sum(source: FiniteSource, m: int) -> float:
+def _twice_signed_sum(source: pv.FiniteSource, m: int) -> float:
     (rows, signs), law = every_draw(m, source, SIGNS)
     return 2 / m * law.mean(length((signs * rows).sum(axis=1)))
 
 
-def _root_of_all_products(source: FiniteSource, m: int) -> float:
+def _root_of_all_products(source: pv.FiniteSource, m: int) -> float:
     (rows, signs), law = every_draw(m, source, SIGNS)
     return 2 / m * np.sqrt(law.mean(((signs @ signs.mT) * (rows @ rows.mT)).sum(axis=(1, 2))))
 
 
-def _root_of_squares(source: FiniteSource, m: int) -> float:
+def _root_of_squares(source: pv.FiniteSource, m: int) -> float:
     (rows,), law = every_draw(m, source)
     return 2 / m * np.sqrt(law.mean((length(rows) ** 2).sum(axis=1)))
 
@@ -81,7 +80,7 @@ def lemma_3_step_1_reverse_triangle(source: pv.Source, **rows: Any) -> pv.Sides:
     $\left| \|v_d - v_s\| - \|v_d - v_{s'}\| \right| \le \|v_s - v_{s'}\|$.
     """
     pair = Neighbours(**rows)
-    before, after = length(source.centre - pair.samples.centre)
+    before, after = length(source.centre - pair.centres)
     return abs(before - after), pair.centre_shift()
 
 
@@ -100,7 +99,7 @@ def lemma_3_step_3_bounded_difference(**rows: Any) -> pv.Sides:
 
 
 @pv.inequality(**TAILS, epsilon=DEVIATIONS, expect="refuted", cite=f"{PROOF}, display 3")
-def lemma_3_step_4_mcdiarmid_printed(source: FiniteSource, m: int, epsilon: float) -> pv.Sides:
+def lemma_3_step_4_mcdiarmid_printed(source: pv.FiniteSource, m: int, epsilon: float) -> pv.Sides:
     r"""With $f = \|v_d - v_s\|$, $P(f - \mathbb{E} f \le \epsilon) \le 1 - \exp(-m \epsilon^2 / (2K^2))$.
 
     Erratum (slip of the pen): Passing to the complementary event turns McDiarmid's inequality round, so the
@@ -114,7 +113,7 @@ def lemma_3_step_4_mcdiarmid_printed(source: FiniteSource, m: int, epsilon: floa
 @pv.inequality(
     **TAILS, epsilon=DEVIATIONS, corrects=lemma_3_step_4_mcdiarmid_printed, cite=f"{PROOF}, display 3"
 )
-def lemma_3_step_4_mcdiarmid(source: FiniteSource, m: int, epsilon: float) -> pv.Sides:
+def lemma_3_step_4_mcdiarmid(source: pv.FiniteSource, m: int, epsilon: float) -> pv.Sides:
     r"""With $f = \|v_d - v_s\|$, $P(f - \mathbb{E} f \le \epsilon) \ge 1 - \exp(-m \epsilon^2 / (2K^2))$."""
     return 1 - _tail_bound(m, epsilon, source.radius), _chance_within(source, m, epsilon)
 
@@ -134,7 +133,7 @@ def lemma_3_step_6_solve_for_epsilon(m: int, radius: float, delta: float) -> pv.
 
 
 @pv.inequality(**TAILS, cite="Alain, equation (3.4)")
-def lemma_3_step_7_deviation(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_3_step_7_deviation(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""With probability at least $1 - \delta$,
     $\|v_d - v_s\| - \mathbb{E} \|v_d - v_s\| \le \sqrt{\frac{2K^2}{m} \ln \frac{1}{\delta}}$.
 
@@ -146,21 +145,21 @@ def lemma_3_step_7_deviation(source: FiniteSource, m: int) -> pv.Sides:
 
 
 @pv.identity(**SUMMED, cite=f"{PROOF}, display 6")
-def lemma_3_step_8_unbiased_centre(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_3_step_8_unbiased_centre(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""For a ghost sample $\tilde{S}$ of $m$ rows, $v_d = \mathbb{E} v_{\tilde{s}}$."""
     ghost, law = every_sample(source, m)
     return source.centre, law.mean(ghost.centre)
 
 
 @pv.identity(**GHOSTED, cite=f"{PROOF}, display 7, line 1")
-def lemma_3_step_9_ghost_sample(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_3_step_9_ghost_sample(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\mathbb{E} \|v_d - v_s\| = \mathbb{E}_S \|\mathbb{E}_{\tilde{S}} (v_{\tilde{s}} - v_s)\|$."""
     sample, law = every_sample(source, m)
     return law.mean(sample.centre_gap), _gap_to_mean_ghost(source, m)
 
 
 @pv.inequality(**GHOSTED, cite=f"{PROOF}, display 7, line 2")
-def lemma_3_step_10_convexity(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_3_step_10_convexity(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\mathbb{E}_S \|\mathbb{E}_{\tilde{S}} (v_{\tilde{s}} - v_s)\|
     \le \mathbb{E} \|v_{\tilde{s}} - v_s\|$.
     """
@@ -168,7 +167,7 @@ def lemma_3_step_10_convexity(source: FiniteSource, m: int) -> pv.Sides:
 
 
 @pv.identity(**SYMMETRISED, cite=f"{PROOF}, display 8")
-def lemma_3_step_11_symmetrisation(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_3_step_11_symmetrisation(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""With fair signs $b_i$,
     $\mathbb{E} \|v_{\tilde{s}} - v_s\| = \frac{1}{m} \mathbb{E} \|\sum_i b_i \tilde{v}_i - \sum_i b_i v_i\|$.
     """
@@ -176,7 +175,7 @@ def lemma_3_step_11_symmetrisation(source: FiniteSource, m: int) -> pv.Sides:
 
 
 @pv.inequality(**SYMMETRISED, cite=f"{PROOF}, display 9, line 1")
-def lemma_3_step_12_triangle(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_3_step_12_triangle(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{1}{m} \mathbb{E} \|\sum_i b_i \tilde{v}_i - \sum_i b_i v_i\|
     \le \frac{1}{m} \mathbb{E} (\|\sum_i b_i \tilde{v}_i\| + \|\sum_i b_i v_i\|)$.
     """
@@ -184,7 +183,7 @@ def lemma_3_step_12_triangle(source: FiniteSource, m: int) -> pv.Sides:
 
 
 @pv.identity(**SYMMETRISED, cite=f"{PROOF}, display 9, line 2")
-def lemma_3_step_13_same_law(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_3_step_13_same_law(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{1}{m} \mathbb{E} (\|\sum_i b_i \tilde{v}_i\| + \|\sum_i b_i v_i\|)
     = \frac{2}{m} \mathbb{E} \|\sum_i b_i v_i\|$.
     """
@@ -192,7 +191,7 @@ def lemma_3_step_13_same_law(source: FiniteSource, m: int) -> pv.Sides:
 
 
 @pv.inequality(**SIGNED, cite="Alain, equation (3.5), line 1")
-def lemma_3_step_14_jensen(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_3_step_14_jensen(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{2}{m} \mathbb{E} \|\sum_i b_i v_i\|
     \le \frac{2}{m} \sqrt{\mathbb{E} \sum_{i,j} b_i b_j v_i^\top v_j}$.
     """
@@ -200,7 +199,7 @@ def lemma_3_step_14_jensen(source: FiniteSource, m: int) -> pv.Sides:
 
 
 @pv.identity(**SIGNED, cite="Alain, equation (3.5), line 2")
-def lemma_3_step_15_signs_cancel(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_3_step_15_signs_cancel(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{2}{m} \sqrt{\mathbb{E} \sum_{i,j} b_i b_j v_i^\top v_j}
     = \frac{2}{m} \sqrt{\mathbb{E} \sum_i \|v_i\|^2}$.
     """
@@ -208,7 +207,7 @@ def lemma_3_step_15_signs_cancel(source: FiniteSource, m: int) -> pv.Sides:
 
 
 @pv.inequality(**SUMMED, cite="Alain, equation (3.5), line 3")
-def lemma_3_step_16_bounded_rows(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_3_step_16_bounded_rows(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\frac{2}{m} \sqrt{\mathbb{E} \sum_i \|v_i\|^2} \le \frac{2}{m} \sqrt{m K^2}$."""
     return _root_of_squares(source, m), _root_of_radii(m, source.radius)
 
@@ -220,7 +219,7 @@ def lemma_3_step_17_simplify(m: int, radius: float) -> pv.Sides:
 
 
 @pv.inequality(**TAILS, cite=f"{PROOF}, last display")
-def lemma_3_step_18_conclusion(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_3_step_18_conclusion(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""With probability at least $1 - \delta$,
     $\|v_d - v_s\| - \frac{2K}{\sqrt{m}} \le \sqrt{\frac{2K^2}{m} \ln \frac{1}{\delta}}$.
     """

@@ -6,7 +6,6 @@ import numpy as np
 
 import pbverify as pv
 from pbverify.catalogue.concentration.proofs.matrices import length, norm
-from pbverify.sampling.finite import CountSample, FiniteSource
 
 ROW = pv.vectors("n", -1, 1)
 #: Three vectors span three dimensions at most.
@@ -33,16 +32,18 @@ class Neighbours:
         self.m = m
         self.old, self.new, self.others = rows
         self.old_sum, self.new_sum = counts @ rows
-        #: S and S′, as a batch of two.
-        self.samples = CountSample(FiniteSource(rows, np.full(3, 1 / 3)), m, counts)
+        #: Those of S and S′, as a batch of two.
+        self.centres = counts @ rows / m
+        gaps = rows - self.centres[:, None]
+        self.covariances = (counts[..., None] * gaps).mT @ gaps / m
 
     def centre_shift(self) -> float:
         """‖v_s − v_s′‖."""
-        return length(np.subtract(*self.samples.centre))
+        return length(np.subtract(*self.centres))
 
     def covariance_change(self) -> np.ndarray:
         """Σ_s − Σ_s′."""
-        return np.subtract(*self.samples.covariance)
+        return np.subtract(*self.covariances)
 
     def covariance_shift(self) -> float:
         """‖Σ_s − Σ_s′‖."""

@@ -5,13 +5,11 @@ from typing import Any
 import numpy as np
 
 import pbverify as pv
-from pbverify.bounds import concentration
 from pbverify.catalogue.concentration import mcdiarmid
 from pbverify.catalogue.concentration.enumeration import Law, every_sample
 from pbverify.catalogue.concentration.proofs.matrices import length, norm, square
 from pbverify.catalogue.concentration.proofs.neighbours import NEIGHBOURS, Neighbours
 from pbverify.catalogue.concentration.spaces import RADII, SOURCES, SUMMED, TAILS
-from pbverify.sampling.finite import FiniteSource
 
 PROOF = "Our repair of Alain, appendix"
 
@@ -24,23 +22,23 @@ def _deviation(m: int, log_delta: Any, radius: float) -> Any:
     return mcdiarmid.deviation(m, log_delta, 4 * radius**2 * (m - 1) / m**2)
 
 
-def _moment_errors(source: FiniteSource, m: int) -> tuple[np.ndarray, Law]:
+def _moment_errors(source: pv.FiniteSource, m: int) -> tuple[np.ndarray, Law]:
     """M = (1/m) Σ u_i u_i′ − Σ_d on every sample."""
     sample, law = every_sample(source, m)
     return np.tensordot(sample.weights, square(source.atoms - source.centre), 1) - source.covariance, law
 
 
-def _mean_squared_error(source: FiniteSource, m: int) -> float:
+def _mean_squared_error(source: pv.FiniteSource, m: int) -> float:
     errors, law = _moment_errors(source, m)
     return law.mean((errors**2).sum(axis=(1, 2)))
 
 
-def _mean_squared_gap(source: FiniteSource, m: int) -> float:
+def _mean_squared_gap(source: pv.FiniteSource, m: int) -> float:
     sample, law = every_sample(source, m)
     return law.mean(sample.centre_gap**2)
 
 
-def _fourth_moment(source: FiniteSource) -> float:
+def _fourth_moment(source: pv.FiniteSource) -> float:
     return source.weights @ length(source.atoms - source.centre) ** 4
 
 
@@ -69,7 +67,7 @@ def lemma_7_sharp_step_2_bounded_difference(**rows: Any) -> pv.Sides:
 
 
 @pv.inequality(**TAILS, corrects="lemma_7_step_10_mcdiarmid", cite=f"{PROOF}, display 2")
-def lemma_7_sharp_step_3_mcdiarmid(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_7_sharp_step_3_mcdiarmid(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""With probability at least $1 - \delta$, $\|\Sigma_s - \Sigma_d\| - \mathbb{E} \|\Sigma_s - \Sigma_d\|
     \le \frac{2K^2(m-1)}{\sqrt{m^3}} \sqrt{2 \ln \frac{1}{\delta}}$.
     """
@@ -79,7 +77,7 @@ def lemma_7_sharp_step_3_mcdiarmid(source: FiniteSource, m: int) -> pv.Sides:
 
 
 @pv.identity(**SUMMED, cite=f"{PROOF}, displays 3 to 8")
-def lemma_7_sharp_step_4_centring(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_7_sharp_step_4_centring(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""With $u = v - v_d$ and $M = \frac{1}{m} \sum_i u_i u_i^\top - \Sigma_d$,
     $\Sigma_s - \Sigma_d = M - \bar{u} \bar{u}^\top$.
     """
@@ -89,7 +87,7 @@ def lemma_7_sharp_step_4_centring(source: FiniteSource, m: int) -> pv.Sides:
 
 
 @pv.inequality(**SUMMED, cite=f"{PROOF}, displays 3 to 8")
-def lemma_7_sharp_step_5_triangle(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_7_sharp_step_5_triangle(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\mathbb{E} \|\Sigma_s - \Sigma_d\| \le \mathbb{E} \|M\| + \mathbb{E} \|\bar{u}\|^2$."""
     sample, law = every_sample(source, m)
     errors, _ = _moment_errors(source, m)
@@ -97,7 +95,7 @@ def lemma_7_sharp_step_5_triangle(source: FiniteSource, m: int) -> pv.Sides:
 
 
 @pv.inequality(**SUMMED, cite=f"{PROOF}, displays 3 to 8")
-def lemma_7_sharp_step_6_bias(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_7_sharp_step_6_bias(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\mathbb{E} \|\bar{u}\|^2 \le \frac{K^2}{m}$.
 
     The rows are independent and centred, so the left side is $(\mathbb{E} \|v\|^2 - \|v_d\|^2) / m$.
@@ -106,7 +104,7 @@ def lemma_7_sharp_step_6_bias(source: FiniteSource, m: int) -> pv.Sides:
 
 
 @pv.inequality(**SUMMED, cite=f"{PROOF}, displays 3 to 8")
-def lemma_7_sharp_step_7_frobenius(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_7_sharp_step_7_frobenius(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\mathbb{E} \|M\| \le \sqrt{\mathbb{E} \|M\|_F^2}$.
 
     The operator norm is at most the Frobenius norm; then Jensen's inequality applies.
@@ -116,7 +114,7 @@ def lemma_7_sharp_step_7_frobenius(source: FiniteSource, m: int) -> pv.Sides:
 
 
 @pv.inequality(**SUMMED, cite=f"{PROOF}, displays 3 to 8")
-def lemma_7_sharp_step_8_independence(source: FiniteSource, m: int) -> pv.Sides:
+def lemma_7_sharp_step_8_independence(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\mathbb{E} \|M\|_F^2 \le \frac{1}{m} \mathbb{E} \|u\|^4$.
 
     The cross terms vanish, which leaves $(\mathbb{E} \|u\|^4 - \|\Sigma_d\|_F^2) / m$.
@@ -125,7 +123,7 @@ def lemma_7_sharp_step_8_independence(source: FiniteSource, m: int) -> pv.Sides:
 
 
 @pv.inequality(**SOURCES, cite=f"{PROOF}, displays 3 to 8")
-def lemma_7_sharp_step_9_poles(source: FiniteSource) -> pv.Sides:
+def lemma_7_sharp_step_9_poles(source: pv.FiniteSource) -> pv.Sides:
     r"""With $r = \|v_d\|$, $\mathbb{E} \|u\|^4 \le (K^2 - r^2)(K^2 + 3r^2)$.
 
     Let $t$ be the coordinate of $v$ along $v_d$. Then $\|u\|^4 \le (K^2 + r^2 - 2rt)^2$, which is convex in
@@ -147,4 +145,4 @@ def lemma_7_sharp_step_11_conclusion(m: int, radius: float, delta: float) -> pv.
     """
     log_delta = np.log(delta)
     total = np.sqrt(4 / 3 * radius**4 / m) + radius**2 / m + _deviation(m, log_delta, radius)
-    return total, concentration.sharp_covariance_radius(m, log_delta, radius)
+    return total, pv.bounds.sharp_covariance_radius(m, delta, radius)

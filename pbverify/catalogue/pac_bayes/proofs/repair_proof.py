@@ -20,7 +20,6 @@ from pbverify.catalogue.pac_bayes.spaces import (
     VECTORS,
 )
 from pbverify.catalogue.pac_bayes.terms import detour, log_det, operator_norm
-from pbverify.theory import repairs
 
 PROOF = "Alain, Theorem 5, corrected proof"
 LAWS: dict[str, Any] = {"n": DIMENSIONS, "source": pv.sources("n"), "rows": pv.sources("n"), "ridge": RIDGES}
@@ -53,7 +52,7 @@ def theorem_5_repair_1_good_event(
 
     The level shown with each case is this $2\delta/3$.
     """
-    bound = repairs.theorem_a(sample.centre, sample.covariance, m, np.log(3 * delta / 2), ridge=ridge)
+    bound = pv.theorem_a(sample.centre, sample.covariance, m, np.log(3 * delta / 2), ridge=ridge)
     root = bound.precision_root[:, 0, 0]
     ratios = operator_norm(_precision(source, ridge)) / root**2, root * sample.centre_gap / bound.centre_error
     return np.maximum(*ratios), 1.0
@@ -117,5 +116,5 @@ def theorem_5_repair_5_sum(
     twice = (
         _ceiling(rows, alpha, ridge) * spread - _log_floors(rows, alpha, ridge) - log_det(covariance) - rows.n
     )
-    bound = repairs.theorem_a(rows.centre, rows.covariance, m, np.log(delta), ridge=ridge, priors=priors)
+    bound = pv.theorem_a(rows.centre, rows.covariance, m, np.log(delta), ridge=ridge, priors=priors)
     return twice / 2 + np.log(6 * priors * np.sqrt(m) / delta), m * bound.budget(loc, covariance, scale)

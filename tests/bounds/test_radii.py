@@ -1,9 +1,8 @@
 import math
 
-import numpy as np
 import pytest
 
-from pbverify.bounds import concentration
+import pbverify as pv
 
 DELTA = 0.05
 
@@ -19,14 +18,12 @@ def test_each_radius_is_mcdiarmids_from_its_mean_and_its_bounded_difference(m, r
     root, square = math.sqrt(m), radius**2
     difference = 4 * square * (m - 1) / m**2
     derived = {
-        concentration.centre_radius: mcdiarmid(2 * radius / root, 2 * radius / m, m, DELTA),
-        concentration.covariance_radius: mcdiarmid(4 * square / root, 4 * square / m, m, DELTA / 2),
-        concentration.thesis_covariance_radius: mcdiarmid(
-            4 * square * (1 / root + 1 / m), difference, m, DELTA
-        ),
-        concentration.sharp_covariance_radius: mcdiarmid(
+        pv.bounds.centre_radius: mcdiarmid(2 * radius / root, 2 * radius / m, m, DELTA),
+        pv.bounds.covariance_radius: mcdiarmid(4 * square / root, 4 * square / m, m, DELTA / 2),
+        pv.bounds.thesis_covariance_radius: mcdiarmid(4 * square * (1 / root + 1 / m), difference, m, DELTA),
+        pv.bounds.sharp_covariance_radius: mcdiarmid(
             square * (2 / math.sqrt(3 * m) + 1 / m), difference, m, DELTA
         ),
     }
-    found = {formula.__name__: formula(m, np.log(DELTA), radius) for formula in derived}
+    found = {formula.__name__: formula(m, DELTA, radius) for formula in derived}
     assert found == pytest.approx({formula.__name__: value for formula, value in derived.items()})

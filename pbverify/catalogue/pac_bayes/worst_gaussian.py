@@ -8,9 +8,8 @@ shift, and for an error e in the prior's centre the worst shift of each length i
 
 import numpy as np
 
-from pbverify.bounds.pac_bayes import KLBound
-from pbverify.numerics.arrays import Array
-from pbverify.numerics.definitions import accurate_to
+import pbverify as pv
+from pbverify.catalogue.pac_bayes.terms import gaussian_terms
 
 #: Far enough for the leading terms to decide, and near enough to keep the covariance well conditioned.
 _FAR = 1e4
@@ -19,21 +18,8 @@ _MULTIPLIERS = np.array([1e-4, 0.01, 0.03, 0.1, 0.3, 1, 3])
 _TINY = 1e-300
 
 
-def gaussian_terms(shift: Array, precision: Array, covariance: Array) -> tuple[Array, Array, Array]:
-    """Terms (i), (ii) and (iii) of the thesis's (3.8), whose sum is twice the KL between two Gaussians.
-
-    `shift` is the difference of the centres, `precision` the prior's, and `covariance` the posterior's.
-    """
-    return (
-        np.vecdot(shift, np.matvec(precision, shift)),
-        -np.linalg.slogdet(precision).logabsdet - np.linalg.slogdet(covariance).logabsdet,
-        (precision * covariance).sum(axis=(-2, -1)) - shift.shape[-1],
-    )
-
-
-@accurate_to(1e-10, absolute=1e-12)
 def worst_divergence(
-    bound: KLBound, centre: np.ndarray, precision: np.ndarray, *, scale: float = 1.0
+    bound: pv.KLBound, centre: np.ndarray, precision: np.ndarray, *, scale: float = 1.0
 ) -> tuple[np.ndarray, np.ndarray]:
     """The exact KL to N(`scale`·`centre`, `precision`⁻¹), and `bound` on it, at the worst posterior."""
     trials, n = bound.centre.shape
@@ -43,7 +29,7 @@ def worst_divergence(
     # From here on, coordinates are along these axes, on which both precisions are diagonal.
     basis, error = unwhiten @ axes, scale * np.vecmat(bound.centre - centre, root @ axes)
 
-    def sides(loc: np.ndarray, covariance: np.ndarray) -> tuple[Array, Array]:
+    def sides(loc: np.ndarray, covariance: np.ndarray) -> pv.Sides:
         exact = sum(gaussian_terms(loc - scale * centre, precision, covariance)) / 2
         return exact, bound.kl(loc, covariance, scale)
 
@@ -64,7 +50,7 @@ def _variances(excess: np.ndarray) -> np.ndarray:
     return 1 + (1 - 1 / _FAR) * np.array(changes)
 
 
-def _shifts(spectrum: np.ndarray, error: np.ndarray, floor: Array) -> np.ndarray:
+def _shifts(spectrum: np.ndarray, error: np.ndarray, floor: np.ndarray) -> np.ndarray:
     """No shift; the worst one at each of several distances; and one far along the stiffest axis."""
     multipliers = np.maximum(spectrum[:, -1], 1 / floor) + _MULTIPLIERS[:, None]
     stiffest = np.zeros_like(error)

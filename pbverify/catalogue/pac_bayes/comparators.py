@@ -4,14 +4,14 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
-from scipy.special import gammaln, logit
+from scipy.special import gammaln
 
-from pbverify.bounds.binary_kl import binary_kl
-from pbverify.numerics.arrays import Array
+import pbverify as pv
 
-#: Δ or its slopes may be infinite at 0 and 1, so both ends are approached to within a few ulps.
+#: Δ may be infinite at 0 and 1, so both ends are approached to within a few ulps.
 _EDGE = 1e-15
 #: Each zoom divides the spacing by 8, and the error at a smooth peak by 64: ln I_Δ ends within 10⁻⁹·m.
 _GRID, _ZOOMS = 17, 5
@@ -19,39 +19,29 @@ _GRID, _ZOOMS = 17, 5
 
 @dataclass(frozen=True)
 class Comparator:
-    """A jointly convex Δ on [0, 1]², and its two partial derivatives. Both functions broadcast."""
+    """A jointly convex Δ on [0, 1]², which broadcasts."""
 
     name: str
-    value: Callable[[Array, Array], Array]
-    slopes: Callable[[Array, Array], tuple[Array, Array]]
+    value: Callable[[Any, Any], Any]
 
-    def __call__(self, q: Array, p: Array) -> Array:
+    def __call__(self, q: Any, p: Any) -> Any:
         # An average of true risks can round to 0 or 1, which would make a possible sample look impossible.
         return self.value(q, np.clip(p, np.finfo(float).tiny, np.nextafter(1, 0)))
 
 
-def _kl_slopes(q: Array, p: Array) -> tuple[Array, Array]:
-    q, p = np.clip(q, _EDGE, 1 - _EDGE), np.clip(p, _EDGE, 1 - _EDGE)
-    return logit(q) - logit(p), (p - q) / (p * (1 - p))
-
-
-KL = Comparator("kl(q‖p)", binary_kl, _kl_slopes)
-SQUARE = Comparator("2(q − p)²", lambda q, p: 2 * (q - p) ** 2, lambda q, p: (4 * (q - p), 4 * (p - q)))
-LINEAR = Comparator("p − q", lambda q, p: p - q, lambda q, p: (-np.ones_like(q), np.ones_like(p)))
+KL = Comparator("kl(q‖p)", pv.binary_kl)
+SQUARE = Comparator("2(q − p)²", lambda q, p: 2 * (q - p) ** 2)
+LINEAR = Comparator("p − q", lambda q, p: p - q)
 
 
 def catoni(slope: float) -> Comparator:
     """Catoni's (2007) Δ(q, p) = −ln(1 − p(1 − e^−C)) − Cq for the `slope` C. Its moment is 1."""
     drop = -math.expm1(-slope)
-    return Comparator(
-        f"Catoni's, C = {slope:g}",
-        lambda q, p: -np.log1p(-drop * p) - slope * q,
-        lambda q, p: (np.full_like(q, -slope), drop / (1 - drop * p)),
-    )
+    return Comparator(f"Catoni's, C = {slope:g}", lambda q, p: -np.log1p(-drop * p) - slope * q)
 
 
 @lru_cache(maxsize=4096)
-def log_moment(comparator: Callable[[Array, Array], Array], m: int) -> float:
+def log_moment(comparator: Callable[[Any, Any], Any], m: int) -> float:
     """ln I_Δ(m), where I_Δ(m) is the supremum over r of E exp(mΔ(k/m, r)) for k ~ Binomial(m, r).
 
     The supremum is found on a grid that zooms in on its best point, at a cost linear in m.

@@ -1,1 +1,0 @@
-"""The posterior that does a bound most harm, for each sample of a batch."""
