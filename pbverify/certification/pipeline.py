@@ -6,6 +6,7 @@ from operator import attrgetter
 
 import numpy as np
 
+from pbverify.bounds.means import binomial
 from pbverify.certification.inputs import Inputs
 from pbverify.certification.linear.evaluation import Evaluation, evaluate
 from pbverify.certification.linear.fitting import fit_posterior
@@ -17,7 +18,6 @@ from pbverify.certification.losses import ZERO_ONE
 from pbverify.certification.methods import Method
 from pbverify.certification.options import CertificateOptions
 from pbverify.errors import InputError
-from pbverify.numerics.binomial import upper_limit
 from pbverify.numerics.blas import one_blas_thread
 from pbverify.results.certificate import Certificate, Charge
 
@@ -98,7 +98,7 @@ class Pipeline:
         )
         if held_out := options.delta * self.method.held_out_share:
             pilot = split.pilot.weights
-            limit = max(upper_limit(_errors(each, pilot), each.m, held_out) for _, each, _ in bounded)
+            limit = max(float(binomial(_errors(each, pilot), each.m, held_out)) for _, each, _ in bounded)
             classifiers.append((limit, "held-out binomial", pilot))
             ledger += (Charge(purpose="held-out binomial", delta=held_out),)
         classifier_bound, classifier_inequality, classifier = min(classifiers, key=lambda entry: entry[0])

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from pbverify.bounds.gibbs_risks import maurer
-from pbverify.bounds.means import monte_carlo
+from pbverify.bounds.means import binomial, monte_carlo
 from pbverify.certification.inputs import load
 from pbverify.certification.ledger import ledger
 from pbverify.certification.losses import find_loss
@@ -21,7 +21,6 @@ from pbverify.certification.posteriors.laws import Laws, paired
 from pbverify.certification.posteriors.risk import sampled_risk
 from pbverify.data.selection import ColumnKey
 from pbverify.errors import InputError
-from pbverify.numerics.binomial import upper_limit
 from pbverify.results.certificate import Certificate
 
 #: The share of δ for each limit from draws. More draws make up for a small one.
@@ -87,7 +86,7 @@ def certify_posterior(
         terms, trimmed = {"exact" if name is None else str(name): nats for name, nats in exact.items()}, 0.0
         if others := {name: pair for name, pair in laws.pairs.items() if name not in exact}:
             shares["largest log ratio"] = _MONTE_CARLO_SHARE
-            trimmed = upper_limit(0, draws, delta * _MONTE_CARLO_SHARE)
+            trimmed = float(binomial(0, draws, delta * _MONTE_CARLO_SHARE))
             terms["largest log ratio"] = largest_log_ratio(rng, Laws(others), draws)
         risks = [
             (
