@@ -47,9 +47,9 @@ OWN = {
     "standard": Budget(1, 80_000, 16, 2**19, 5_000, 3e7),
     "deep": Budget(16, 100_000, 24, 2**21, 100_000, 4e9),
 }
-#: The catalogue has some two hundred claims and steps, and shares one grid among them.
+#: The catalogue has some three hundred claims and steps, and shares one grid among them.
 CATALOGUE = {
-    "quick": Budget(1, 700, 4, 2**15, 2_500, 3e7),
+    "quick": Budget(1, 700, 4, 2**15, 500, 5e6),
     "standard": Budget(1, 4_000, 10, 2**18, 5_000, 6e8),
     "deep": Budget(4, 25_000, 16, 2**20, 100_000, 2e10),
 }

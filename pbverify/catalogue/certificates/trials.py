@@ -14,8 +14,8 @@ import pbverify as pv
 
 #: Enough columns to overfit.
 COLUMNS = 12
-#: A fit is costly, and 64 trials with at most one failure decide a case at this level.
-DELTA = 0.3
+#: A fit is costly, and 32 trials without a failure decide a case at this level.
+DELTA = 0.5
 #: A held-out bound is exact: it fails nearly as often as its δ allows, and no number of trials could confirm
 #: it. So it is asked for this share of δ. `certificate_binomial` checks the level itself, by an exact sum.
 HELD_OUT_SHARE = 1 / 100
