@@ -7,6 +7,8 @@ from pbverify.errors import InputError
 
 #: The chance of refuting a true claim, over all its cases and looks.
 FALSE_ALARM = 1e-6
+#: However costly a claim, a case of its grid gets enough trials to be decided at δ = 0.05.
+FEWEST_GRID_TRIALS = 500
 
 
 @dataclass
@@ -37,6 +39,7 @@ class Budget:
             self,
             evaluations=max(40, int(self.evaluations / cost)),
             draws=max(1024, int(self.draws / cost)),
+            trials=min(self.trials, max(FEWEST_GRID_TRIALS, int(self.trials / cost))),
             case_values=self.case_values / max(cost, 1),
         )
 
