@@ -154,7 +154,7 @@ def _least_rejected_mean(losses: Floats, counts: Floats, stakes: Floats, level: 
     """Solve `_log_capital` = `level`, rounded up; 1 where the capital never gets there."""
     from scipy.optimize.elementwise import find_root  # Slow to import, and needed by no other bound.
 
-    *shape, k = np.broadcast_shapes(losses.shape, counts.shape, (*level.shape, 1))
+    *shape, k = np.broadcast_shapes(losses.shape, counts.shape, (*np.shape(level), 1))
     losses, counts = (np.broadcast_to(array, (*shape, k)).reshape(-1, k) for array in (losses, counts))
     levels, samples, top = np.broadcast_to(level, shape).ravel(), np.arange(len(losses)), 1 - _ROOT_WIDTH
 

@@ -11,7 +11,7 @@ from importlib import import_module
 import pbverify as pv
 from pbverify.catalogue.papers import annotated
 
-TOPICS = ("elliptical", "concentration", "pac_bayes", "gibbs", "certificates")
+TOPICS = ("elliptical", "concentration", "pac_bayes", "gibbs", "library", "certificates")
 #: The section by which a report knows planted errors.
 CONTROLS = "Controls"
 

@@ -30,6 +30,7 @@ def test_loading_the_catalogue_imports_no_slow_library(program):
 def test_the_catalogue_reads_only_public_names():
     code = "".join(path.read_text(encoding="utf-8") for path in Path(catalogue.__file__).parent.rglob("*.py"))
     assert set(re.findall(r"\bpv\.(\w+)", code)) <= set(pv.__all__)
+    assert set(re.findall(r"\bpv\.bounds\.(\w+)", code)) == set(pv.bounds.__all__)
 
 
 def test_planted_errors_are_where_the_report_looks_for_them():

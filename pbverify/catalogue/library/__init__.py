@@ -1,0 +1,3 @@
+"""The library of bounds."""
+
+MODULES = ("gibbs_risks", "gaussians", "votes", "means", "radii")
