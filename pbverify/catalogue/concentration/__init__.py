@@ -1,3 +1,3 @@
 """Concentration."""
 
-MODULES: tuple[str, ...] = ("mcdiarmid", "lemmas", "comparisons", "controls")
+MODULES: tuple[str, ...] = ("mcdiarmid", "lemmas", "comparisons", "constants", "controls")
