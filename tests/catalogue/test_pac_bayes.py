@@ -19,6 +19,7 @@ from pbverify.catalogue.pac_bayes import (
 )
 from pbverify.catalogue.pac_bayes.comparators import KL
 from pbverify.catalogue.pac_bayes.linear import losses
+from pbverify.catalogue.pac_bayes.proofs import relative_proof
 from pbverify.claims.loader import with_steps
 from pbverify.engine.budget import CATALOGUE
 
@@ -55,6 +56,7 @@ def test_every_verdict_is_the_expected_one(results):
         ("lemma_6", None),
         ("theorem_5_printed", "theorem_5_step_1_term_ii"),
         ("theorem_5", None),
+        ("theorem_5_relative", None),
     ],
 )
 def test_where_each_proof_breaks(results, claim, first_break):
@@ -152,6 +154,7 @@ def test_dropping_the_moment_from_theorem_1_is_caught(monkeypatch):
         (repaired_theorem.theorem_5_relative_kl, "theorem_b", {"centre_error": 0.0}),
         (repaired_theorem.theorem_5_relative_kl, "theorem_b", {"precision_error": 0.0}),
         (repaired_theorem.theorem_5_relative_kl, "theorem_b", {"floor": 1.0}),
+        (relative_proof.theorem_5_relative_12_sum, "theorem_b", {"offset": 0.0}),
     ],
 )
 def test_dropping_a_term_from_a_repair_is_caught(monkeypatch, claim, function, change):

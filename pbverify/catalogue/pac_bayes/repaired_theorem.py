@@ -10,7 +10,7 @@ import numpy as np
 import pbverify as pv
 from pbverify.catalogue.pac_bayes.linear import SHIFTS_AND_SPREADS, against, with_tails
 from pbverify.catalogue.pac_bayes.printed_theorem import theorem_5_printed, theorem_5_proof_printed
-from pbverify.catalogue.pac_bayes.proofs import repair_proof
+from pbverify.catalogue.pac_bayes.proofs import relative_proof, repair_proof
 from pbverify.catalogue.pac_bayes.spaces import GAMMAS, LINEAR_CLASSES, RIDGES, SCALES, is_usable
 from pbverify.catalogue.pac_bayes.terms import relative_prior
 from pbverify.catalogue.pac_bayes.worst_gaussian import worst_divergence
@@ -94,6 +94,7 @@ def theorem_5_kl(
     given=is_usable,
     cite="Alain, Theorem 5, sharper repair (Theorem B)",
     corrects=PRINTED,
+    steps=steps_of(relative_proof),
 )
 def theorem_5_relative(
     sample: pv.Sample, shift: Any, spread: Any, delta: float, gamma: float, scale: float
