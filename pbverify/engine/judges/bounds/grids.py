@@ -76,8 +76,9 @@ def _usable(rng: np.random.Generator, claim: Bound, source: Source) -> Source:
     if not isinstance(source, SampledSource):
         return source
     try:
-        fixed = {claim.source_argument: source, "m": _nearest(claim.domain.spaces["m"], 8)}
-        if (point := admitted_point(rng, claim, fixed)) and source.values_per_sample(point["m"]) <= SMALL_SUM:
+        sizes = (_nearest(claim.domain.spaces["m"], m) for m in (8, *SIZES))
+        points = (admitted_point(rng, claim, {claim.source_argument: source, "m": m}) for m in sizes)
+        if (point := next(filter(None, points), None)) and source.values_per_sample(point["m"]) <= SMALL_SUM:
             (setting := Setting(claim, point)).table(rng, setting.draw(rng, 1), quick=True)
     except (ClaimError, InputError) as error:
         if isinstance(error.__cause__, NoAtoms):
