@@ -31,7 +31,7 @@ def centre_radius(
     radius : array_like
         A bound on the length of a row, known beforehand.
     """
-    rows, level, length = _arguments(m, delta, log_delta, radius)
+    rows, level, length = _arguments("centre_radius", m, delta, log_delta, radius)
     return rounded_up(length * (2 + np.sqrt(2 * level)) / np.sqrt(rows))
 
 
@@ -42,7 +42,7 @@ def covariance_radius(
 
     Lemma 8, after Shawe-Taylor and Cristianini (2003). The arguments are those of `centre_radius`.
     """
-    rows, level, length = _arguments(m, delta, log_delta, radius)
+    rows, level, length = _arguments("covariance_radius", m, delta, log_delta, radius)
     return rounded_up(2 * length**2 * (2 + np.sqrt(2 * (level + np.log(2)))) / np.sqrt(rows))
 
 
@@ -53,7 +53,7 @@ def thesis_covariance_radius(
 
     Lemma 7, which `sharp_covariance_radius` implies. The arguments are those of `centre_radius`.
     """
-    rows, level, length = _arguments(m, delta, log_delta, radius)
+    rows, level, length = _arguments("thesis_covariance_radius", m, delta, log_delta, radius)
     return rounded_up(
         2 * length**2 * ((rows - 1) * np.sqrt(2 * level) + 2 * (rows + np.sqrt(rows))) / rows**1.5
     )
@@ -66,14 +66,16 @@ def sharp_covariance_radius(
 
     ``pbverify proof lemma_7_sharp`` shows its proof. The arguments are those of `centre_radius`.
     """
-    rows, level, length = _arguments(m, delta, log_delta, radius)
+    rows, level, length = _arguments("sharp_covariance_radius", m, delta, log_delta, radius)
     deviation = 2 * (rows - 1) * np.sqrt(2 * level) / rows**1.5
     return rounded_up(length**2 * (np.sqrt(4 / (3 * rows)) + 1 / rows + deviation))
 
 
-def _arguments(m: Array, delta: Array, log_delta: Array, radius: Array) -> tuple[Array, Array, Array]:
+def _arguments(
+    name: str, m: Array, delta: Array, log_delta: Array, radius: Array
+) -> tuple[Array, Array, Array]:
     """m, ln(1/δ) and the radius, checked."""
-    require_concrete("A radius", m, delta, log_delta, radius)
+    require_concrete(name, m, delta, log_delta, radius)
     if (delta is None) == (log_delta is None):
         raise InputError("Give either delta or log_delta, and not both.")
     if log_delta is None:
