@@ -130,6 +130,8 @@ def theorem_5_step_6_union_bound(delta: float) -> pv.Sides:
     **SPHERES | {"m": pv.integers(100, 1000)},
     cite=f"{PROOF}, last display, with its slips mended",
     shows=shown.mended_theorem_5,
+    # Hundreds of rows in tens of dimensions are too many for balls, and doubles give a largest eigenvalue well.
+    tolerance=1e-9,
     expect="refuted",
 )
 def theorem_5_step_7_langford_seeger(sample: pv.Sample, m: int, delta: float) -> pv.Sides:
