@@ -49,9 +49,9 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Mod
 def pytest_pycollect_makeitem(
     collector: pytest.Collector, name: str, obj: object
 ) -> list["ClaimItem"] | None:
-    claim_type = getattr(sys.modules.get("pbverify.claims.claim"), "Claim", None)
+    claim_type = getattr(sys.modules.get("pbverify.claims.claim"), "Claim", ())
     members = obj if type(obj) in (list, tuple) else [obj]
-    ids = {member.id for member in members if type(member) is claim_type}  # type: ignore[attr-defined]
+    ids = {member.id for member in members if issubclass(type(member), claim_type)}  # type: ignore[attr-defined]
     if not ids or not isinstance(collector, pytest.Module):
         return None
     from pbverify.claims.loader import claims_in

@@ -83,8 +83,10 @@ class Foreign:
         owner = getattr(self.original, "__self__", None)
         if isinstance(result, GIVEN) or isinstance(owner, GIVEN) or _scipy_law(result):
             return self._lifter.lift(result)
-        # A function from integers to integers does not round.
-        is_whole = isinstance(result, int | np.integer | np.ndarray | tuple | list) and not _has_reals(result)
+        # A function from integers to integers, or to text, does not round.
+        is_whole = isinstance(result, str | int | np.integer | np.ndarray | tuple | list) and not _has_reals(
+            result
+        )
         if is_whole and not _has_reals((lowered, named)) and not any(map(callable, lowered)):
             return self._lifter.lift(result)
         # Nor does one that only logs: it gives no number back, and is given nothing to write into.

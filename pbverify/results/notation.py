@@ -112,7 +112,7 @@ def argument(value: JsonValue, detail: Detail = FULL) -> str:
             return f"({len(value)} entries)"
         case list():
             return f"[{', '.join(argument(entry, detail) for entry in value)}]"
-        case {"name": str(name)} if name.startswith("P(") or value.keys() & {"transition", "event"}:
+        case {"name": str(name), **rest} if name.startswith("P(") or rest.keys() & {"transition", "event"}:
             # The name already says it all: the atoms and their weights, the chain's moves, or the bets.
             return f"{{{name}}}"
         case dict() if title := value.get("name") or value.get("family"):

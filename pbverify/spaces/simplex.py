@@ -14,6 +14,11 @@ SHARES = Interval(0.0, 1.0)
 GRAIN = 2.0**-44
 
 
+def heaviest(weights: np.ndarray) -> int:
+    """The first of the largest weights. Rounding does not choose among equal ones."""
+    return int((weights >= (1 - 1e-9) * weights.max()).argmax())
+
+
 def weights_of(shares: np.ndarray) -> np.ndarray:
     """Each entry takes its share of what the earlier ones left, and the last takes the rest."""
     left = np.concatenate([[1.0], np.cumprod(1 - shares)])
@@ -63,12 +68,12 @@ class Simplex(SizedSpace):
 
     def numbers(self, value: np.ndarray) -> np.ndarray:
         # The heaviest follows from the others, and equal masses are as round as they can be.
-        return np.delete(value, value.argmax()) if np.ptp(value) else np.empty(0)
+        return np.delete(value, heaviest(value)) if np.ptp(value) else np.empty(0)
 
     def rebuild(self, numbers: np.ndarray, like: np.ndarray) -> np.ndarray:
         if not len(numbers):
             return like
-        masses = np.insert(numbers, like.argmax(), 1 - numbers.sum())
+        masses = np.insert(numbers, heaviest(like), 1 - numbers.sum())
         return masses if masses.min() >= 0 else self.nearest(masses)
 
     def chart(self, value: np.ndarray, *, coarse: bool = False) -> Chart:

@@ -12,7 +12,7 @@ from pbverify.sampling.named_sources import named_source
 from pbverify.sampling.own_sources import finite_source
 from pbverify.sampling.sources import Source
 from pbverify.spaces.interval import FINEST, Interval
-from pbverify.spaces.simplex import SHARES, shares_of, weights_of
+from pbverify.spaces.simplex import SHARES, heaviest, shares_of, weights_of
 from pbverify.spaces.space import Chart, Dimension, Point, SizedSpace, hypothesis_strategies
 
 #: The numbers of atoms to try. Two atoms can be summed exactly at any m, and are most often the worst.
@@ -120,13 +120,13 @@ class FiniteSources(SourceSpace):
         if not self._movable(value):
             return np.empty(0)
         # The heaviest weight follows from the others.
-        return np.concatenate([value.atoms.ravel(), np.delete(value.weights, value.weights.argmax())])
+        return np.concatenate([value.atoms.ravel(), np.delete(value.weights, heaviest(value.weights))])
 
     def rebuild(self, numbers: np.ndarray, like: Any) -> Source:
         if not len(numbers):
             return like
         atoms, lighter = np.split(numbers, [like.atoms.size])
-        weights = np.insert(lighter, like.weights.argmax(), 1 - lighter.sum())
+        weights = np.insert(lighter, heaviest(like.weights), 1 - lighter.sum())
         atoms = atoms.reshape(like.atoms.shape)
         if weights.min() < FINEST:
             return self.build(atoms, weights)

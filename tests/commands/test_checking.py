@@ -14,7 +14,7 @@ FAULTY = """
 
     @pv.bound(source=pv.sources(2), m=pv.integers(1, 9), delta=0.1)
     def shape(sample):
-        return sample.centre, 1
+        return sample.centre, np.ones(3)
 
     @pv.inequality(x=pv.choices(0.5))
     def sound(x):

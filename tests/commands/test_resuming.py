@@ -8,6 +8,7 @@ import pbverify as pv
 from pbverify.commands import publishing
 from pbverify.engine.runtime.journal import Journal
 from pbverify.errors import Interrupted
+from pbverify.results.cases import BoundCase
 
 #: The bound's radius comes from a helper and from a file of numbers.
 CLAIMS = """
@@ -31,12 +32,12 @@ def cover(write):
 
 @pytest.fixture
 def computed(monkeypatch):
-    """The batches of trials that have been computed rather than recalled."""
+    """The tasks that have been computed rather than recalled, but for reviews in ball arithmetic."""
     tasks, record = [], Journal.record
 
     def noted(journal, task, value):
         record(journal, task, value)
-        tasks.extend([task] * isinstance(value, list))
+        tasks.extend([task] * (not isinstance(value, BoundCase)))
 
     monkeypatch.setattr(Journal, "record", noted)
     return tasks

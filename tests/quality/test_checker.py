@@ -13,6 +13,20 @@ LITERATURE = [
     for path in sorted((HERE.parents[1] / "examples" / "literature").glob("*.py"))
     for claim in load_file(path)
 ]
+#: These twins take more than a quick search. A true claim always gets what its twin gets.
+HARD = {
+    "pac_bayes_lambda",
+    "two_sided_kl",
+    "empirical_bernstein",
+    "finite_class",
+    "occam_kl",
+    "vector_mean",
+    "matrix_chernoff",
+}
+
+
+def checked(claim):
+    return pv.check(claim, effort="standard" if claim.id.removesuffix("_twin") in HARD else "quick")
 
 
 def each(claims):
@@ -22,7 +36,7 @@ def each(claims):
 @pytest.mark.slow
 @each([claim for claim in LITERATURE if claim.expect == "refuted"])
 def test_a_false_twin_is_refuted_and_its_witness_replays(claim):
-    run = pv.check(claim)
+    run = checked(claim)
     assert run[0].verdict == "refuted"
     assert pv.replay(run, seed=1).exit_status == 0
 
@@ -30,7 +44,7 @@ def test_a_false_twin_is_refuted_and_its_witness_replays(claim):
 @pytest.mark.slow
 @each([claim for claim in LITERATURE if claim.expect == "holds"])
 def test_a_true_claim_holds_on_the_same_budget(claim):
-    assert pv.check(claim)[0].verdict == "holds"
+    assert checked(claim)[0].verdict == "holds"
 
 
 @each(load_file(HERE / "ill_conditioned.py"))

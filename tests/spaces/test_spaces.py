@@ -128,3 +128,8 @@ def test_a_family_may_be_another_argument():
 def test_an_impossible_space_is_refused(build):
     with pytest.raises(pv.InputError):
         build()
+
+
+def test_a_source_with_two_heaviest_atoms_lies_in_its_space():
+    source = pv.finite_source([0.0, 0.5, 1.0], [0.4, 0.2, 0.4])
+    assert Domain({"source": pv.loss_sources(1)}).contains({"source": source})

@@ -186,7 +186,7 @@ def _pinv(a: Balls) -> Balls:
 
 @_stacked(np.linalg.matrix_power)
 def _matrix_power(a: Balls, n: int) -> Balls:
-    return reduce(matmul, [a if n > 0 else inv(a)] * abs(n), _identity(len(a)))
+    return reduce(matmul, [a if n > 0 else inv(a)] * abs(n)) if n else _identity(len(a))
 
 
 @_stacked(scipy.linalg.expm)

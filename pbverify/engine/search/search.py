@@ -8,6 +8,7 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from pbverify.balls.arithmetic import DIGITS
@@ -166,9 +167,10 @@ class Search:
             ):
                 self.judge.zoom *= 4
                 again = filter(None, (self.visit(visit.point) for visit in field))
-                field = sorted(again, key=lambda visit, by=score: -visit.reading.scores[by])[
+                scored = [(-visit.reading.scores[score], visit) for visit in again]
+                field = [visit for _, visit in sorted(scored, key=itemgetter(0))][
                     : max(len(field), count) // 2
-                ]  # type: ignore[misc]
+                ]
             finalists += field[: max(count // 2, 1)]
         self.judge.zoom = zoom
         return finalists
