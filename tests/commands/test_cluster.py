@@ -46,8 +46,7 @@ CLAIMS = """
 """
 
 
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
+def started(tmp_path_factory):
     """A scheduler's address, and two workers that run in a folder where no claim file is."""
     folder = tmp_path_factory.mktemp("cluster")
     card = folder / "scheduler.json"
@@ -67,6 +66,10 @@ def cluster(tmp_path_factory):
             assert scheduler.poll() is None
             time.sleep(0.1)
         yield json.loads(card.read_text())["address"], workers, folder
+
+
+cluster = pytest.fixture(started, scope="module", name="cluster")
+doomed = pytest.fixture(started, name="doomed")
 
 
 @pytest.fixture
@@ -156,8 +159,8 @@ def test_a_worker_that_is_killed_in_mid_run_changes_no_number(cluster, claims):
     assert remote.to_json() == pv.coverage(claims, **grid).to_json()
 
 
-def test_losing_the_last_worker_ends_the_run(cluster, claims, monkeypatch):
-    address, workers, _ = cluster
+def test_losing_the_last_worker_ends_the_run(doomed, claims, monkeypatch):
+    address, workers, _ = doomed
     monkeypatch.setattr(cluster_module, "RETURN_TIMEOUT", 2)
 
     def kill_them_all(done, _total):
