@@ -66,7 +66,7 @@ def theorem_2(w: np.ndarray, family: str, loc: np.ndarray, scatter: np.ndarray, 
 
 
 @pv.costly(4)
-@pv.identity(a=pv.reals(-10, 10), cite="Alain, Definition 3")
+@pv.identity(a=pv.reals(-10, 10), cite="Alain, Definition 3", tolerance=1e-8)
 def definition_3(a: float) -> pv.Sides:
     r"""The error function of the corollaries is the usual one:
     $\operatorname{erf}(a) = \frac{2}{\sqrt{\pi}} \int_0^a e^{-t^2}\,dt$ for every real $a$.
