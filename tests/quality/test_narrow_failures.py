@@ -1,9 +1,11 @@
-"""False claims that need a tuned parameter on a product of coins, a rare event inside `rng`, or small integers."""
+"""False claims that need a tuned parameter on a product of coins, a rare event inside `rng`, or small integers.
+
+The plugin runs each of them as a test.
+"""
 
 import logging
 
 import numpy as np
-import pytest
 from scipy import special
 
 import pbverify as pv
@@ -14,6 +16,7 @@ CLASS = {
     "m": pv.integers(2, 100),
     "delta": pv.reals(1e-6, 0.5, log=True),
     "rate": pv.reals(0.1, 100, log=True),
+    "expect": "refuted",
 }
 SIDE = pv.integers(1, 1000)
 
@@ -32,7 +35,11 @@ def prior_learnt_on_rows_that_are_used_again(sample, source, m, delta, rate, sha
 
 
 @pv.bound(
-    source=pv.named_source("two-point"), m=pv.integers(1, 200), delta=CLASS["delta"], stay=pv.reals(0.5, 0.99)
+    source=pv.named_source("two-point"),
+    m=pv.integers(1, 200),
+    delta=CLASS["delta"],
+    stay=pv.reals(0.5, 0.99),
+    expect="refuted",
 )
 def chain_with_half_its_variance(sample, rng, m, delta, stay):
     turns = np.where(rng.random((len(sample), m)) < stay, 1, -1).cumprod(axis=1)
@@ -40,24 +47,9 @@ def chain_with_half_its_variance(sample, rng, m, delta, stay):
     return signs.mean(axis=1), np.sqrt(-np.log(delta) / (m * (1 - stay)))
 
 
-@pv.identity(a=SIDE, b=SIDE, c=SIDE, given=lambda a, b, c: a**2 + b**2 == c**2)
+@pv.identity(a=SIDE, b=SIDE, c=SIDE, given=lambda a, b, c: a**2 + b**2 == c**2, expect="refuted")
 def every_hypotenuse_is_a_multiple_of_five(c):
     return c % 5, 0
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "claim",
-    [
-        alquier_without_its_divergence,
-        prior_learnt_on_rows_that_are_used_again,
-        chain_with_half_its_variance,
-        every_hypotenuse_is_a_multiple_of_five,
-    ],
-    ids=lambda claim: claim.id,
-)
-def test_it_is_refuted(claim):
-    assert pv.check(claim)[0].verdict == "refuted"
 
 
 def test_a_witness_may_shrink_to_a_point_with_nothing_left_to_round():
