@@ -5,7 +5,9 @@ import pbverify as pv
 
 
 @parametrize_with_checks([pv.CertifiedClassifier()])
-def test_scikit_learns_conventions(estimator, check):
+def test_scikit_learns_conventions(estimator, check, monkeypatch):
+    if "array_api" in str(check):  # It is skipped without this.
+        monkeypatch.setenv("SCIPY_ARRAY_API", "1")
     check(estimator)
 
 
