@@ -99,7 +99,7 @@ class OutputFolder:
         work = self.work(fingerprint)
         made = [folder for folder in (work, *work.parents) if not folder.exists()]
         work.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(self.path / WORK / LOCK, blocking=False)
+        lock = filelock.FileLock(self.path / WORK / LOCK, timeout=0)
         try:
             lock.acquire()
         except filelock.Timeout:
