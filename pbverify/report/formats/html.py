@@ -32,8 +32,8 @@ from pbverify.report.sections import overview
 from pbverify.results.notation import Numeral, typeset
 from pbverify.results.run import Run
 
-#: Rows of cases that a page shares among its claims. At about 500 bytes each they stay under 2 MB.
-CASE_BUDGET = 4000
+#: Rows of cases that a page shares among its claims. At about 700 bytes each they stay under 1.5 MB.
+CASE_BUDGET = 2000
 #: What a claim may always list, and all that it lists in the report of an interrupted run.
 MIN_CASES = 12
 

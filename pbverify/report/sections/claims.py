@@ -125,7 +125,9 @@ def _claim(
         blocks.append(
             Folded("The witness beyond the best constant", [witnesses.case_facts(result, beyond.case)])
         )
-    if drawn := figures.of_result(result):
+    # In a long report, the witness says enough about a planted error that was caught.
+    is_routine = result.section == CONTROLS and result.as_expected and not contents.is_short
+    if not is_routine and (drawn := figures.of_result(result)):
         shown = SideBySide(drawn)
         blocks.append(shown if contents.is_short else Folded(count(len(drawn), "figure"), [shown]))
     blocks += _cases(result, max_cases, listed_above=contents.run.command == "coverage")
