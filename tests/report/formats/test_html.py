@@ -166,8 +166,8 @@ def test_a_reason_with_unencodable_characters_can_be_written():
 def test_a_huge_run_lists_its_tightest_cases_and_stays_small(make):
     cases = [make.bound_case(m=m, slack=100 - m / 1000, origin="search") for m in range(1, 3 * CASE_BUDGET)]
     page = render_html(Run(results=[make.bound("long", cases=cases)]), figures=False)
-    assert "of 11,999 cases" in page
-    assert ">11,999</td>" in page
+    assert f"of {len(cases):,} cases" in page
+    assert f">{len(cases):,}</td>" in page
     assert len(page.encode()) < 100_000
 
 
