@@ -1,5 +1,6 @@
 """Verdicts do not depend on how carelessly a claim is computed, or on its scale."""
 
+import math
 import runpy
 import subprocess
 import sys
@@ -52,3 +53,11 @@ import jax
 assert not jax.config.jax_enable_x64
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_logarithm_that_doubles_round_below_a_whole_number_is_put_down_to_rounding():
+    @pv.identity(n=pv.choices(1000, 10**6))
+    def digits(n):
+        return math.floor(math.log(n, 10)) + 1, len(str(n))
+
+    assert pv.check(digits, effort="quick")[0].verdict == "holds"

@@ -86,6 +86,8 @@ def logarithm(x: Any, base: Any = None) -> Ball:
     if base is None:
         return log(x)
     estimate = log(x) / log(base)
+    if trace.now.precision == trace.ROUGH:  # It stands for doubles, in which log(1000, 10) < 3.
+        return estimate
     if type(estimate.value) is arb and type(value_of(x)) is fmpq and math.isfinite(double(estimate.value)):
         whole = ball(round(double(estimate.value)))
         if arithmetic.certain_order((ball(base) ** whole).value, value_of(x)) == 0:
