@@ -84,10 +84,8 @@ class Foreign:
         if isinstance(result, GIVEN) or isinstance(owner, GIVEN) or _scipy_law(result):
             return self._lifter.lift(result)
         # A function from integers to integers, or to text, does not round.
-        is_whole = isinstance(result, str | int | np.integer | np.ndarray | tuple | list) and not _has_reals(
-            result
-        )
-        if is_whole and not _has_reals((lowered, named)) and not any(map(callable, lowered)):
+        is_discrete = isinstance(result, str | int | np.integer | np.ndarray | tuple | list)
+        if is_discrete and not _has_reals((result, lowered, named)) and not any(map(callable, lowered)):
             return self._lifter.lift(result)
         # Nor does one that only logs: it gives no number back, and is given nothing to write into.
         if isinstance(result, io.IOBase | None) and all(map(np.isscalar, (*lowered, *named.values()))):

@@ -11,7 +11,6 @@ from pbverify.results.cases import BoundCase, Case, ExpectationCase, PointCase
 from pbverify.results.notation import (
     Numeral,
     apart,
-    argument,
     arguments,
     count,
     interval,
@@ -129,10 +128,11 @@ def describe_outcome(case: Case) -> Phrase:
 
 def describe_failure(case: Case) -> str:
     sentences = [f"At {describe_point(case.point)}: {''.join(describe_outcome(case))}."]
-    if isinstance(case, ExpectationCase):
-        sentences += [TAIL_ASSUMPTION] * case.assumes_tails + [ONE_WAY] * case.errs_one_way
-    elif isinstance(case, BoundCase) and case.example and (chosen := case.example["chosen"]):
-        sentences.append(f"On one failing sample, {argument(chosen)[1:-1]} breaks it.")
+    match case:
+        case ExpectationCase():
+            sentences += [TAIL_ASSUMPTION] * case.assumes_tails + [ONE_WAY] * case.errs_one_way
+        case BoundCase(example={"chosen": dict(chosen)}) if chosen:
+            sentences.append(f"On one failing sample, {arguments(chosen)} breaks it.")
     return " ".join(sentences)
 
 
