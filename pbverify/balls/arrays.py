@@ -164,6 +164,13 @@ def _ufunc_of(form: Callable[..., Any], arguments: int, identity: Any) -> np.ufu
     return np.frompyfunc(lambda *entries: form(*map(number, entries)), arguments, 1, identity=identity)
 
 
+def _products(ufunc: np.ufunc, left: np.ndarray, right: np.ndarray) -> int:
+    """At least how many multiplications a product of vectors or matrices takes."""
+    rows = left.shape[-2] if ufunc is np.matmul and left.ndim > 1 else 1
+    columns = right.shape[-1] if ufunc is np.matmul and right.ndim > 1 else 1
+    return max(left.size * columns, right.size * rows)
+
+
 def apply_ufunc(ufunc: np.ufunc, method: str, *inputs: Any, dtype: Any = None, **options: Any) -> Any:
     arrays = [plain(array(each)) for each in inputs]
     options = {name: plain(option) if name == "where" else option for name, option in options.items()}
@@ -172,7 +179,7 @@ def apply_ufunc(ufunc: np.ufunc, method: str, *inputs: Any, dtype: Any = None, *
     if ("O" not in kinds and ufunc in _EXACT_ON_INTEGERS) or (is_logical and ufunc in (np.add, np.multiply)):
         return array_or_number(getattr(ufunc, method)(*arrays, **options))
     if ufunc.signature and ufunc in UFUNCS:
-        trace.now.foresee(max(each.size for each in arrays) * arrays[0].shape[-1] / 2)
+        trace.now.foresee(_products(ufunc, *arrays))
         return on_objects(ufunc)(*arrays, **options)
     if ufunc not in UFUNCS or method in ("at", "reduceat"):
         raise NotImplementedError(ufunc.__name__)

@@ -78,7 +78,9 @@ class MarkovSource(WithAtoms, PathLaw):
             entered[:, block] = walks[-1, block - 1 :: blocks][np.arange(trials), entered[:, block - 1]]
         return walks[1:, np.arange(trials * blocks), entered.ravel()].T.reshape(trials, -1)[:, :m]
 
-    def stretches(self, paths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        laws = np.vstack([self.transition, self.weights])
-        before = np.hstack([np.full((len(paths), 1), self.states), paths[:, :-1]])
-        return (laws.cumsum(axis=1) - laws)[before, paths], laws[before, paths]
+    @shared_array
+    def step_laws(self) -> np.ndarray:
+        return np.vstack([self.transition, self.weights])
+
+    def laws_along(self, paths: np.ndarray) -> np.ndarray:
+        return np.hstack([np.full((len(paths), 1), self.states), paths[:, :-1]])

@@ -37,7 +37,7 @@ class Bet(NamedTuple):
     @property
     def chances(self) -> np.ndarray:
         spread = self.up - self.down
-        return np.array([self.up / spread, -self.down / spread] if self.variance > 0 else [0.5, 0.5])
+        return np.array([self.up / spread, -self.down / spread] if self.variance > 0 else [1.0, 0.0])
 
     def __str__(self) -> str:
         return (
@@ -54,7 +54,9 @@ class MartingaleSample(PathSample):
     def conditional_variances(self) -> np.ndarray:
         """The variance of each step given those before it, (trials, m, 1)."""
         source = self.source
-        return np.array([source.first.variance, source.then.variance])[source.phases(self.data)][..., None]
+        return np.array([source.first.variance, source.then.variance])[source.laws_along(self.data)][
+            ..., None
+        ]
 
     def _part(self, rows: slice, count: int) -> Sample:
         part = super()._part(rows, count)
@@ -91,7 +93,7 @@ class MartingaleSource(PathLaw):
     def hull(self) -> np.ndarray:
         return np.array([[min(self.first.down, self.then.down)], [max(self.first.up, self.then.up)]])
 
-    def phases(self, paths: np.ndarray) -> np.ndarray:
+    def laws_along(self, paths: np.ndarray) -> np.ndarray:
         """1 for each step that comes after the event. Up to there, the first bet alone has moved the sum."""
         if self.then == self.first:
             return np.zeros(paths.shape, dtype=np.int8)
@@ -109,14 +111,16 @@ class MartingaleSource(PathLaw):
 
     def paths(self, uniforms: np.ndarray) -> np.ndarray:
         early, late = ((uniforms >= bet.chances[0]).view(np.int8) for bet in (self.first, self.then))
-        return np.where(self.phases(early), late, early)
+        return np.where(self.laws_along(early), late, early)
 
-    def stretches(self, paths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        chances, phases = np.array([self.first.chances, self.then.chances]), self.phases(paths)
-        return chances[phases, 0] * paths, chances[phases, paths]
+    @shared_array
+    def step_laws(self) -> np.ndarray:
+        return np.array([self.first.chances, self.then.chances])
 
     def rows_along(self, paths: np.ndarray) -> np.ndarray:
-        return np.array([self.first.steps, self.then.steps]).take(2 * self.phases(paths) + paths)[..., None]
+        return np.array([self.first.steps, self.then.steps]).take(2 * self.laws_along(paths) + paths)[
+            ..., None
+        ]
 
     def sample_of(self, paths: np.ndarray) -> Sample:
         return MartingaleSample(self, paths.shape[1], paths)

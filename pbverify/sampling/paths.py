@@ -1,12 +1,11 @@
 """Laws of sequences over finitely many states, and their samples, which keep the order of their rows.
 
 Each step takes one uniform number, and each state has a stretch of [0, 1) that may depend on the past.
-That one description gives a law its draws, the probabilities of an exact sum, and the moves of splitting.
+That one description gives a law its draws, the probabilities of an exact sum, its tilts, and the moves of splitting.
 """
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -17,6 +16,8 @@ from pbverify.sampling.sources import Source
 
 #: Up to this many states, comparing with each threshold is quicker than a binary search.
 FEW_STATES = 8
+#: Tilts are chosen among these logarithms of odds, and their negatives.
+LOG_ODDS = np.geomspace(1e-3, 30, 64)
 
 
 class PathSample(RowSample):
@@ -46,9 +47,19 @@ class PathLaw(Source):
     def paths(self, uniforms: np.ndarray) -> np.ndarray:
         """The states that these numbers lead through, (trials, m)."""
 
+    @property
     @abstractmethod
+    def step_laws(self) -> np.ndarray:
+        """Each law that a step may have, (laws, states)."""
+
+    @abstractmethod
+    def laws_along(self, paths: np.ndarray) -> np.ndarray:
+        """Which of them each step had, given the past."""
+
     def stretches(self, paths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each step, where its stretch starts, and its length: the step's probability given the past."""
+        laws, which = self.step_laws, self.laws_along(paths)
+        return (laws.cumsum(axis=1) - laws)[which, paths], laws[which, paths]
 
     def sample_of(self, paths: np.ndarray) -> Sample:
         return PathSample(self, paths.shape[1], paths)
@@ -58,6 +69,39 @@ class PathLaw(Source):
 
     def rows(self, rng: np.random.Generator, trials: int, m: int) -> np.ndarray:
         return self.draw(rng, trials, m).rows
+
+    def tilted(
+        self, rng: np.random.Generator, trials: int, m: int, divergences: np.ndarray
+    ) -> tuple[Sample, np.ndarray]:
+        """Paths that lean to the first states or to the last, and log weights that undo it (importance sampling).
+
+        A tilt multiplies the odds of each uniform number. There is one either way for each of the `divergences`,
+        which are the KL of a whole path, roughly. The weights are those of the tilts' mixture.
+        """
+        ladder = np.exp(np.multiply.outer([-1, 1], LOG_ODDS))
+        log_ratios = self._log_ratios(ladder)
+        reached = m * (self.step_laws * np.exp(log_ratios) * log_ratios).sum(axis=-1).max(axis=-1)
+        wanted = np.minimum(divergences, 0.99 * reached[:, -1:])
+        rungs = (reached[:, None, :] < wanted[..., None]).sum(axis=-1)
+        odds = np.append(np.take_along_axis(ladder, rungs, axis=1), [1, 1])
+
+        each = trials // len(odds) + 1
+        uniforms = rng.random((len(odds), each, m))
+        leaning = uniforms * odds[:, None, None]
+        paths = self.paths((leaning / (leaning + (1 - uniforms))).reshape(-1, m))
+        steps = np.intp(self.states) * self.laws_along(paths) + paths.astype(np.intp)
+        kinds = self.step_laws.size
+        counts = np.bincount(
+            (steps + kinds * np.arange(len(paths))[:, None]).ravel(), None, kinds * len(paths)
+        )
+        log_densities = counts.reshape(-1, kinds) @ self._log_ratios(odds).reshape(-1, kinds).T
+        return self.sample_of(paths), -np.logaddexp.reduce(log_densities, axis=1) - np.log(each)
+
+    def _log_ratios(self, odds: np.ndarray) -> np.ndarray:
+        """ln of how much likelier these tilts make each step, (..., laws, states)."""
+        ends, odds = self.step_laws.cumsum(axis=1).clip(0, 1), odds[..., None, None]
+        starts = (ends - self.step_laws).clip(0)
+        return np.log(odds / (starts + (1 - starts) * odds) / (ends + (1 - ends) * odds))
 
     def unlikely(self, rng: np.random.Generator, trials: int, m: int) -> Sample:
         paths = self.paths(rng.random((trials, m)))
@@ -99,9 +143,12 @@ class InOrder(PathLaw):
     def paths(self, uniforms: np.ndarray) -> np.ndarray:
         return state_at(self.source.weights.cumsum()[:-1], uniforms)
 
-    def stretches(self, paths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        weights: Any = self.source.weights
-        return (weights.cumsum() - weights)[paths], weights[paths]
+    @property
+    def step_laws(self) -> np.ndarray:
+        return self.source.weights[None]
+
+    def laws_along(self, paths: np.ndarray) -> np.ndarray:
+        return np.zeros_like(paths)
 
     def sample_of(self, paths: np.ndarray) -> Sample:
         return PathSample(self.source, paths.shape[1], paths)

@@ -112,8 +112,17 @@ class Domain:
         changed, space, _ = self._drawing_order[rng.integers(len(self.spaces))]
         if changed in self.free and rng.random() < 0.5:
             return {**point, changed: _beside(rng, space, point[changed])}
-        kept = (name for name in point if name != changed and changed not in self._parents[name])
-        return self.extreme(rng, {name: point[name] for name in kept})
+        return self.changed(rng, {name: value for name, value in point.items() if name != changed}, {})
+
+    def changed(self, rng: np.random.Generator, point: Point, values: Point) -> Point:
+        """The point with these values. Arguments that it lacks are drawn anew, as are those whose shape changes."""
+        moved = {
+            name
+            for name in self.structural
+            if name not in point or values.get(name, point[name]) != point[name]
+        }
+        kept = {name: value for name, value in point.items() if moved.isdisjoint(self._parents[name])}
+        return self.extreme(rng, {**kept, **values})
 
     def chart(
         self, point: Point, *, coarse: bool = False

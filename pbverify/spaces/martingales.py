@@ -61,6 +61,7 @@ class Martingales(SourceSpace):
 
     def extreme(self, rng: np.random.Generator, point: Point) -> MartingaleSource:
         first, then = np.where(rng.random((2, 2)) < 0.6, 1, SHARES.extreme(rng, 4).reshape(2, 2))
+        first = np.where(first > 0, first, 1)  # A gambler who never bets shows nothing.
         style, event = rng.random(), str(rng.choice(list(EVENTS), p=(0.4, 0.15, 0.35, 0.1)))
         level = (
             rng.uniform(0.5, 6) if event == "surprise" else LIKELY_LEVELS.ordinary(rng, 1).item()

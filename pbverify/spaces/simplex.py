@@ -77,6 +77,8 @@ class Simplex(SizedSpace):
         return masses if masses.min() >= 0 else self.nearest(masses)
 
     def chart(self, value: np.ndarray, *, coarse: bool = False) -> Chart:
+        if coarse and not np.ptp(value):  # Equal masses stay equal.
+            return np.empty(0), lambda _: value
         order = np.argsort(value)  # The lightest first, so that each keeps its digits.
         start, shares = SHARES.chart(shares_of(value[order]))
         return start, lambda unit: self.nearest(weights_of(shares(unit))[np.argsort(order)])

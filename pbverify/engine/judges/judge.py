@@ -52,6 +52,11 @@ class Reading(NamedTuple):
     concern: Concern | None = None
     scale: float = 1.0
     gap: float = 0.0
+    #: For a sampled reading: whether it failed too often, significantly or not; and the judge's `zoom`.
+    excessive: bool = False
+    zoom: int = 1
+    #: Other values of an argument, at which the point may be nearer to failing.
+    hints: Sequence[Point] = ()
 
 
 class Landmarks(NamedTuple):
@@ -72,6 +77,8 @@ class Judge(ABC):
     is_random = True
     #: Whether a gap either way is a failure.
     two_sided = False
+    #: Whether a slight error shows only on many draws, whatever the point.
+    sharpens_with_draws = True
     #: Whether its samples keep their order, so that few of its points can be summed.
     reads_order = False
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from pbverify.engine.search.suspects import Visit
+from pbverify.engine.search.suspects import Visit, regions
 
 T = TypeVar("T")
 
@@ -26,6 +26,17 @@ def near_the_top(rng: np.random.Generator, ranked: Sequence[T]) -> T:
     return ranked[int((len(ranked) + 1) ** (rng.random() ** 1.5)) - 1]
 
 
+def _distinct_best(visits: Iterable[Visit], score: int) -> list[Visit]:
+    """Sampled readings count once for each region: a lucky point's neighbours share its draws, and its luck."""
+    best: dict[Hashable, Visit] = {}
+    for visit in sorted(visits, key=lambda visit: -visit.reading.scores[score]):
+        key = round(visit.reading.scores[score], DECIMALS) if visit.reading.exact else tuple(regions(visit))
+        best.setdefault(key, visit)
+        if len(best) == LEADERS:
+            break
+    return list(best.values())
+
+
 class Archive:
     def __init__(self) -> None:
         #: By score, and by whether the reading is exact: the noise of sampled ones would put them on top.
@@ -39,15 +50,9 @@ class Archive:
     def add(self, visits: Iterable[Visit]) -> None:
         rivals = [visit for visit in visits if not visit.reading.tied]
         for exact in {visit.reading.exact for visit in rivals}:
+            new = [visit for visit in rivals if visit.reading.exact == exact]
             for score in (0, 1):
-                table = (
-                    *(each for each in rivals if each.reading.exact == exact),
-                    *self.leaders[score, exact],
-                )
-                distinct = {round(each.reading.scores[score], DECIMALS): each for each in table}
-                self.leaders[score, exact] = [
-                    distinct[key] for key in sorted(distinct, reverse=True)[:LEADERS]
-                ]
+                self.leaders[score, exact] = _distinct_best([*self.leaders[score, exact], *new], score)
 
     def note_slack(self, visit: Visit, regions: Iterable[Hashable]) -> None:
         for region in regions:

@@ -105,11 +105,13 @@ class Hunter:
             search.suspects.credit += evaluations
         # The widest gaps go first, since they are the least likely to be rounding.
         for visit in sorted(ordinary, key=lambda visit: -visit.reading.gap):
-            if self.meter.spent < evaluations + SHRINK_COST and not search.found:
+            if self.meter.spent >= evaluations + SHRINK_COST or search.found:
+                break
+            if visit.reading.suspicious and self.judge.is_random:  # By now its kind may be known as rounding.
+                search.visit(visit.point)
+            else:
                 search.follow_up(visit)
-        search.archive.add(
-            visit for visit in ordinary if not (visit.reading.suspicious and visit.reading.exact)
-        )
+        search.archive.add(visit for visit in ordinary if not visit.reading.suspicious)
         if search.found:
             return ordinary
         if members is not None:
@@ -117,7 +119,7 @@ class Hunter:
         elif can_sieve(self.judge, self.domain, ordinary):
             search.run(evaluations, sieve := Sieve(self.judge, self.domain, search.archive, ordinary))  # type: ignore[arg-type]
             search.counts["evaluations"] += sieve.evaluations
-        elif evaluations < LEAST_FOR_ZOOM or not self.judge.needs_draws:
+        elif evaluations < LEAST_FOR_ZOOM or not (self.judge.needs_draws and self.judge.sharpens_with_draws):
             search.run(evaluations)
         else:
             # A gross error shows anywhere on few draws. A slight one needs many, at a few good points.

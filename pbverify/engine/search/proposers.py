@@ -46,9 +46,25 @@ def fresh_points(rng: np.random.Generator, domain: Domain, landmarks: Sequence[L
         yield domain.ordinary(rng, fixed) if turn % 4 == 0 else domain.extreme(rng, fixed)
 
 
-def mutations(rng: np.random.Generator, domain: Domain, archive: Archive) -> Iterator[Point]:
+def mutations(
+    rng: np.random.Generator, domain: Domain, archive: Archive, landmarks: Sequence[Landmarks]
+) -> Iterator[Point]:
+    """Leaders with one argument changed. A landmark seldom scores well without scalars that have been tuned."""
     while archive:
-        yield domain.mutate(rng, archive.leader(rng).point)
+        point = archive.leader(rng).point
+        for share, values in landmarks:
+            if values and rng.random() < share:
+                yield domain.changed(rng, point, values[int(rng.integers(len(values)))])
+        yield domain.mutate(rng, point)
+
+
+def hinted(domain: Domain, visits: Iterable[Visit]) -> Iterator[Point]:
+    """Each point with an argument moved as far as its space allows towards what the judge hinted at."""
+    for point, reading in visits:
+        for hint in reading.hints:
+            moved = {name: domain.spaces[name].nearest(wish) for name, wish in hint.items()}
+            if all(value not in (None, point[name]) for name, value in moved.items()):
+                yield {**point, **moved}
 
 
 def smallest_first(domain: Domain) -> Iterator[Point]:

@@ -16,7 +16,7 @@ from pbverify.engine.evaluation import ClaimError, admits
 from pbverify.engine.judges.judge import TIE, ZOOM, Concern, Judge, Reading
 from pbverify.engine.search.archive import Archive, near_the_top
 from pbverify.engine.search.climbs import GLOBAL_TURN, NO_SCORE, Climb
-from pbverify.engine.search.proposers import Listed, Proposer, fresh_points, mutations, smallest_first
+from pbverify.engine.search.proposers import Listed, Proposer, fresh_points, hinted, mutations, smallest_first
 from pbverify.engine.search.sieve import Sieve
 from pbverify.engine.search.suspects import Suspects, Visit, regions
 from pbverify.results.cases import Case
@@ -36,6 +36,8 @@ REJECTION_COST = 0.3
 SINGLE_SHARE, SIEVE_PACE = 0.012, 0.12
 #: What stands for the reading at a point where doubles raised or gave NaN.
 FAILED = Reading((NO_SCORE, NO_SCORE), concern=Concern.ACCIDENT, scale=math.inf)
+#: A point that keeps failing too often is looked at on up to this many times the usual draws.
+CLOSEST_ZOOM = 4 * ZOOM
 #: Enough cases of doubt to show the region that they lie in.
 MAX_DOUBTS = 24
 
@@ -76,10 +78,16 @@ class Search:
             lambda _: self.meter.spent < end and not self.found, itertools.count()
         ):
             fresh = self.feed(sweep, min(max(share, raced / 2), end - self.meter.spent))
-            self.feed(Listed(mutations(self.rng, self.domain, self.archive)), max(share / 2, raced / 4))
+            best_first = sorted(fresh, key=lambda visit: -visit.reading.scores[0])
+            fresh += self.feed(Listed(hinted(self.domain, best_first)), max(share / 2, raced / 4))
+            self.feed(
+                Listed(mutations(self.rng, self.domain, self.archive, self.landmarks)),
+                max(share / 2, raced / 4),
+            )
             start = self.meter.spent
             if self.archive:
                 self._race(fresh, score=int(turn % 3 == 1), most=min(cost / 6, end - self.meter.spent))
+            self._rule_out_luck()
             raced = self.meter.spent - start
         for visit in self.archive.tightest[:1]:
             self._finish([self._climb(visit, 1, turn=1)], cost / 10)
@@ -149,6 +157,18 @@ class Search:
                 break
             visit = better
         return visit
+
+    def _rule_out_luck(self) -> None:
+        """A sampled leader that seems to fail gets four times the draws, for as long as it still seems to."""
+        zoom, visits = self.judge.zoom, []
+        for visit in self.archive.take_sampled():
+            closer: Visit | None = visit
+            while closer and closer.reading.excessive and closer.reading.zoom < CLOSEST_ZOOM:
+                self.judge.zoom = 4 * closer.reading.zoom
+                closer = self.visit(visit.point)
+            visits += [closer] if closer else []
+        self.judge.zoom = zoom
+        self.archive.add(visits)
 
     def look_closer(self, zoom: int) -> None:
         """Go on with more draws at each point, to tell the best points from sampling noise."""

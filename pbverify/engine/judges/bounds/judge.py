@@ -11,15 +11,16 @@ from pbverify.engine.evaluation import guarded
 from pbverify.engine.judges.bounds import splitting
 from pbverify.engine.judges.bounds.confirmation import Kept, ReadsOrder, confirmed, tally_and_keep
 from pbverify.engine.judges.bounds.grids import grid_levels, grid_sources
-from pbverify.engine.judges.bounds.scores import sampled_reading, summed_reading
+from pbverify.engine.judges.bounds.scores import TAIL_TRIALS, sampled_reading, summed_reading, tilted_reading
 from pbverify.engine.judges.bounds.trials import SMALL_SUM, Outcomes, Setting
-from pbverify.engine.judges.experiment import reads_order, refuse_oversized
+from pbverify.engine.judges.experiment import VALUES_PER_EVALUATION, reads_order, refuse_oversized
 from pbverify.engine.judges.judge import Concern, Judge, Landmarks, Reading, mean_gap
 from pbverify.engine.statistics.tally import Tally
 from pbverify.engine.streams import stream
 from pbverify.results.cases import BoundCase
 from pbverify.sampling import enumeration
 from pbverify.sampling.finite import FiniteSource
+from pbverify.sampling.paths import PathLaw
 from pbverify.sampling.samples import Sample
 from pbverify.sampling.sources import Source
 from pbverify.spaces.source_space import FiniteSources, SourceSpace
@@ -29,6 +30,14 @@ from pbverify.spaces.space import Point
 SCREEN_TERMS, SCREEN_TRIALS = 500, 256
 #: It draws fewer if they would take more than this many numbers.
 SCREEN_VALUES = 12_000
+#: Where δ is too small for those, ordered rows are tilted by these divergences, in units of ln(1/δ).
+TILTS = np.array([0.3, 0.6, 1, 1.6, 5])
+#: Choosing the tilts costs this much.
+TILT_COST = 3
+#: A law of many states has its failures in directions that a tilt along their order does not take.
+TILTED_STATES = 16
+#: A decision that is not thorough draws at most this many trials, for as long as they fail more often than δ.
+PROMISING_TRIALS = 2**16
 #: The trials of a decision double from look to look.
 FEWEST_TRIALS, LOOKS = 32, 16
 #: Sums over two atoms skip counts whose total probability is this many nats below δ.
@@ -44,8 +53,12 @@ def _is_coin(law: Source) -> bool:
     return isinstance(law, FiniteSource) and len(law.atoms) == 2
 
 
+def _can_tilt(law: Source) -> bool:
+    return isinstance(law, PathLaw) and law.states <= TILTED_STATES
+
+
 class BoundJudge(Judge):
-    ordinary_points = 32
+    ordinary_points, sharpens_with_draws = 32, False
     claim: Bound
     _noise = 0.0
 
@@ -104,16 +117,7 @@ class BoundJudge(Judge):
         setting = self._setting(point)
         source, m = setting.law, setting.m
         if not self._is_summable(setting, SCREEN_TERMS):
-            affordable = min(
-                SCREEN_TRIALS,
-                max(SCREEN_VALUES // setting.values_per_trial, 3 * FEWEST_TRIALS),
-                source.batch(m),
-                int(10 * SCREEN_TRIALS / self.claim.cost),
-            )
-            trials = min(self.zoom * max(FEWEST_TRIALS, affordable), max(FEWEST_TRIALS, 4 * source.batch(m)))
-            rng = stream(0, "screen")  # The same draws at every point give an optimiser a steadier surface.
-            sample = setting.draw(rng, trials)
-            return self._reading(partial(sampled_reading, setting), setting.outcomes(rng, sample, quick=True))
+            return self._screen_draws(setting)._replace(zoom=self.zoom)
         if _is_coin(source) and m > SCREEN_TERMS // 4:
             counts = enumeration.likely_counts(source, m, setting.log_delta - SCREEN_DEPTH)
             sample, log_weights = enumeration.strided_terms(source, m, counts, SCREEN_TERMS)
@@ -121,6 +125,21 @@ class BoundJudge(Judge):
             sample, log_weights = enumeration.all_terms(source, m)
         read = partial(summed_reading, setting, log_weights=log_weights)
         return self._reading(read, setting.outcomes(self.rng, sample, log_weights, quick=True))
+
+    def _screen_draws(self, setting: Setting) -> Reading:
+        batch = setting.law.batch(setting.m)
+        wanted = max(SCREEN_VALUES // setting.values_per_trial, 3 * FEWEST_TRIALS)
+        affordable = min(SCREEN_TRIALS, wanted, batch, int(10 * SCREEN_TRIALS / self.claim.cost))
+        trials = min(self.zoom * max(FEWEST_TRIALS, affordable), max(FEWEST_TRIALS, 4 * batch))
+        # The same draws at every point give an optimiser a steadier surface.
+        rng = stream(self.zoom, "screen")
+        if setting.delta * trials >= TAIL_TRIALS or not _can_tilt(setting.law) or self.claim.uses_rng:
+            outcomes = setting.outcomes(rng, setting.draw(rng, trials), quick=True)
+            return self._reading(partial(sampled_reading, setting), outcomes)
+        sample, log_weights = setting.law.tilted(rng, trials, setting.m, -setting.log_delta * TILTS)
+        self.meter.spent += TILT_COST + 2 * sample.data.size / VALUES_PER_EVALUATION
+        read = partial(tilted_reading, setting, log_weights=log_weights)
+        return self._reading(read, setting.outcomes(rng, sample, log_weights, quick=True))
 
     def _reading(self, read: Callable[[Outcomes], Reading], outcomes: Outcomes) -> Reading:
         """Failures no wider than those that were rounding wait their turn, and do not lead the search."""
@@ -189,22 +208,23 @@ class BoundJudge(Judge):
         alpha = self.next_alpha() / (LOOKS + 1)
         values = self.budget.draws * VALUES_PER_DRAW
         most = int(min(2 * self.budget.draws, 4 * values / setting.values_per_trial))
+        most = most if thorough else min(most, PROMISING_TRIALS)
         rare = splitting.is_rare(setting, most)
-        most = min(most, 16 * SCREEN_TRIALS) if rare or not thorough else most
+        most = min(most, 16 * SCREEN_TRIALS) if rare else most
         tally, kept = self._draw(
             setting, max(FEWEST_TRIALS, min(int(4 * SCREEN_TRIALS / self.claim.cost), most))
         )
-        case = setting.sampled_case(tally, alpha)
+        case, end = setting.sampled_case(tally, alpha), self.meter.spent + 2 * values / VALUES_PER_EVALUATION
         for _ in range(LOOKS - 1):
             promising = tally.failures > setting.delta * tally.trials
-            if case.verdict != "inconclusive" or tally.trials >= most or not (thorough or promising):
+            is_spent = tally.trials >= most or self.meter.spent > end
+            if case.verdict != "inconclusive" or is_spent or not (thorough or promising):
                 break
             tally, kept = self._draw(setting, tally.trials, (tally, kept))
             case = setting.sampled_case(tally, alpha)
-        case = self._confirmed(
-            setting, tally, kept, partial(setting.sampled_case, alpha=alpha), thorough=thorough
-        )
-        if case.verdict == "inconclusive" and rare and thorough and not case.doubt:
+        case_of, was_open = partial(setting.sampled_case, alpha=alpha), case.verdict == "inconclusive"
+        case = self._confirmed(setting, tally, kept, case_of, thorough=thorough)
+        if was_open and case.verdict == "inconclusive" and rare and not case.doubt:
             return splitting.split(
                 self.rng, self.arbiter, setting, case, alpha=alpha, values=values, estimate=False
             )
