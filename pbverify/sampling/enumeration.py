@@ -1,7 +1,7 @@
 """The terms of an exact sum over all samples from a finite source: counts or paths, and their log probabilities."""
 
 import math
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from scipy.special import gammaln, xlogy
@@ -15,8 +15,8 @@ from pbverify.sampling.sources import Source
 
 #: Sums with this few counts recur throughout a search, and are kept.
 KEPT_COUNTS = 20_000
-#: From here on, three terms of Stirling's series give ln k! to the last bit.
-STIRLING = 100
+#: From here on, three terms of Stirling's series give ln k! to the last bit. Up to the second, it is looked up.
+STIRLING, TABULATED = 100, 2**15
 #: Minus the log probability that stands for 0. A true infinity would turn sums into NaN.
 IMPOSSIBLE = 1e200
 #: `all_samples` refuses to hold more numbers than this (400 MB).
@@ -54,11 +54,25 @@ def _compositions(m: int, k: int, start: int, stop: int) -> np.ndarray:
     return np.diff(totals, axis=1)
 
 
+def _stirling_series(k: np.ndarray) -> np.ndarray:
+    return np.log(2 * np.pi * k) / 2 + (1 / 12 - (1 / 360 - 1 / (1260 * k**2)) / k**2) / k
+
+
+@cache
+def _stirling_table() -> np.ndarray:
+    small = np.arange(STIRLING)
+    series = _stirling_series(np.arange(STIRLING, TABULATED, dtype=float))
+    return np.concatenate([gammaln(small + 1) - xlogy(small, small) + small, series])
+
+
 def _stirling_excess(k: np.ndarray) -> np.ndarray:
     """ln k! − k ln k + k, which stays small where its terms would cancel."""
-    large = np.maximum(k, float(STIRLING))
-    series = np.log(2 * np.pi * large) / 2 + (1 / 12 - (1 / 360 - 1 / (1260 * large**2)) / large**2) / large
-    return np.where(k < STIRLING, gammaln(k + 1) - xlogy(k, k) + k, series)
+    looked_up = _stirling_table().take(k, mode="clip")
+    return (
+        looked_up
+        if k.max() < TABULATED
+        else np.where(k < TABULATED, looked_up, _stirling_series(k.clip(1) * 1.0))
+    )
 
 
 @defined_as(lambda m, counts: (counts, None))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from scipy.linalg import lapack
 
 from pbverify.spaces.interval import Interval
 from pbverify.spaces.space import (
@@ -31,10 +32,15 @@ def compose(eigenvalues: np.ndarray, basis: np.ndarray) -> np.ndarray:
     return (matrix + matrix.mT) / 2
 
 
-def rotation(skew: np.ndarray) -> np.ndarray:
-    """Cayley's map from the upper triangle of a matrix to a rotation."""
-    upper, identity = np.triu(skew, 1), np.eye(len(skew))
-    return np.linalg.solve(identity - upper + upper.T, identity + upper - upper.T)
+def rotation(angles: np.ndarray) -> np.ndarray:
+    """Cayley's map from the skew part of a matrix to a rotation."""
+    skew, identity = angles - angles.T, np.eye(len(angles))
+    return lapack.dgesv(identity - skew, identity + skew)[2]
+
+
+def _orthonormal(columns: np.ndarray) -> np.ndarray:
+    """Q of QR. On small matrices `np.linalg.qr` spends most of its time around these two calls."""
+    return lapack.dorgqr(*lapack.dgeqrf(columns)[:2])[0]
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,7 @@ class Covariances(SizedSpace):
 
     def draw(self, rng: np.random.Generator, point: Point) -> np.ndarray:
         n = self.dimension(point)
-        return compose(ORDINARY_EIGENVALUES.ordinary(rng, n), np.linalg.qr(rng.standard_normal((n, n))).Q)
+        return compose(ORDINARY_EIGENVALUES.ordinary(rng, n), _orthonormal(rng.standard_normal((n, n))))
 
     def extreme(self, rng: np.random.Generator, point: Point) -> np.ndarray:
         n, style = self.dimension(point), rng.random()
@@ -55,7 +61,7 @@ class Covariances(SizedSpace):
             return compose(eigenvalues, rotation(angles * 10 ** (-4 * rng.random())))
         if style < 0.7:
             angles[:, 0] = 1  # An eigenvector along the diagonal, as in an equicorrelation matrix.
-        return compose(eigenvalues, np.linalg.qr(angles).Q)
+        return compose(eigenvalues, _orthonormal(angles))
 
     def chart(self, value: Any, *, coarse: bool = False) -> Chart:
         n = len(value)

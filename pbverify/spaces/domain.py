@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise, product
 from typing import Any
 
@@ -131,8 +131,13 @@ class Domain:
         charts = {name: space.chart(point[name], coarse=coarse) for name, space in self.free.items()}
         start, parts = _joined({name: start for name, (start, _) in charts.items()})
 
+        # A finite difference moves one argument, so the others are kept from the last steps.
+        @lru_cache(maxsize=2 * len(parts))
+        def value_at(name: str, coordinates: bytes) -> Any:
+            return charts[name][1](np.frombuffer(coordinates))
+
         def decode(unit: np.ndarray) -> Point:
-            return {**point, **{name: charts[name][1](unit[part]) for name, part in parts.items()}}
+            return {**point, **{name: value_at(name, unit[part].tobytes()) for name, part in parts.items()}}
 
         return np.clip(start, 0, 1), decode
 

@@ -25,10 +25,10 @@ class Integers(Space):
     @cached_property
     def _ranks(self) -> Interval:
         """Counting from the low end, on a log scale: m = 1 and m = 2 differ more than 999 and 1000."""
-        return Interval(1, self.high - self.low + 2, log=True)
+        return Interval(1.0, self.high - self.low + 2.0, log=True)
 
-    def _at(self, rank: np.ndarray) -> int:
-        return min(self.low - 1 + int(rank.item()), self.high)
+    def _at(self, unit: float) -> int:
+        return min(self.low - 1 + int(self._ranks.spread(unit)), self.high)
 
     def members(self) -> Sequence[int]:
         return range(self.low, self.high + 1)
@@ -41,14 +41,13 @@ class Integers(Space):
         if style < 0.25:
             return self.low if style < 0.13 else self.high
         if style < 0.3:
-            return self.nearest(rng.integers(-1, 3, size=1).item())
-        return self.draw(rng, point) if style < 0.4 else self._at(self._ranks.ordinary(rng, 1))
+            return self.nearest(int(rng.integers(-1, 3)))
+        return self.draw(rng, point) if style < 0.4 else self._at(rng.random())
 
     def chart(self, value: int, *, coarse: bool = False) -> Chart:
         if self.low == self.high:
             return np.empty(0), lambda _: value
-        start, decode = self._ranks.chart(np.array([value - self.low + 1.5]))
-        return start, lambda unit: self._at(decode(unit))
+        return self._ranks.chart(np.array([value - self.low + 1.5]))[0], lambda unit: self._at(unit.item())
 
     def nearest(self, value: float) -> int:
         return round(min(max(value, self.low), self.high))

@@ -15,6 +15,8 @@ from pbverify.spaces.space import Chart, Moves, hypothesis_strategies
 FINEST = 1e-12
 #: Within this share of the interval's width from a landmark, an optimiser moves on a log scale.
 NEAR = 1e-2
+#: Up to this many extreme values come from an interval's stock, of this size.
+FEW, STOCK = 256, 2**14
 ROUND_NUMBERS = (-2.0, -1.0, -0.5, 0.1, 0.25, 0.5, 1.0, 2.0)
 
 
@@ -41,10 +43,12 @@ class Interval:
         """How many factors of ten lie between the whole width and the closest approach."""
         return math.log10(max(self.width, 1.0) / FINEST)
 
-    def clip(self, values: np.ndarray) -> np.ndarray:
+    def clip(self, values: Any) -> Any:
+        if type(values) is float:
+            return min(max(values, self.low), self.high)
         return np.minimum(np.maximum(values, self.low), self.high)
 
-    def spread(self, unit: Any) -> np.ndarray:
+    def spread(self, unit: Any) -> Any:
         """Map [0, 1] evenly onto the interval, on its own scale."""
         if self.log:
             return self.clip(self.low ** (1 - unit) * self.high**unit)
@@ -54,6 +58,13 @@ class Interval:
         return self.spread(rng.random(size))
 
     def extreme(self, rng: np.random.Generator, size: int) -> np.ndarray:
+        """A few values are taken from a stock, since drawing them costs NumPy as much as drawing hundreds."""
+        if size > FEW:
+            return self.draw_extremes(rng, size)
+        start = int(rng.random() * (STOCK - FEW))
+        return _stock(self)[start : start + size].copy()
+
+    def draw_extremes(self, rng: np.random.Generator, size: int) -> np.ndarray:
         style, unit, pick, side = rng.random((4, size))
         landmark = self.landmarks[(pick * len(self.landmarks)).astype(int)]
         inward = np.where((landmark == self.high) | ((landmark > self.low) & (side < 0.5)), -1.0, 1.0)
@@ -120,11 +131,18 @@ class Interval:
             return linear, self.spread
         depth = np.log10(np.abs(offset), where=near, out=np.zeros(len(values))) / self.decades
 
+        inward = np.sign(offset) * self.width
+
         def decode(unit: np.ndarray) -> np.ndarray:
-            approach = landmark + np.sign(offset) * self.width * 10 ** (self.decades * (unit - 1))
-            return np.where(near, self.clip(approach), self.spread(unit))
+            approach = landmark + inward * 10 ** (self.decades * (unit - 1))
+            return self.clip(np.where(near, approach, self.low * (1 - unit) + self.high * unit))
 
         return np.where(near, np.maximum(1 + depth, 0), linear), decode
+
+
+@functools.lru_cache(maxsize=64)
+def _stock(interval: Interval) -> np.ndarray:
+    return interval.draw_extremes(np.random.default_rng(0), STOCK)
 
 
 def checked_interval(low: float, high: float, *, log: bool = False) -> Interval:

@@ -108,12 +108,18 @@ class CommonDraws:
     """One set of draws for each family, moved to each posterior: cheap, and a smooth surface for an optimiser."""
 
     def __init__(self, fresh_rng: Callable[[], np.random.Generator]) -> None:
-        self._standard = lru_cache(maxsize=48)(
-            lambda family, n, shape, count: theory.draws.standard_draws(fresh_rng(), family, n, count, shape)
-        )
+        @lru_cache(maxsize=48)
+        def standard(family: Any, n: int, shape: float | None, count: int) -> np.ndarray:
+            """A row for each coordinate, and one of ones, so that a single product scales and shifts them."""
+            draws = theory.draws.standard_draws(fresh_rng(), family, n, count, shape)
+            return np.ascontiguousarray(np.vstack([draws.T, np.ones(count)]))
+
+        self._standard = standard
 
     def __call__(self, posterior: Any, count: int) -> np.ndarray:
-        return posterior.loc + self._standard(*posterior.law, count) @ posterior.scale_tril.T
+        return (
+            np.column_stack([posterior.scale_tril, posterior.loc]) @ self._standard(*posterior.law, count)
+        ).T
 
 
 def posteriors(family: Any, n: Dimension, shape: float | str | None = None) -> Posteriors:

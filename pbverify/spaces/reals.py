@@ -7,12 +7,7 @@ from typing import Any
 import numpy as np
 
 from pbverify.spaces.interval import Interval, checked_interval
-from pbverify.spaces.space import (
-    Chart,
-    Moves,
-    Point,
-    Space,
-)
+from pbverify.spaces.space import Chart, Moves, Point, Space
 
 
 @dataclass(frozen=True)
@@ -20,14 +15,14 @@ class Reals(Space):
     interval: Interval
 
     def draw(self, rng: np.random.Generator, point: Point) -> float:
-        return float(self.interval.spread(rng.random()))
+        return self.interval.spread(rng.random())
 
     def extreme(self, rng: np.random.Generator, point: Point) -> float:
         return self.interval.extreme(rng, 1).item()
 
     def chart(self, value: float, *, coarse: bool = False) -> Chart:
         start, decode = self.interval.chart(np.array([value]))
-        return start, lambda unit: decode(unit).item()
+        return start, lambda unit: np.asarray(decode(unit.item())).item()
 
     def nearest(self, value: float) -> float:
         return min(max(value, self.interval.low), self.interval.high)

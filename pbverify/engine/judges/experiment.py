@@ -169,6 +169,8 @@ class Experiment:
 
     def _aligned(self, lhs: np.ndarray, rhs: np.ndarray, trials: int) -> tuple[np.ndarray, np.ndarray]:
         """Each side has the trial axis first, or none. Its other axes broadcast as NumPy's do."""
+        if lhs.shape == (trials,) and rhs.shape in ((), (trials,)):  # By far the most common.
+            return lhs[:, None], (rhs if rhs.ndim else np.broadcast_to(rhs, trials))[:, None]
         sides = [
             side if side.shape[:1] == (trials,) and self._has_trial_axis(index, side, other) else side[None]
             for index, (side, other) in enumerate(((lhs, rhs), (rhs, lhs)))
@@ -185,11 +187,8 @@ class Experiment:
                 f"its sides have the shapes {lhs.shape} and {rhs.shape}, but need a first axis for the {trials} "
                 "trials, and other axes that broadcast. Reduce over those only, with axis=-1 for example",
             )
-        if rank == 1:
-            return tuple(
-                (side if len(side) == trials else np.broadcast_to(side, trials))[:, None] for side in sides
-            )  # type: ignore[return-value]
-        return tuple(np.broadcast_to(side, (trials, *shape[1:])).reshape(trials, -1) for side in sides)  # type: ignore[return-value]
+        lhs, rhs = (np.broadcast_to(side, (trials, *shape[1:])).reshape(trials, -1) for side in sides)
+        return lhs, rhs
 
     def _has_trial_axis(self, index: int, side: np.ndarray, other: np.ndarray) -> bool:
         """A side as long as the trials may instead be as long as the rows. Another number of trials tells."""

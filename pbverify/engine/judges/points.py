@@ -84,8 +84,11 @@ class InequalityJudge(Judge):
         return 0.6 + len(self.claim.domain.sized) / 2
 
     def gap(self, lhs: Any, rhs: Any) -> Any:
-        gap = np.where(lhs == rhs, 0.0, lhs - rhs)  # Equal infinities agree.
-        gap = np.abs(gap) if self.two_sided else gap
+        # Equal infinities agree.
+        gap = (
+            (0.0 if lhs == rhs else lhs - rhs) if type(lhs) is float else np.where(lhs == rhs, 0.0, lhs - rhs)
+        )
+        gap = abs(gap) if self.two_sided else gap
         if self.claim.tolerance:
             size = np.maximum(np.maximum(np.abs(lhs), np.abs(rhs)), 1)
             gap = gap - self.claim.tolerance * np.where(size < np.inf, size, 1)
@@ -106,24 +109,28 @@ class InequalityJudge(Judge):
         lhs, rhs = as_doubles(self.claim, returned)
         if lhs.shape != rhs.shape and lhs.size != 1 and rhs.size != 1:
             raise claim_error(self.claim, f"its sides have the shapes {lhs.shape} and {rhs.shape}")
+        if lhs.size == rhs.size == 1:
+            left, right = lhs.item(), rhs.item()
+            gap = float(self.gap(left, right))
+            scale = sum(abs(side) for side in (left, right) if math.isfinite(side))
+        else:
+            self.has_array_sides = True
+            left, right, gap, scale = self._worst_entry(lhs, rhs)
+        if math.isnan(gap):
+            raise claim_error(self.claim, NAN)
+        inexact = self.claim.tolerance or isinstance(returned[0], float)
+        exact = not inexact and all(isinstance(side, Rational) for side in returned)
+        fails = exact and (returned[0] != returned[1] if self.two_sided else returned[0] > returned[1])
+        return Sides((lhs, rhs), left, right, gap, scale, bool(fails), bool(accidents))
+
+    def _worst_entry(self, lhs: np.ndarray, rhs: np.ndarray) -> tuple[float, ...]:
+        """Its two sides, its gap and its scale."""
         gaps = self.gap(lhs, rhs)
         if not gaps.size:
             raise claim_error(self.claim, "its sides are empty")
-        self.has_array_sides |= gaps.size > 1
-        if gaps.size == 1:
-            left, right, gap = lhs.item(), rhs.item(), gaps.item()
-            scale = sum(abs(side) for side in (left, right) if math.isfinite(side))
-        else:
-            scales = sum(np.where(np.isfinite(side), np.abs(side), 0) for side in (lhs, rhs))
-            index = (gaps - TIE * (scales + SHARED_SCALE * np.max(scales))).argmax()
-            left, right, gap, scale = (
-                float(np.broadcast_to(a, gaps.shape).flat[index]) for a in (lhs, rhs, gaps, scales)
-            )
-        if math.isnan(gap):
-            raise claim_error(self.claim, NAN)
-        exact = not self.claim.tolerance and all(isinstance(side, Rational) for side in returned)
-        fails = exact and (returned[0] != returned[1] if self.two_sided else returned[0] > returned[1])
-        return Sides((lhs, rhs), left, right, gap, scale, bool(fails), bool(accidents))
+        scales = sum(np.where(np.isfinite(side), np.abs(side), 0) for side in (lhs, rhs))
+        index = (gaps - TIE * (scales + SHARED_SCALE * np.max(scales))).argmax()
+        return tuple(a.item(index if a.size > 1 else 0) for a in (lhs, rhs, gaps, np.asarray(scales)))
 
     def _slack(self, lhs: float, rhs: float) -> float | None:
         # Within a few thousand tolerances of 0, a solver's error would show in the slack.

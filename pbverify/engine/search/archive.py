@@ -50,9 +50,12 @@ class Archive:
     def add(self, visits: Iterable[Visit]) -> None:
         rivals = [visit for visit in visits if not visit.reading.tied]
         for exact in {visit.reading.exact for visit in rivals}:
-            new = [visit for visit in rivals if visit.reading.exact == exact]
             for score in (0, 1):
-                self.leaders[score, exact] = _distinct_best([*self.leaders[score, exact], *new], score)
+                table = self.leaders[score, exact]
+                level = table[-1].reading.scores[score] if len(table) == LEADERS else -math.inf
+                new = [v for v in rivals if v.reading.exact == exact and v.reading.scores[score] >= level]
+                if new:
+                    self.leaders[score, exact] = _distinct_best([*table, *new], score)
 
     def note_slack(self, visit: Visit, regions: Iterable[Hashable]) -> None:
         for region in regions:

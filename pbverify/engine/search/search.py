@@ -14,7 +14,7 @@ from typing import NamedTuple
 from pbverify.balls.arithmetic import DIGITS
 from pbverify.engine.evaluation import ClaimError, admits
 from pbverify.engine.judges.judge import TIE, ZOOM, Concern, Judge, Reading
-from pbverify.engine.search.archive import Archive, near_the_top
+from pbverify.engine.search.archive import Archive, near_the_top, slack_of
 from pbverify.engine.search.climbs import GLOBAL_TURN, NO_SCORE, Climb
 from pbverify.engine.search.proposers import Listed, Proposer, fresh_points, hinted, mutations, smallest_first
 from pbverify.engine.search.sieve import Sieve
@@ -58,6 +58,8 @@ class Search:
         self.landmarks = judge.landmarks if domain is judge.claim.domain else ()
         sources = [source for group in self.landmarks[:1] for source in reversed(group.values)]
         self._landmarks = itertools.cycle(sources) if judge.needs_draws or judge.reads_order else iter(())
+        #: During a climb, the least slack of its steps so far.
+        self._least_slack: float | None = None
         self._turns = itertools.count(int(self.rng.integers(14)))
 
     def run(self, cost: float, sieve: Sieve | None = None) -> None:
@@ -94,18 +96,17 @@ class Search:
 
     def feed(self, proposer: Proposer, cost: float, steps: float = math.inf) -> list[Visit]:
         """Look at the proposer's points, up to this cost or this many. Returns those worth building on."""
-        end, kept = self.meter.spent + cost, []
+        end, kept, is_climb = self.meter.spent + cost, [], isinstance(proposer, Climb)
+        self._least_slack = math.inf if is_climb else None
         while self.meter.spent < end and steps > 0 and not self.found and (points := proposer.ask()):
             visits = [self.visit(point) for point in points]
             proposer.tell(visits)
             steps -= len(points)
-            kept += (
-                new := [
-                    visit for visit in visits if visit and self._is_sound(visit) and not visit.reading.tied
-                ]
-            )
-            if not isinstance(proposer, Climb):  # A climb's steps are all alike, and only its best is kept.
+            if not is_climb:  # A climb's steps are all alike, and only its best is kept.
+                new = [visit for visit in visits if visit and self._is_sound(visit) and not visit.reading.tied]
                 self.archive.add(new)
+                kept += new
+        self._least_slack = None
         return kept
 
     @staticmethod
@@ -220,6 +221,14 @@ class Search:
     def follow_up(self, visit: Visit) -> None:
         """Put a visit to the judge, now or when its turn comes."""
         reading = visit.reading
+        if (
+            self._least_slack is not None
+            and reading.concern in (None, Concern.NONE)
+            and not reading.suspicious
+        ):
+            if slack_of(visit) >= self._least_slack:
+                return
+            self._least_slack = slack_of(visit)
         if reading.concern is not None or reading.slack:
             places = regions(visit)
             if reading.concern is not None:

@@ -15,6 +15,8 @@ from pbverify.engine.statistics.tally import slack_of, upper_quantile
 
 #: An infinite side counts as this large.
 LARGE = 1e100
+#: Probabilities above e to this power can be added as they are, which is several times quicker.
+UNDERFLOW = -700
 #: The deepest quantile read off a simulation is the one that this many trials exceed.
 TAIL_TRIALS = 6
 #: Samples this close in lhs − rhs, relative to its typical size, make one corner. A hint lies so many nats below it.
@@ -26,8 +28,10 @@ def _finite(excess: np.ndarray) -> np.ndarray:
 
 
 def _staircase(values: np.ndarray, log_weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    order = np.argsort(-values)
-    return values[order], np.logaddexp.accumulate(log_weights[order])
+    order = (-values).argsort()
+    if log_weights.min() < UNDERFLOW:
+        return values[order], np.logaddexp.accumulate(log_weights[order])
+    return values[order], np.log(np.exp(log_weights[order]).cumsum())
 
 
 def summed_reading(setting: Setting, outcomes: Outcomes, log_weights: np.ndarray) -> Reading:

@@ -196,7 +196,7 @@ def split(
     most = min(MOST_PARTICLES, MAX_VALUES // size)
     if most < FEWEST_PARTICLES or size * PILOT_SAMPLES > values:
         return plain
-    count = int(min(max(values / (100 * size), FEWEST_PARTICLES * 4), most))
+    count = int(min(max(values / (100 * size) * estimate, FEWEST_PARTICLES * 4), most))
     quantile = -special.ndtri(alpha / 2)
     margin = quantile * math.sqrt(-setting.log_delta * 10 / count) + 3
     pilot = _pilot(rng, setting, count, min(setting.log_delta - margin, LOG_FLOOR if estimate else 0), values)

@@ -128,33 +128,36 @@ class Setting(Experiment):
             unknown = np.full((len(sample), 1), np.nan)
             table = Table(unknown, unknown, self.starts(len(sample)))
         outcomes = self.outcomes_of(table)
-        if not lenient and (undefined := np.isnan(outcomes.lhs) | np.isnan(outcomes.rhs)).any():
+        if not lenient and outcomes.excess.min() == -np.inf:
+            undefined = np.isnan(outcomes.lhs) | np.isnan(outcomes.rhs)
             weights = (outcomes.lhs if log_weights is None else log_weights)[undefined]
             if self.are_likely_enough(weights, exact=log_weights is not None):
                 raise claim_error(self.claim, NAN)
         return outcomes
 
     def outcomes_of(self, table: Table) -> Outcomes:
-        lhs, rhs = table.lhs, table.rhs
+        has_entries = table.lhs.shape[1] > 1
+        lhs, rhs = (side if has_entries else side[:, 0] for side in table[:2])
         size = np.minimum(np.abs(lhs), np.abs(rhs))  # Finite unless both sides are infinite.
         excess = lhs - rhs - TIE * size
         if self.claim.tolerance:
             excess -= self.claim.tolerance * np.maximum(size, 1)
         ranks = excess
-        if np.isnan(excess).any():
+        if math.isnan(excess.max()):
             excess = np.where(np.isnan(excess), np.where(lhs > rhs, np.inf, -np.inf), excess)
             ranks = np.where(np.isnan(size), 0, excess)  # After a failure, NaN is what must be seen.
-        ratio = np.where(
-            (lhs > 0) & ((rhs > 0) & (rhs < np.inf)), lhs / rhs, np.where(excess > 0, np.inf, 0.0)
-        )
-        entry, ratio = ranks.argmax(axis=1), ratio.max(axis=1)
-        lhs, rhs, excess = (
-            a[:, 0] if a.shape[1] == 1 else a[np.arange(len(a)), entry] for a in (lhs, rhs, excess)
-        )
+        if rhs.min() > 0 and size.max() < np.inf:
+            ratio = np.maximum(lhs / rhs, 0)
+        else:
+            is_positive = (lhs > 0) & (rhs > 0) & (rhs < np.inf)
+            ratio = np.where(is_positive, lhs / rhs, np.where(excess > 0, np.inf, 0.0))
+        entry = np.zeros(len(lhs), dtype=int)
+        if has_entries:
+            entry, ratio = ranks.argmax(axis=1), ratio.max(axis=1)
+            lhs, rhs, excess = (a[np.arange(len(a)), entry] for a in (lhs, rhs, excess))
         ratio = ratio if table.ratio is None else np.maximum(ratio, table.ratio)
-        return Outcomes(
-            lhs, rhs, excess, np.where(excess > 0, ratio, np.minimum(ratio, 1)), entry, table.chosen
-        )
+        ratio = np.where(excess > 0, ratio, np.minimum(ratio, 1))
+        return Outcomes(lhs, rhs, excess, ratio, entry, table.chosen)
 
     def example(self, sample: Sample, outcomes: Outcomes, trial: int) -> dict[str, Any]:
         """One trial, in full enough to check by hand."""
