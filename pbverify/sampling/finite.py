@@ -1,5 +1,6 @@
 """Sources with finitely many atoms, and their samples, which are counts and so cost the same at any m."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from pbverify.errors import InputError
 from pbverify.numerics.definitions import defined_as
 from pbverify.numerics.shared_array import shared_array
-from pbverify.sampling.samples import WRITTEN, Sample, gibbs_losses, weighted_covariance
+from pbverify.sampling.samples import WRITTEN, Sample, gibbs_losses, weighted_covariance, weighted_mean
 from pbverify.sampling.sources import MAX_BATCH, Source, WithAtoms
 
 #: The table of the atoms' outer products is kept up to this many values (128 MB).
@@ -150,6 +151,9 @@ class CountSample(Sample):
         raise InputError(
             "These samples keep how often each row was drawn, not the order: use `ordered=True`."
         )
+
+    def mean(self, function: Callable[[np.ndarray], Any]) -> np.ndarray:
+        return weighted_mean(function, self.source.atoms[None], self.weights)
 
     @defined_as(Sample.plain_covariance)
     def _covariance(self) -> np.ndarray:

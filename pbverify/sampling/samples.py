@@ -26,14 +26,28 @@ def gibbs_losses(posterior: Any, rows: np.ndarray) -> np.ndarray:
 def weighted_mean(
     function: Callable[[np.ndarray], Any], atoms: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
-    """Along the second axis of atoms (trials, k, n), with weights (trials, k)."""
+    """Along the second axis of atoms (trials or 1, k, n), with weights (trials or 1, k)."""
     values = np.asarray(function(atoms))
     if values.ndim < 2 or values.shape[1] != atoms.shape[1]:
         raise InputError(
             f"`mean` needs a map from (..., n) to (...) or (..., k), not from {atoms.shape} to {values.shape}."
         )
+    return _weighted_sum(weights, values)
+
+
+def _plain_sum(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
     weights = weights.reshape(weights.shape + (1,) * (values.ndim - 2))
     return (weights * np.where(weights > 0, values, 0)).sum(axis=1)
+
+
+@defined_as(_plain_sum)
+def _weighted_sum(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
+    table = values.reshape(*values.shape[:2], -1)
+    if values.dtype.kind not in "biuf" or not np.isfinite(table).all():
+        return _plain_sum(weights, values)
+    sums = weights @ table[0] if len(table) == 1 else (weights[:, None] @ table)[:, 0]
+    # Weights that add up to just over 1 may not carry a mean of losses past 1.
+    return sums.clip(table.min(), table.max()).reshape(-1, *values.shape[2:])
 
 
 def _plain_covariance(atoms: np.ndarray, weights: np.ndarray, centre: np.ndarray) -> np.ndarray:

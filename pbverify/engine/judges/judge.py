@@ -21,8 +21,8 @@ Guarantee = Literal["deterministic", "finite-sample", "asymptotic"]
 #: A relative gap below this may be the rounding of a well-behaved formula, so the search passes over it.
 #: It decides nothing: smaller gaps go to the balls too, only less often.
 TIE = 1e-9
-#: A closer look takes this many times the draws.
-ZOOM = 16
+#: A closer look takes this many times the draws, and the closest the second number.
+ZOOM, CLOSEST_ZOOM = 16, 64
 
 
 class Concern(IntEnum):
@@ -55,8 +55,8 @@ class Reading(NamedTuple):
     #: For a sampled reading: whether it failed too often, significantly or not; and the judge's `zoom`.
     excessive: bool = False
     zoom: int = 1
-    #: Other values of an argument, at which the point may be nearer to failing.
-    hints: Sequence[Point] = ()
+    #: Arguments, each with another value at which the point may be nearer to failing.
+    hints: Sequence[tuple[str, float]] = ()
 
 
 class Landmarks(NamedTuple):
@@ -101,13 +101,25 @@ class Judge(ABC):
         """What has been spent, in doubles and in balls."""
         return self.meter.spent + self.arbiter.cost
 
+    def look_again(self, point: Point, reading: Reading) -> Reading:
+        """A point that seems to fail gets four times the draws, until it is clear whether that was luck."""
+        zoom = self.zoom
+        try:
+            while reading.excessive and not reading.clear and reading.zoom < CLOSEST_ZOOM:
+                self.zoom = 4 * reading.zoom
+                reading = self.screen(point)
+        finally:
+            self.zoom = zoom
+        return reading
+
     def failure_test(self, witness: Point) -> Callable[[Point], bool]:
         """A quick test that a point fails as this witness does, for shrinking it."""
         with contextlib.suppress(ClaimError):
-            while not (reading := self.screen(witness)).clear and self.zoom < ZOOM**2 and self.needs_draws:
+            most = ZOOM**2 if self.needs_draws and self.sharpens_with_draws else 0
+            while not (reading := self.screen(witness)).clear and self.zoom < most:
                 self.zoom *= 4
             if reading.clear or not reading.exact:
-                return lambda point: self.screen(point).clear
+                return lambda point: self.look_again(point, self.screen(point)).clear
         return self.is_refuted_at
 
     def is_refuted_at(self, point: Point) -> bool:

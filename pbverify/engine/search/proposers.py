@@ -61,10 +61,8 @@ def mutations(
 def hinted(domain: Domain, visits: Iterable[Visit]) -> Iterator[Point]:
     """Each point with an argument moved as far as its space allows towards what the judge hinted at."""
     for point, reading in visits:
-        for hint in reading.hints:
-            moved = {name: domain.spaces[name].nearest(wish) for name, wish in hint.items()}
-            if all(value not in (None, point[name]) for name, value in moved.items()):
-                yield {**point, **moved}
+        moves = {(name, domain.spaces[name].nearest(wish)): None for name, wish in reading.hints}
+        yield from ({**point, name: value} for name, value in moves if value not in (None, point[name]))
 
 
 def smallest_first(domain: Domain) -> Iterator[Point]:

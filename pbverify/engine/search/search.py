@@ -4,6 +4,7 @@ Each round sweeps fresh points, varies the best so far, and races a few optimise
 Whatever looks like a failure goes to the judge; the first that it confirms ends the search.
 """
 
+import contextlib
 import itertools
 import math
 from collections import Counter
@@ -36,8 +37,6 @@ REJECTION_COST = 0.3
 SINGLE_SHARE, SIEVE_PACE = 0.012, 0.12
 #: What stands for the reading at a point where doubles raised or gave NaN.
 FAILED = Reading((NO_SCORE, NO_SCORE), concern=Concern.ACCIDENT, scale=math.inf)
-#: A point that keeps failing too often is looked at on up to this many times the usual draws.
-CLOSEST_ZOOM = 4 * ZOOM
 #: Enough cases of doubt to show the region that they lie in.
 MAX_DOUBTS = 24
 
@@ -80,12 +79,11 @@ class Search:
             lambda _: self.meter.spent < end and not self.found, itertools.count()
         ):
             fresh = self.feed(sweep, min(max(share, raced / 2), end - self.meter.spent))
-            best_first = sorted(fresh, key=lambda visit: -visit.reading.scores[0])
-            fresh += self.feed(Listed(hinted(self.domain, best_first)), max(share / 2, raced / 4))
-            self.feed(
-                Listed(mutations(self.rng, self.domain, self.archive, self.landmarks)),
-                max(share / 2, raced / 4),
-            )
+            varied = mutations(self.rng, self.domain, self.archive, self.landmarks)
+            mutated = self.feed(Listed(varied), max(share / 2, raced / 4))
+            for visits in (fresh, mutated):
+                best_first = sorted(visits, key=lambda visit: -visit.reading.scores[0])
+                visits += self.feed(Listed(hinted(self.domain, best_first)), max(share / 2, raced / 4))
             start = self.meter.spent
             if self.archive:
                 self._race(fresh, score=int(turn % 3 == 1), most=min(cost / 6, end - self.meter.spent))
@@ -103,7 +101,9 @@ class Search:
             proposer.tell(visits)
             steps -= len(points)
             if not is_climb:  # A climb's steps are all alike, and only its best is kept.
-                new = [visit for visit in visits if visit and self._is_sound(visit) and not visit.reading.tied]
+                new = [
+                    visit for visit in visits if visit and self._is_sound(visit) and not visit.reading.tied
+                ]
                 self.archive.add(new)
                 kept += new
         self._least_slack = None
@@ -160,16 +160,12 @@ class Search:
         return visit
 
     def _rule_out_luck(self) -> None:
-        """A sampled leader that seems to fail gets four times the draws, for as long as it still seems to."""
-        zoom, visits = self.judge.zoom, []
         for visit in self.archive.take_sampled():
-            closer: Visit | None = visit
-            while closer and closer.reading.excessive and closer.reading.zoom < CLOSEST_ZOOM:
-                self.judge.zoom = 4 * closer.reading.zoom
-                closer = self.visit(visit.point)
-            visits += [closer] if closer else []
-        self.judge.zoom = zoom
-        self.archive.add(visits)
+            with contextlib.suppress(ClaimError):
+                closer = Visit(visit.point, self.judge.look_again(visit.point, visit.reading))
+                self.archive.add([closer])
+                if closer.reading.zoom > visit.reading.zoom and not self.found:
+                    self.follow_up(closer)
 
     def look_closer(self, zoom: int) -> None:
         """Go on with more draws at each point, to tell the best points from sampling noise."""

@@ -9,8 +9,8 @@ from pbverify.engine.search.search import REJECTION_COST, Found, Search
 from pbverify.engine.search.shrink import shrink
 from pbverify.spaces.space import Point
 
-#: Shrinking may always spend this much, on top of its share of the budget.
-SHRINK_COST = 600
+#: Shrinking may always spend this much, on top of its share of the budget, which is larger where each try is sampled.
+SHRINK_COST, SHRINK_SHARE, SAMPLED_SHARE = 600, 0.2, 0.6
 
 
 def shrunk(judge: Judge, point: Point, shows: Callable[[Point], bool], cost: float) -> list[Point]:
@@ -39,7 +39,8 @@ def smallest_witness(judge: Judge, found: Found) -> Found:
 
 
 def _simplified(judge: Judge, found: Found) -> Found:
-    cost = SHRINK_COST / judge.claim.cost + judge.budget.evaluations / 5
+    share = SAMPLED_SHARE if getattr(found.case, "trials", 0) else SHRINK_SHARE
+    cost = SHRINK_COST / judge.claim.cost + share * judge.budget.evaluations
     trail = shrunk(judge, found.point, judge.failure_test(found.point), cost)
     # Shrinking trusts quick looks, so its result is judged in full. If that fails, an earlier step is tried.
     while len(trail) > 1:

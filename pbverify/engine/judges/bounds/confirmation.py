@@ -6,6 +6,7 @@ failures alone suffice. Once one disagrees, only what the balls have judged coun
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -34,8 +35,8 @@ KEPT_SAMPLES, KEPT_VALUES = 20_000, 2_000_000
 KEPT_PASSING = 64
 #: Samples go to the balls in groups that double, up to this size.
 LARGEST_GROUP = 256
-#: Once the doubles have been borne out, confirming the rest may take this many operations.
-COMPLETING_OPERATIONS = 100_000
+#: Once the doubles have been borne out, confirming the rest may take this many operations, and a spot check the second.
+COMPLETING_OPERATIONS, SPOT_OPERATIONS = 100_000, 10_000
 #: A claim with randomness of its own is tried on this many seeds for one on which it fails.
 SEEDS = 200
 
@@ -258,8 +259,14 @@ def _reviewed(
 
     if review.agrees.all() and case.verdict == "refuted":
         failing = kept.outcomes.excess > 0
+        masses = np.logaddexp.accumulate(kept.log_weights[failing])
+        needed = bisect_left(
+            masses, True, key=lambda mass: case_of(tally.with_failures(mass)).verdict == "refuted"
+        )
+        # Where the rest could not be completed, a few more samples are all that is worth running.
+        can_complete = needed * review.operations / max(review.count, 1) < 4 * COMPLETING_OPERATIONS
         if review.is_rigorous:
-            allowance = review.operations + COMPLETING_OPERATIONS
+            allowance = review.operations + (COMPLETING_OPERATIONS if can_complete else SPOT_OPERATIONS)
             review.run_in_order(
                 failing, allowance, lambda: least().verdict == "refuted" or not review.agrees.all()
             )

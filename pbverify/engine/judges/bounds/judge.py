@@ -23,6 +23,7 @@ from pbverify.sampling.finite import FiniteSource
 from pbverify.sampling.paths import PathLaw
 from pbverify.sampling.samples import Sample
 from pbverify.sampling.sources import Source
+from pbverify.spaces.simplex import Simplex
 from pbverify.spaces.source_space import FiniteSources, SourceSpace
 from pbverify.spaces.space import Point
 
@@ -77,15 +78,21 @@ class BoundJudge(Judge):
     @cached_property
     def landmarks(self) -> Sequence[Landmarks]:
         """The grid's sources; and its levels, at which a few hundred samples can show a failure."""
-        name, space = self.claim.source_argument, self.claim.domain.spaces[self.claim.source_argument]
-        sources = [
-            {name: source} | ({space.n: space.dimension_of(source)} if isinstance(space.n, str) else {})
-            for source in grid_sources(self.claim, quickly=True)
-            if isinstance(space, SourceSpace)
-        ]
+        sources = list(map(self._with_shapes, grid_sources(self.claim, quickly=True)))
         levels = grid_levels(self.claim, (0.5, 0.35, 0.2, 0.1, 0.05))
         drawn = self.needs_draws or self.reads_order
-        return [Landmarks(0.15 if drawn else 0.05, sources), Landmarks(0.6 if drawn else 0.15, levels)]
+        return [Landmarks(0.15 if drawn else 0.1, sources), Landmarks(0.6 if drawn else 0.15, levels)]
+
+    def _with_shapes(self, source: Source) -> Point:
+        """A named source, with its dimension. Its hypotheses are all alike, so any prior on them is uniform."""
+        name, domain = self.claim.source_argument, self.claim.domain
+        space = domain.sized[name]
+        n = space.dimension_of(source)
+        priors = [
+            key for key, each in domain.sized.items() if isinstance(each, Simplex) and each.n == space.n
+        ]
+        dimension = {space.n: n} if isinstance(space.n, str) else {}
+        return {name: source, **dimension, **dict.fromkeys(priors, np.full(n, 1 / n))}
 
     def _batch(
         self, setting: Setting, sample: Sample, log_weights: np.ndarray | None = None, *, thorough: bool

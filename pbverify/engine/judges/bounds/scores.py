@@ -21,6 +21,7 @@ UNDERFLOW = -700
 TAIL_TRIALS = 6
 #: Samples this close in lhs − rhs, relative to its typical size, make one corner. A hint lies so many nats below it.
 ALIKE, BELOW_CORNER = 1e-3, 1e-4
+EXTREME_CORNERS = 2
 
 
 def _finite(excess: np.ndarray) -> np.ndarray:
@@ -42,9 +43,10 @@ def summed_reading(setting: Setting, outcomes: Outcomes, log_weights: np.ndarray
     # Positive exactly when some corner is both a failure and more likely than δ.
     corners = np.minimum(descending / (typical + 1e-300), (log_tails - log_refuting) / depth)
     violation = float(corners[nearest := corners.argmax()])
-    # A bound is tightest just below a corner, and Chernoff's method at the last: the most extreme samples.
-    extremes = np.count_nonzero(descending >= descending[0] - ALIKE * typical)
-    levels = {float(log_tails[corner]) - BELOW_CORNER for corner in (nearest, extremes - 1)}
+    # A bound is tightest just below a corner, and Chernoff's method at the most extreme ones.
+    top = descending[: 8 * EXTREME_CORNERS]
+    extremes = (top[:-1] - top[1:] > ALIKE * typical).nonzero()[0][:EXTREME_CORNERS]
+    levels = [float(log_tails[corner]) - BELOW_CORNER for corner in {nearest, *extremes}]
 
     descending, log_tails = _staircase(outcomes.ratio, log_weights)
     slack = slack_of(upper_quantile(descending, log_tails, setting.log_delta))
@@ -67,7 +69,7 @@ def summed_reading(setting: Setting, outcomes: Outcomes, log_weights: np.ndarray
         concern=concern,
         scale=abs(lhs) + abs(rhs),
         gap=gap,
-        hints=[{name: level if name == "log_delta" else math.exp(level)} for level in levels],
+        hints=[(name, level if name == "log_delta" else math.exp(level)) for level in levels],
     )
 
 
