@@ -7,6 +7,7 @@ from functools import cached_property
 from pbverify.claims.claim import Claim
 from pbverify.sampling.sources import Source
 from pbverify.spaces.source_space import SourceSpace
+from pbverify.spaces.space import Space
 
 
 class OnSamples(Claim):
@@ -18,6 +19,10 @@ class OnSamples(Claim):
         """The argument that the samples are drawn from."""
         named = [name for name, space in self.domain.spaces.items() if isinstance(space, SourceSpace)]
         return "source" if "source" in self.domain.spaces or not named else named[0]
+
+    @property
+    def source_space(self) -> Space:
+        return self.domain.spaces[self.source_argument]
 
     def mistakes(self) -> Iterator[str]:
         yield from super().mistakes()

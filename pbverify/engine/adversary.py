@@ -30,9 +30,8 @@ REFINING = np.array([-2, -1, 1, 2]) / 3
 def _best(candidates: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each of the other axes, the best along the first."""
     index = gains.argmax(axis=0)[None]
-    return np.take_along_axis(candidates, index[..., None], axis=0)[0], np.take_along_axis(
-        gains, index, axis=0
-    )[0]
+    best = np.take_along_axis(candidates, index[..., None], axis=0)[0]
+    return best, gains.max(axis=0)
 
 
 def _on_line(gain: Gain, starts: np.ndarray, best: np.ndarray, value: np.ndarray, steps: int) -> np.ndarray:
@@ -67,9 +66,8 @@ def _ascend(gain: Gain, x: np.ndarray, support: np.ndarray | None, steps: int) -
         else:
             moved = x - last[0]
             estimate = np.vecdot(position - last[1], moved) / np.vecdot(last[2] - slope, moved)
-            ladder = LATER_STEPS[:, None, None] * np.where(
-                (estimate > 0) & (estimate < np.inf), estimate, lengths
-            )
+            is_usable = (estimate > 0) & (estimate < np.inf)
+            ladder = LATER_STEPS[:, None, None] * np.where(is_usable, estimate, lengths)
         tried = position + ladder[..., None] * slope
         if support is None:
             tried = tried.clip(0, 1)
@@ -121,15 +119,22 @@ def _improved(gain: Gain, moves: Moves, current: np.ndarray, steps: int, *, rest
     support |= ~support.any(axis=-1, keepdims=True)
     centre = support / support.sum(axis=-1, keepdims=True)
     leaders = moves.starts[np.argsort(-gains[:-1], axis=0)[: 2 if steps > 2 else 1]] * support
-    near = (
-        (1 - SPREAD) * leaders + SPREAD * centre if restart else current[None] * support + MASS_STEP * centre
-    )
-    near = np.concatenate([near, centre[None]]) if restart and steps > 2 else near
+    if restart:
+        near = (1 - SPREAD) * leaders + SPREAD * centre
+        near = np.concatenate([near, centre[None]]) if steps > 2 else near
+    else:
+        near = current[None] * support + MASS_STEP * centre
     steps *= 2 if len(starts) >= MANY_HYPOTHESES else 1
     found = _ascend(gain, near / near.sum(axis=-1, keepdims=True), support, steps)
     trimmed = np.where(found > 4 * MASS_STEP, found, 0)
     finalists = np.array([best, trimmed / trimmed.sum(axis=-1, keepdims=True), found])
     return _best(finalists, np.concatenate([value[None], gain(finalists[1:])]))[0]
+
+
+def _middle(moves: Moves) -> np.ndarray:
+    if moves.geometry == "simplex":
+        return moves.starts.mean(axis=0)
+    return moves.starts[0 if moves.geometry == "box" else len(moves.starts) // 2]
 
 
 def worst(
@@ -140,13 +145,7 @@ def worst(
     start: Mapping[str, np.ndarray] | None = None,
 ) -> dict[str, np.ndarray]:
     """The coordinates (trials, d) of each argument. `gain` takes those of all, each (candidates or 1, trials, d)."""
-    middles = {
-        name: each.starts.mean(axis=0)
-        if each.geometry == "simplex"
-        else each.starts[len(each.starts) // 2 * (each.geometry != "box")]
-        for name, each in moves.items()
-    }
-    current = dict(start or {name: np.tile(middle, (trials, 1)) for name, middle in middles.items()})
+    current = dict(start or {name: np.tile(_middle(each), (trials, 1)) for name, each in moves.items()})
     # Posteriors go first, since with mass outside the prior's support nothing else can matter.
     order = sorted(moves, key=lambda name: moves[name].geometry != "simplex")
     for sweep in range(1 if len(moves) == 1 else 1 + steps // 3):

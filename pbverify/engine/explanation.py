@@ -39,6 +39,5 @@ def _values(shows: Callback, arguments: dict[str, Any]) -> dict[str, Any]:
 def _as_json(value: Any) -> Any:
     if isinstance(value, list):
         return [_as_json(entry) for entry in value]
-    return (
-        value if isinstance(value, int) or (isinstance(value, float) and np.isfinite(value)) else str(value)
-    )
+    is_plain = isinstance(value, int) or (isinstance(value, float) and np.isfinite(value))
+    return value if is_plain else str(value)

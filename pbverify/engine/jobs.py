@@ -47,12 +47,12 @@ def _cases(
     for cell in cells:
         tallies = reduce(merge, islice(returned, len(cell.chunks)))
         for setting, tally in zip(cell.settings, tallies, strict=True):
-            case_of = partial(cell.case, setting, alpha=(alpha := level(setting, cell.trials)))
+            alpha = level(setting, cell.trials)
+            case_of = partial(cell.case, setting, alpha=alpha)
             case = tally if isinstance(tally, str) else case_of(tally)
             if not isinstance(case, str) and not isinstance(tally, str) and is_at_stake(case, tally, case_of):
-                reviews[len(outcomes)] = partial(
-                    replace(cell, settings=[setting]).review, setting, tally, alpha, seed
-                )
+                alone = replace(cell, settings=[setting])
+                reviews[len(outcomes)] = partial(alone.review, setting, tally, alpha, seed)
             outcomes.append((setting, case))
     return _replaced(scheduler, outcomes, reviews)
 
@@ -174,9 +174,8 @@ def cover(
     cells, sizes = gather(planned), Counter(setting.claim for setting, _ in planned)
 
     def level(setting: Setting, trials: int | None) -> float:
-        return (
-            FALSE_ALARM / sizes[setting.claim] / (2 if trials and splitting.is_rare(setting, trials) else 1)
-        )
+        tests = 2 if trials and splitting.is_rare(setting, trials) else 1
+        return FALSE_ALARM / sizes[setting.claim] / tests
 
     outcomes = _cases(scheduler, cells, _run_cells(scheduler, cells, seed), level, seed)
     rare = {

@@ -101,18 +101,14 @@ def safest(claim: Claim, budget: Budget, seed: int) -> float:
         reach = (centre + found.x - (step := 1e-6 * (reach[1] - reach[0])), centre + found.x + step)
     value = float(np.mean(reach))
     rounded = (float(f"{value:.{digits}g}") for digits in range(1, 18))
-    return next(
-        each
-        for each in rounded
-        if misfit(each) <= 1.05 * misfit(value) + 1e-15 * min(misfit(low), misfit(high))
-    )
+    allowed = 1.05 * misfit(value) + 1e-15 * min(misfit(low), misfit(high))
+    return next(each for each in rounded if misfit(each) <= allowed)
 
 
-def bisect(
-    claim: Claim, budget: Budget, seed: int, turn: int, safe: float, known: Bracket, edge: float
-) -> Bracket:
-    """From `safe` towards a known failure, or else towards the other `edge` of the range."""
+def bisect(claim: Claim, budget: Budget, seed: int, turn: int, safe: float, known: Bracket) -> Bracket:
+    """From `safe` towards a known failure, or else towards the other end of the range."""
     name, span = str(claim.constant), abs(np.subtract(*_ends(claim)))
+    edge = max(_ends(claim), key=lambda end: abs(end - safe))
     short = replace(
         budget, evaluations=max(int(budget.evaluations * SHORT_HUNT), min(budget.evaluations, 400))
     )
@@ -123,11 +119,8 @@ def bisect(
 
     def fails(value: float) -> bool:
         nonlocal last
-        hunter = Hunter(
-            judge_for(
-                at(claim, value), short, stream(seed, "sharpen", turn, next(hunts)), budget.alpha / MOST_HUNTS
-            )
-        )
+        rng = stream(seed, "sharpen", turn, next(hunts))
+        hunter = Hunter(judge_for(at(claim, value), short, rng, budget.alpha / MOST_HUNTS))
         with contextlib.suppress(ClaimError):
             ordinary = hunter.pursue([{**lead, name: value} for lead in leads[-4:]])
             if hunter.judge.needs_draws:
@@ -148,16 +141,14 @@ def bisect(
     for _ in range(MOST_HUNTS - 1):
         if is_narrow(holds, refuted):
             break
-        value = _between(
-            refuted, refuted + math.copysign(min(2 * step, abs(holds - refuted)), holds - refuted)
-        )
+        reach = math.copysign(min(2 * step, abs(holds - refuted)), holds - refuted)
+        value = _between(refuted, refuted + reach)
         holds, refuted, step = (holds, value, 4 * step) if fails(value) else (value, refuted, math.inf)
     if last is None:
         return known._replace(holds_at=holds)
     found: Found = smallest_witness(*last)
-    return Bracket(
-        holds, refuted, Witness(point=found.case.point, summary=describe_failure(found.case), case=found.case)
-    )
+    witness = Witness(point=found.case.point, summary=describe_failure(found.case), case=found.case)
+    return Bracket(holds, refuted, witness)
 
 
 def _each(scheduler: Scheduler, tasks: Mapping[Claim, Callable[[], Any]]) -> dict[Claim, Any]:
@@ -188,35 +179,26 @@ def judge_with_constants(
     budgets = {claim: replace(budgets[claim], alpha=FALSE_ALARM / (2 * ROUNDS)) for claim in sought}
     brackets = dict.fromkeys(sought, Bracket(None))
     for turn in range(ROUNDS):
-        edges = {claim: max(_ends(claim), key=lambda end, c=claim: abs(end - safe[c])) for claim in brackets}  # type: ignore[misc]
         tasks = {
-            c: partial(bisect, c, budgets[c], seed, turn, safe[c], known, edges[c])
-            for c, known in brackets.items()
+            c: partial(bisect, c, budgets[c], seed, turn, safe[c], known) for c, known in brackets.items()
         }
         brackets = _each(scheduler, tasks)
-        values = {
-            c: safe[c]
-            if _is_two_sided(c, budgets[c]) or turn == ROUNDS - 1 or found.holds_at is None
-            else found.holds_at
-            for c, found in brackets.items()
-        }
-        results = {
-            r.id: r
-            for r in _judge_at(
-                scheduler, list(brackets), {c: budgets[c] for c in brackets}, seed + turn, values
-            )
-        }
+        values = {c: safe[c] for c in brackets}
+        for claim, found in brackets.items():
+            if found.holds_at is not None and turn < ROUNDS - 1 and not _is_two_sided(claim, budgets[claim]):
+                values[claim] = found.holds_at
+        judged = _judge_at(scheduler, list(brackets), {c: budgets[c] for c in brackets}, seed + turn, values)
+        results = {result.id: result for result in judged}
         for claim, found in list(brackets.items()):
             result, value = results[claim.id], values[claim]
             if result.witness and value != safe[claim]:
                 brackets[claim] = Bracket(None, value, result.witness)
                 continue
             del brackets[claim]
-            found = (
-                Bracket(None, value, result.witness)
-                if result.witness
-                else found._replace(holds_at=value if result.verdict == "holds" else None)
-            )
+            if result.witness:
+                found = Bracket(None, value, result.witness)
+            else:
+                found = found._replace(holds_at=value if result.verdict == "holds" else None)
             constant = Constant(name=str(claim.constant), **found._asdict())
             yield result.model_copy(
                 update={"constant": constant, "reason": f"{describe_constant(constant)} {result.reason}"}

@@ -41,6 +41,10 @@ class Chains:
         """Each coordinate's draws, (n, chains · draws)."""
         return self.pooled.reshape(len(self.pooled), -1).T
 
+    def diagnose(self, columns: np.ndarray) -> list["Diagnosis"]:
+        """For each row of values at the pooled draws."""
+        return [diagnose(column.reshape(self.draws.shape[:2])) for column in columns]
+
 
 @dataclass(frozen=True)
 class Diagnosis:

@@ -68,11 +68,9 @@ def _stirling_table() -> np.ndarray:
 def _stirling_excess(k: np.ndarray) -> np.ndarray:
     """ln k! − k ln k + k, which stays small where its terms would cancel."""
     looked_up = _stirling_table().take(k, mode="clip")
-    return (
-        looked_up
-        if k.max() < TABULATED
-        else np.where(k < TABULATED, looked_up, _stirling_series(k.clip(1) * 1.0))
-    )
+    if k.max() < TABULATED:
+        return looked_up
+    return np.where(k < TABULATED, looked_up, _stirling_series(np.maximum(k, 1.0)))
 
 
 @defined_as(lambda m, counts: (counts, None))
@@ -108,9 +106,8 @@ def terms(source: FiniteSource | PathLaw, m: int, start: int, stop: int) -> Term
         # A path that cannot happen keeps its rank, as a copy of one that can, with no weight to speak of.
         possible = chances.min(axis=1) > 0
         paths = paths if possible.all() else np.where(possible[:, None], paths, _any_path(source, m))
-        return source.sample_of(paths), np.log(np.where(possible[:, None], chances, 1)).sum(
-            axis=1
-        ) - IMPOSSIBLE * ~possible
+        log_chances = np.log(np.where(possible[:, None], chances, 1)).sum(axis=1)
+        return source.sample_of(paths), log_chances - IMPOSSIBLE * ~possible
     k = len(source.atoms)
     if start == 0 and stop * k <= KEPT_COUNTS:
         return _terms(source, m, *_kept(m, k, stop))

@@ -36,7 +36,7 @@ class FiniteSource(WithAtoms):
     def name(self) -> str:  # type: ignore[override]
         if self.label or self.atoms.size > 12:
             return self.label or f"{len(self.atoms)} atoms in {self.n} dimensions"
-        points = [", ".join(f"{x:.6g}" for x in atom) for atom in self.atoms]
+        points = [", ".join(f"{x + 0.0:.6g}" for x in atom) for atom in self.atoms]
         points = [f"({point})" if self.n > 1 else point for point in points]
         # A weight that would round to 1 is written as what the others leave.
         rest = np.delete(self.weights, self.weights.argmax()).sum()

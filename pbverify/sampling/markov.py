@@ -35,11 +35,8 @@ class MarkovSource(WithAtoms, PathLaw):
         def listed(values: np.ndarray) -> str:
             return f"({', '.join(f'{x:.6g}' for x in values)})"
 
-        rows = ", ".join(map(listed, self.transition))
-        return (
-            self.label
-            or f"a stationary chain with losses {listed(self.atoms[:, 0])} and transition rows {rows}"
-        )
+        losses, rows = listed(self.atoms[:, 0]), ", ".join(map(listed, self.transition))
+        return self.label or f"a stationary chain with losses {losses} and transition rows {rows}"
 
     @property
     def states(self) -> int:  # type: ignore[override]

@@ -40,11 +40,9 @@ class Bet(NamedTuple):
         return np.array([self.up / spread, -self.down / spread] if self.variance > 0 else [1.0, 0.0])
 
     def __str__(self) -> str:
-        return (
-            f"{self.up:.6g} with probability {self.chances[1]:.6g} and otherwise {self.down:.6g}"
-            if self.variance > 0
-            else "0"
-        )
+        if not self.variance > 0:
+            return "0"
+        return f"{self.up:.6g} with probability {self.chances[1]:.6g} and otherwise {self.down:.6g}"
 
 
 class MartingaleSample(PathSample):
@@ -53,10 +51,8 @@ class MartingaleSample(PathSample):
     @shared_array
     def conditional_variances(self) -> np.ndarray:
         """The variance of each step given those before it, (trials, m, 1)."""
-        source = self.source
-        return np.array([source.first.variance, source.then.variance])[source.laws_along(self.data)][
-            ..., None
-        ]
+        variances = np.array([self.source.first.variance, self.source.then.variance])
+        return variances[self.source.laws_along(self.data)][..., None]
 
     def _part(self, rows: slice, count: int) -> Sample:
         part = super()._part(rows, count)
@@ -99,13 +95,9 @@ class MartingaleSource(PathLaw):
             return np.zeros(paths.shape, dtype=np.int8)
         sums = self.first.steps[paths].cumsum(axis=1)
         variances = self.first.variance * np.arange(1, paths.shape[1] + 1)
-        if self.event == "surprise":
-            reached = sums >= REACH * self.level * np.sqrt(variances)
-        else:
-            watched = (
-                variances + 0 * sums if self.event == "variance" else sums if self.event == "ahead" else -sums
-            )
-            reached = watched >= REACH * self.level
+        level = REACH * self.level * (np.sqrt(variances) if self.event == "surprise" else 1)
+        watched = variances + 0 * sums if self.event == "variance" else sums
+        reached = (-watched if self.event == "behind" else watched) >= level
         first = np.where(reached.any(axis=1), reached.argmax(axis=1), paths.shape[1])
         return (np.arange(paths.shape[1]) > first[:, None]).astype(np.int8)
 
@@ -118,9 +110,8 @@ class MartingaleSource(PathLaw):
         return np.array([self.first.chances, self.then.chances])
 
     def rows_along(self, paths: np.ndarray) -> np.ndarray:
-        return np.array([self.first.steps, self.then.steps]).take(2 * self.laws_along(paths) + paths)[
-            ..., None
-        ]
+        steps = np.array([self.first.steps, self.then.steps])
+        return steps.take(2 * self.laws_along(paths) + paths)[..., None]
 
     def sample_of(self, paths: np.ndarray) -> Sample:
         return MartingaleSample(self, paths.shape[1], paths)

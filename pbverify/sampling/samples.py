@@ -167,9 +167,8 @@ class Sample(ABC):
         cancelled = shift**2 > CANCELLATION * moments.diagonal(axis1=1, axis2=2)
         if cancelled.any():
             trials = np.flatnonzero(cancelled.any(axis=1))
-            moments[trials] = weighted_covariance(
-                self._rows_of(trials), self.weights[trials], self.centre[trials]
-            )
+            rows = self._rows_of(trials)
+            moments[trials] = weighted_covariance(rows, self.weights[trials], self.centre[trials])
         return moments
 
     @abstractmethod

@@ -9,11 +9,7 @@ from typing import Any
 import numpy as np
 
 from pbverify.errors import InputError
-from pbverify.spaces.space import (
-    Point,
-    Space,
-    hypothesis_strategies,
-)
+from pbverify.spaces.space import Point, Space, hypothesis_strategies
 
 
 @dataclass(frozen=True, eq=False)

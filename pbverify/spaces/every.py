@@ -25,7 +25,7 @@ class Every(Space):
 
 
 def every(space: Space) -> Every:
-    """ "For every" inside the probability: the engine chooses the value after each sample, to hurt the claim most.
+    """A quantifier inside the probability: the engine chooses the value after each sample, to hurt the claim most.
 
     The argument arrives with the trial axis first, so a scalar one is (trials,). The space is one of `simplex`,
     `reals`, `integers`, `choices`, `vectors` and `covariances`, or one of your own that holds numbers or arrays.

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pbverify.errors import InputError
-from pbverify.sampling.finite import FiniteSource
+from pbverify.sampling.finite import FiniteSource, as_finite
 from pbverify.sampling.named_sources import MAX_COINS, named_source
 from pbverify.sampling.sources import Source
 from pbverify.spaces.interval import Interval
@@ -44,10 +44,8 @@ class LossSources(FiniteSources):
     def admits(self, source: Source) -> bool:
         if not (source.is_independent and source.hull.min() >= 0 and source.hull.max() <= 1):
             return False
-        rows = (
-            source.atoms if isinstance(source, FiniteSource) else source.rows(np.random.default_rng(0), 1, 64)
-        )
-        return self.values is None or bool(np.isin(rows, self.values).all())
+        finite = source if isinstance(source, FiniteSource) else as_finite(source, MANY_ATOMS)
+        return self.values is None or bool(np.isin(finite.atoms, self.values).all())
 
     def radius(self, n: int) -> float:
         return n**0.5

@@ -29,11 +29,8 @@ MAX_STATES = 100
 def _chain(losses: np.ndarray, flows: np.ndarray) -> MarkovSource:
     """Neighbouring states always communicate, however rarely, so that the chain is irreducible."""
     flows = np.maximum((flows + flows.T) / 2, 0)
-    floor = (
-        FINEST
-        * max(flows.max(), FINEST)
-        * (np.eye(len(flows), k=1) + np.eye(len(flows), k=-1) + (len(flows) == 1))
-    )
+    neighbours = np.eye(len(flows), k=1) + np.eye(len(flows), k=-1) + (len(flows) == 1)
+    floor = FINEST * max(flows.max(), FINEST) * neighbours
     return MarkovSource(SHARES.clip(losses).reshape(-1, 1), np.maximum(flows, floor))
 
 
@@ -78,9 +75,8 @@ class MarkovSources(SourceSpace):
         return start, lambda unit: self.rebuild(decode(unit), value)
 
     def numbers(self, value: Any) -> np.ndarray:
-        return (
-            np.empty(0) if value.label else np.append(value.atoms, value.flows[np.triu_indices(value.states)])
-        )
+        flows = value.flows[np.triu_indices(value.states)]
+        return np.empty(0) if value.label else np.append(value.atoms, flows)
 
     def rebuild(self, numbers: np.ndarray, like: Any) -> MarkovSource:
         if not len(numbers):
@@ -112,11 +108,8 @@ class MarkovSources(SourceSpace):
             flows = (
                 loaded_array(written["flows"], 2) if "flows" in written else _flows_of(written["transition"])
             )
-            if (
-                flows.min() < 0
-                or not np.allclose(flows, flows.T, rtol=1e-9, atol=1e-15)
-                or not flows.any(axis=1).all()
-            ):
+            is_reversible = flows.min() >= 0 and np.allclose(flows, flows.T, rtol=1e-9, atol=1e-15)
+            if not (is_reversible and flows.any(axis=1).all()):
                 raise ValueError("its chain must be reversible, and reach every state")
             source = MarkovSource(
                 loaded_array(written["losses"], 1).reshape(len(flows), 1), (flows + flows.T) / 2

@@ -33,11 +33,8 @@ class Martingales(SourceSpace):
         return f"[{self.low:g}, {self.high:g}], as a martingale's steps"
 
     def admits(self, source: Source) -> bool:
-        return (
-            isinstance(source, MartingaleSource)
-            and self.low <= source.hull.min()
-            and source.hull.max() <= self.high
-        )
+        is_inside = self.low <= source.hull.min() and source.hull.max() <= self.high
+        return isinstance(source, MartingaleSource) and is_inside
 
     def grid(self, dimension: Callable[[int], int]) -> list[str]:
         walk = f"gambler:low={self.low!r},high={self.high!r}"
@@ -48,9 +45,7 @@ class Martingales(SourceSpace):
 
     def _gambler(self, shares: np.ndarray, event: str, level: float) -> MartingaleSource:
         """`shares` are those of the full range that the two bets go down and up."""
-        first, then = (
-            Bet(float(self.low * down), float(self.high * up)) for down, up in np.reshape(shares, (2, 2))
-        )
+        first, then = (Bet(*bet) for bet in (np.reshape(shares, (2, 2)) * [self.low, self.high]).tolist())
         return MartingaleSource(first, then, event, float(level), max(-self.low, self.high))
 
     def draw(self, rng: np.random.Generator, point: Point) -> MartingaleSource:
@@ -63,12 +58,9 @@ class Martingales(SourceSpace):
         first, then = np.where(rng.random((2, 2)) < 0.6, 1, SHARES.extreme(rng, 4).reshape(2, 2))
         first = np.where(first > 0, first, 1)  # A gambler who never bets shows nothing.
         style, event = rng.random(), str(rng.choice(list(EVENTS), p=(0.4, 0.15, 0.35, 0.1)))
-        level = (
-            rng.uniform(0.5, 6) if event == "surprise" else LIKELY_LEVELS.ordinary(rng, 1).item()
-        ) * self._unit(event)
-        return self._gambler(
-            np.append(first, first if style < 0.35 else 0 * then if style < 0.85 else then), event, level
-        )
+        level = rng.uniform(0.5, 6) if event == "surprise" else LIKELY_LEVELS.spread(rng.random())
+        then = first if style < 0.35 else 0 * then if style < 0.85 else then
+        return self._gambler(np.append(first, then), event, level * self._unit(event))
 
     def chart(self, value: Any, *, coarse: bool = False) -> Chart:
         shares = np.divide([*value.first, *value.then], [self.low, self.high] * 2)
@@ -93,9 +85,8 @@ class Martingales(SourceSpace):
 
     def rebuild(self, numbers: np.ndarray, like: Any) -> MartingaleSource:
         pairs = np.resize(numbers[:4], (2, 2)).clip([self.low, 0], [0, self.high]).tolist()
-        level = (
-            max(float(numbers[4]), LEVELS.low * self._unit(like.event)) if len(numbers) > 2 else like.level
-        )
+        lowest = LEVELS.low * self._unit(like.event)
+        level = max(float(numbers[4]), lowest) if len(numbers) > 2 else like.level
         return replace(like, first=Bet(*pairs[0]), then=Bet(*pairs[1]), level=level)
 
     def simpler(self, value: Any) -> Iterator[MartingaleSource]:
@@ -110,9 +101,8 @@ class Martingales(SourceSpace):
     def load(self, written: Any) -> Source:
         source = named_source(written) if isinstance(written, str) else written
         if isinstance(written, dict):
-            first, then = (
-                Bet(*map(float, written[key if key in written else "first"])) for key in ("first", "then")
-            )
+            first = Bet(*map(float, written["first"]))
+            then = Bet(*map(float, written.get("then", first)))
             event, level = written.get("event", "ahead"), float(written.get("level", 1))
             if event not in EVENTS or not all(bet.down <= 0 <= bet.up for bet in (first, then)):
                 raise ValueError(f"each bet is (down ≤ 0, up ≥ 0), and the event one of {', '.join(EVENTS)}")

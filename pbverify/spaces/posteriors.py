@@ -117,9 +117,8 @@ class CommonDraws:
         self._standard = standard
 
     def __call__(self, posterior: Any, count: int) -> np.ndarray:
-        return (
-            np.column_stack([posterior.scale_tril, posterior.loc]) @ self._standard(*posterior.law, count)
-        ).T
+        affine = np.column_stack([posterior.scale_tril, posterior.loc])
+        return (affine @ self._standard(*posterior.law, count)).T
 
 
 def posteriors(family: Any, n: Dimension, shape: float | str | None = None) -> Posteriors:

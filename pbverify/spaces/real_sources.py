@@ -32,11 +32,8 @@ class RealSources(FiniteSources):
         return f"the line, with variance at most {self.variance:g}"
 
     def admits(self, source: Source) -> bool:
-        return (
-            source.is_independent
-            and source.n == 1
-            and source.covariance[0, 0] <= self.variance * (1 + ROUNDING)
-        )
+        is_on_the_line = source.is_independent and source.n == 1
+        return is_on_the_line and source.covariance[0, 0] <= self.variance * (1 + ROUNDING)
 
     def radius(self, n: int) -> float:
         return math.inf
@@ -48,9 +45,8 @@ class RealSources(FiniteSources):
         return atoms
 
     def _extreme_atoms(self, rng: np.random.Generator, count: int, n: int) -> np.ndarray:
-        return np.concatenate([rng.permutation([1.0, -1.0]), self.coordinates.extreme(rng, count)])[
-            :count, None
-        ]
+        atoms = np.concatenate([rng.permutation([1.0, -1.0]), self.coordinates.extreme(rng, count)])
+        return atoms[:count, None]
 
     def _stretched(self, shape: FiniteSource, share: float, centre: float) -> FiniteSource:
         spread = shape.covariance[0, 0] if np.ptp(shape.atoms) > CLOSEST else math.inf
@@ -88,13 +84,10 @@ class RealSources(FiniteSources):
         if not self._movable(value) or np.ptp(value.atoms) == 0:
             return np.empty(0), lambda _: value
         middle, reach = value.hull.mean(), np.ptp(value.atoms) / 2
-        start, shape = super().chart(
-            FiniteSource((value.atoms - middle) / reach, value.weights), coarse=coarse
-        )
-        share = min(value.covariance[0, 0] / self.variance, 1)
-        return np.append(start, share), lambda unit: self._stretched(
-            shape(unit[:-1]), unit[-1], value.centre[0]
-        )
+        standard = FiniteSource((value.atoms - middle) / reach, value.weights)
+        start, shape = super().chart(standard, coarse=coarse)
+        share, centre = min(value.covariance[0, 0] / self.variance, 1), value.centre[0]
+        return np.append(start, share), lambda unit: self._stretched(shape(unit[:-1]), unit[-1], centre)
 
     def rebuild(self, numbers: np.ndarray, like: Any) -> Source:
         rebuilt = super().rebuild(numbers, like)

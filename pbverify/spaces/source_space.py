@@ -152,9 +152,8 @@ class FiniteSources(SourceSpace):
         )
 
     def dump(self, value: Source) -> Any:
-        if not isinstance(value, FiniteSource) or value.atoms.size > (
-            WRITTEN_IF_NAMED if value.label else WRITTEN
-        ):
+        most = WRITTEN_IF_NAMED if getattr(value, "label", None) else WRITTEN
+        if not isinstance(value, FiniteSource) or value.atoms.size > most:
             return {"name": value.name}
         return {"name": value.name, "atoms": value.atoms.tolist(), "weights": value.weights.tolist()}
 

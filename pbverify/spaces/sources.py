@@ -39,10 +39,8 @@ class Sources(FiniteSources):
         yield from super().simpler(value)
         if self._movable(value) and np.triu(value.atoms, 1).any():
             # Rotated so that the first atom lies on the first axis, the second in the first plane, and so on.
-            rotated, triangle = (
-                np.zeros_like(value.atoms),
-                np.transpose(np.linalg.qr(value.atoms.T, mode="r")),
-            )
+            rotated = np.zeros_like(value.atoms)
+            triangle = np.transpose(np.linalg.qr(value.atoms.T, mode="r"))
             rotated[:, : triangle.shape[1]] = -triangle
             yield self.build(rotated, value.weights)
 
@@ -65,9 +63,8 @@ class Sources(FiniteSources):
             )
             return np.outer(line[:count], np.eye(n)[0] if rng.random() < 0.7 else np.full(n, n**-0.5))
         if style < 0.68:
-            return rng.permutation(
-                np.vstack([np.eye(n), -np.eye(n), np.zeros((count, n))])[: max(count, 2 * n + 1)]
-            )[:count]
+            axes = np.vstack([np.eye(n), -np.eye(n), np.zeros((max(count - 2 * n, 1), n))])
+            return rng.permutation(axes)[:count]
         if style < 0.85:
             directions = rng.standard_normal((count, n))
             return directions / np.linalg.norm(directions, axis=1, keepdims=True)

@@ -32,9 +32,8 @@ class Vectors(SizedSpace):
     def nearest(self, value: np.ndarray) -> np.ndarray:
         vector = self.interval.clip(value)
         low, high = self.interval.low, self.interval.high
-        vector[np.abs(vector) < FINEST] = (
-            min(FINEST, high) if low > 0 else max(-FINEST, low) if high < 0 else 0
-        )
+        least = min(FINEST, high) if low > 0 else max(-FINEST, low) if high < 0 else 0
+        vector[np.abs(vector) < FINEST] = least
         return vector
 
     def constrains(self, value: np.ndarray) -> bool:

@@ -76,9 +76,8 @@ class Ruling:
         radius = max((float(gap.rad()) for gap in self.gaps if type(gap) is arb), default=0.0)
         overlap = radius / max(scale, 1) if State.OVERLAPS in self.states else 0
         is_wide = max(overlap, self.trace.widest_guess) > AGREEMENT
-        return State.UNKNOWN in self.states or (
-            is_wide and (not self.is_rigorous or self.trace.precision == PRECISIONS[-1])
-        )
+        cannot_narrow = not self.is_rigorous or self.trace.precision == PRECISIONS[-1]
+        return State.UNKNOWN in self.states or (is_wide and cannot_narrow)
 
     def selected(self, entries: np.ndarray | None) -> "Ruling":
         if entries is None:
@@ -95,9 +94,8 @@ class Ruling:
         scale = np.where(np.isfinite(balls), np.abs(balls), 0).max(axis=0)
         radii = [[float(x.rad()) if type(x) is arb else 0 for x in side] for side in (self.lhs, self.rhs)]
         undefined = np.isnan(doubles) & (self.states == State.UNDEFINED)
-        return ((doubles == balls) | undefined | (np.abs(doubles - balls) <= AGREEMENT * scale + radii)).all(
-            axis=0
-        )
+        is_close = np.abs(doubles - balls) <= AGREEMENT * scale + radii
+        return ((doubles == balls) | undefined | is_close).all(axis=0)
 
 
 def _faithful_double(x: Value) -> float:
@@ -145,9 +143,8 @@ class Arbiter:
         return ruling
 
     def _is_final(self, ruling: Ruling, last: Ruling | None, *, every_entry: bool) -> bool:
-        if ruling.trace.guessed or (
-            ruling.trace.tied and last is None and ruling.trace.operations < ROUTINE_OPERATIONS
-        ):
+        is_first_tie = ruling.trace.tied and last is None and ruling.trace.operations < ROUTINE_OPERATIONS
+        if ruling.trace.guessed or is_first_tie:
             return bool(ruling.trace.opaque)
         if not every_entry and State.FAILS in ruling.states:
             return True
@@ -226,9 +223,8 @@ class Arbiter:
             ruling.failure, ruling.undefined = f"in exact arithmetic, it raises: {error}", not record.guessed
         except (Exception, TooCostly) as error:
             imprecise = isinstance(error, FloatingPointError) or record.guessed
-            ruling.failure = (
-                NO_ENCLOSURE if imprecise else f"it cannot run in ball arithmetic ({error!r:.120})"
-            )
+            cause = f"it cannot run in ball arithmetic ({error!r:.120})"
+            ruling.failure = NO_ENCLOSURE if imprecise else cause
         # NumPy's loops over objects may turn `TooCostly` into another exception, so the count is what tells.
         if ruling.failure and record.is_spent:
             ruling.failure = f"it takes over {record.limit:,.0f} operations in ball arithmetic"
@@ -251,11 +247,8 @@ class Arbiter:
 
     def _state(self, lhs: Value, rhs: Value) -> tuple[Value, State]:
         is_infinite = type(lhs) is float or type(rhs) is float
-        gap = (
-            arithmetic.ZERO
-            if is_infinite and lhs is not rhs and lhs == rhs
-            else arithmetic.subtract(lhs, rhs)
-        )
+        are_equal = is_infinite and lhs is not rhs and lhs == rhs
+        gap = arithmetic.ZERO if are_equal else arithmetic.subtract(lhs, rhs)
         excess = arithmetic.absolute(gap) if self.two_sided else gap
         if self.claim.tolerance and not is_infinite:
             excess -= self.claim.tolerance * arb(1).max(abs(arb(lhs))).max(abs(arb(rhs)))

@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from pbverify.balls import arithmetic
 from pbverify.balls.arrays import array, objects
@@ -21,6 +20,7 @@ from pbverify.engine.judges.expectations import (
     EXTENSION,
     LOOKS,
     MISSED_JACKPOT,
+    chain_reach,
     jackpot_sides,
     stretched,
 )
@@ -33,7 +33,7 @@ from pbverify.engine.statistics.means import RunningMean
 from pbverify.engine.streams import stream
 from pbverify.results.cases import ExpectationCase
 from pbverify.sampling import enumeration
-from pbverify.sampling.diagnostics import MIN_ESS, Chains, diagnose
+from pbverify.sampling.diagnostics import Chains
 from pbverify.spaces.source_space import SourceSpace
 from pbverify.spaces.space import Point
 
@@ -93,33 +93,23 @@ class AverageJudge(Judge):
         return drawn
 
     def screen(self, point: Point) -> Reading:
-        count = max(
-            min(
-                self.zoom * SCREEN_DRAWS, 2**19 // self._size(point), int(10 * SCREEN_DRAWS / self.claim.cost)
-            ),
-            32,
-        )
+        wanted = min(self.zoom * SCREEN_DRAWS, int(10 * SCREEN_DRAWS / self.claim.cost))
+        count = max(min(wanted, 2**19 // self._size(point)), 32)
         drawn = self._draws(stream(0, "screen"), point, count, quick=True)
         gaps, scale = drawn.gaps, np.abs(drawn.lhs).mean(axis=0) + np.abs(drawn.rhs).mean(axis=0)
         mean = gaps.mean(axis=0) - self.tolerance_at(scale)
         reach = np.ptp(self.claim.range) if self.claim.range else np.abs(gaps).max(axis=0)
-        errors = float(
-            (mean / (gaps.std(axis=0) / math.sqrt(len(gaps)) + 3 * reach / len(gaps) + 1e-300)).max()
-        )
-        return Reading(
-            (math.asinh(errors), float(np.nan_to_num(mean / scale).max())),
-            errors > 3,
-            errors > 5,
-            exact=False,
-        )
+        standard_error = gaps.std(axis=0) / math.sqrt(len(gaps)) + 3 * reach / len(gaps) + 1e-300
+        errors = float((mean / standard_error).max())
+        scores = (math.asinh(errors), float(np.nan_to_num(mean / scale).max()))
+        return Reading(scores, errors > 3, errors > 5, exact=False)
 
     def typical_gap(self, point: Point) -> float:
         return mean_gap(*self._draws(self.rng, point, 64, quick=True)[:2])
 
     def audit(self, point: Point) -> None:
-        if (self.claim.uses_rng or getattr(self.claim, "sampler", None)) and not self._draws(
-            self.rng, point, 8
-        ).chains:
+        draws_its_own = self.claim.uses_rng or getattr(self.claim, "sampler", None)
+        if draws_its_own and not self._draws(self.rng, point, 8).chains:
             require_independence(self.claim, lambda size: self._draws(self.rng, point, size).gaps.sum(axis=1))
 
     def decide(self, point: Point, *, thorough: bool = True) -> ExpectationCase:
@@ -131,10 +121,8 @@ class AverageJudge(Judge):
             fixed = first.rhs[0] if first.rhs.strides[0] == 0 else np.array(limits)
             limits = (limits[0] - min(fixed.max(), LARGE), limits[1] - fixed.min())
         self.guarantee = "finite-sample" if limits and not first.chains else "asymptotic"
-        running, far = (
-            RunningMean(first.gaps, limits, truncates=True),
-            None if limits else self._far_gaps(point),
-        )
+        running = RunningMean(first.gaps, limits, truncates=True)
+        far = None if limits else self._far_gaps(point)
         total_rhs, error = first.rhs.sum(axis=0), self.tolerance_at(np.abs(first.lhs).mean(axis=0))
         doubt, reviewed, confirmed = None, False, False
         for look in range(LOOKS):
@@ -174,11 +162,9 @@ class AverageJudge(Judge):
     def _chain_interval(self, drawn: Draws, alpha: float) -> np.ndarray:
         """The whole line, unless the chains have converged."""
         assert drawn.chains
-        found = [diagnose(column.reshape(drawn.chains.draws.shape[:2])) for column in drawn.gaps.T]
+        found = drawn.chains.diagnose(drawn.gaps.T)
         converged = drawn.chains.divergences == 0 and all(each.converged for each in found)
-        reach = -stdtrit(math.sqrt(MIN_ESS), alpha / 2) * np.array(
-            [each.mcse if converged else np.inf for each in found]
-        )
+        reach = chain_reach(found, alpha) if converged else np.full(len(found), np.inf)
         return drawn.gaps.mean(axis=0) + np.array([-reach, reach])
 
     def _review(self, point: Point, drawn: Draws) -> tuple[np.ndarray | float, str | None, bool]:
@@ -213,12 +199,10 @@ class DrawnAverageJudge(AverageJudge):
     def _aligned(self, lhs: np.ndarray, rhs: np.ndarray, w: Any) -> tuple[np.ndarray, np.ndarray]:
         with contextlib.suppress(ValueError):
             shape = np.broadcast_shapes(lhs.shape, rhs.shape)
-            if (shape and (w is None or shape[0] == len(w)) and {lhs.ndim, rhs.ndim} != {1, 2}) or shape[
-                1:
-            ] in (lhs.shape, rhs.shape):
-                return np.broadcast_to(lhs, shape).reshape(shape[0], -1), np.broadcast_to(rhs, shape).reshape(
-                    shape[0], -1
-                )
+            has_rows = shape and (w is None or shape[0] == len(w)) and {lhs.ndim, rhs.ndim} != {1, 2}
+            if has_rows or shape[1:] in (lhs.shape, rhs.shape):
+                lhs, rhs = (np.broadcast_to(side, shape).reshape(shape[0], -1) for side in (lhs, rhs))
+                return lhs, rhs
         raise claim_error(
             self.claim, f"its sides have the shapes {lhs.shape} and {rhs.shape}, but need a row for each draw"
         )
@@ -226,19 +210,15 @@ class DrawnAverageJudge(AverageJudge):
     def _sides(self, rng: np.random.Generator, point: Point, count: int, *, quick: bool = False) -> Draws:
         drawn = guarded(self.claim, self.claim.draw, rng, point, count)
         chains = drawn if isinstance(drawn, Chains) else None
-        w = (
-            None
-            if drawn is None
-            else guarded(self.claim, np.array, chains.pooled if chains else drawn, float)
-        )
+        pooled = chains.pooled if chains else drawn
+        w = None if pooled is None else guarded(self.claim, np.array, pooled, float)
 
         def in_balls(rows: np.ndarray) -> tuple[Call, np.ndarray]:
             few = None if w is None else w[rows]
 
             def call(lifter: Lifter, function: Callable[..., Any]) -> tuple[Any, Any]:
-                lhs, rhs = function(
-                    **lifter.lift({"rng": stream(0, "confirm"), **({} if few is None else {"w": few})})
-                )
+                supplied = {"rng": stream(0, "confirm"), **({} if few is None else {"w": few})}
+                lhs, rhs = function(**lifter.lift(supplied))
                 return self._aligned(objects(lhs), objects(rhs), few)
 
             return call, Draws(*self._on(stream(0, "confirm"), point, few), in_balls).gaps
@@ -247,10 +227,8 @@ class DrawnAverageJudge(AverageJudge):
 
     def _far_gaps(self, point: Point) -> np.ndarray | None:
         with contextlib.suppress(ClaimError):
-            if (
-                not self.claim.sampler
-                and (w := guarded(self.claim, self.claim.draw, self.rng, point, BATCH)) is not None
-            ):
+            w = None if self.claim.sampler else guarded(self.claim, self.claim.draw, self.rng, point, BATCH)
+            if w is not None:
                 return np.maximum(np.subtract(*self._on(self.rng, point, stretched(w))), -LARGE)
         return None
 
@@ -294,9 +272,7 @@ class SampledAverageJudge(AverageJudge):
 
     @property
     def needs_draws(self) -> bool:
-        return self.claim.uses_rng or not isinstance(
-            self.claim.domain.spaces[self.claim.source_argument], SourceSpace
-        )
+        return self.claim.uses_rng or not isinstance(self.claim.source_space, SourceSpace)
 
     def _terms(self, point: Point) -> float:
         experiment = Experiment(self.claim, point, meter=self.meter)
@@ -340,10 +316,8 @@ class SampledAverageJudge(AverageJudge):
     def _far_gaps(self, point: Point) -> np.ndarray | None:
         experiment = Experiment(self.claim, point, meter=self.meter)
         with contextlib.suppress(ClaimError):
-            if sample := experiment.law.unlikely(
-                self.rng, min(256, 8 * experiment.law.batch(experiment.m)), experiment.m
-            ):
-                return np.nan_to_num(
-                    np.subtract(*experiment.table(self.rng, sample)[:2]), posinf=LARGE, neginf=-LARGE
-                )
+            trials = min(256, 8 * experiment.law.batch(experiment.m))
+            if sample := experiment.law.unlikely(self.rng, trials, experiment.m):
+                gaps = np.subtract(*experiment.table(self.rng, sample)[:2])
+                return np.nan_to_num(gaps, posinf=LARGE, neginf=-LARGE)
         return None

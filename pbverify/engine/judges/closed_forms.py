@@ -54,9 +54,8 @@ def closed_form(
     noise = np.nan_to_num(np.abs(drawn - doubles[0].reshape(drawn.shape))).max(axis=0)
 
     is_rigorous = ruling.is_rigorous
-    if not (
-        is_rigorous or claim.tolerance
-    ):  # Calls in doubles that only lhs makes are as good as the draws themselves.
+    # Calls in doubles that only lhs makes are as good as the draws themselves.
+    if not (is_rigorous or claim.tolerance):
         distorted = arbiter.run(point, Trace(ruling.trace.precision, limit, distorts=True), **supplied)
         is_rigorous = not distorted.failure and np.array_equal(_entries(distorted, len(rhs))[0], values)
     obstacle = None if is_rigorous or not ruling.trace.opaque else arbiter.obstacle(ruling)

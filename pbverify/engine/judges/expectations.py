@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -21,7 +21,7 @@ from pbverify.engine.statistics.means import TAIL_DRAWS, RunningMean
 from pbverify.engine.streams import stream
 from pbverify.results.base import Verdict
 from pbverify.results.cases import ExpectationCase
-from pbverify.sampling.diagnostics import MIN_ESS, Chains, diagnose
+from pbverify.sampling.diagnostics import MIN_ESS, Chains, Diagnosis, diagnose
 from pbverify.spaces.posteriors import CommonDraws
 from pbverify.spaces.space import Point
 
@@ -46,14 +46,10 @@ def _needed_jackpots(lhs: np.ndarray, rhs: np.ndarray) -> set[int]:
     sides = set()
     for values, marks, expected in zip(lhs.T, jackpots(lhs).T, rhs, strict=True):
         if marks.any():
-            low, high = RunningMean(values[marks == 0, None], None, truncates=False).interval(FALSE_ALARM)[
-                :, 0
-            ]
-            sides |= {
-                side
-                for side, needed in ((1, expected > high), (-1, expected < low))
-                if needed and side in marks
-            }
+            others = RunningMean(values[marks == 0, None], None, truncates=False)
+            low, high = others.interval(FALSE_ALARM)[:, 0]
+            needed = {1: expected > high, -1: expected < low}
+            sides |= {side for side in needed if needed[side] and side in marks}
     return sides
 
 
@@ -66,6 +62,11 @@ def jackpot_sides(judge: Judge, sides_at: Callable[[Point, int], tuple[np.ndarra
         with contextlib.suppress(ClaimError):
             sides |= _needed_jackpots(*sides_at(point, count)) if admits(judge.claim, point) else set()
     return sides
+
+
+def chain_reach(found: Sequence[Diagnosis], alpha: float) -> np.ndarray:
+    """The Monte Carlo error is itself estimated, from few effective batches: hence Student's quantile."""
+    return -stdtrit(math.sqrt(MIN_ESS), alpha / 2) * np.array([each.mcse for each in found])
 
 
 def stretched(w: np.ndarray) -> np.ndarray:
@@ -115,18 +116,16 @@ class ExpectationJudge(Judge):
         return (self.claim.tolerance or 0) * np.maximum(np.abs(mean), 1)
 
     def screen(self, point: Point) -> Reading:
-        lhs, rhs = self._sides(
-            point, guarded(self.claim, lambda: self._draw(point, self.zoom * SCREEN_DRAWS, screening=True))
-        )
+        drawn = guarded(self.claim, partial(self._draw, screening=True), point, self.zoom * SCREEN_DRAWS)
+        lhs, rhs = self._sides(point, drawn)
         if np.isnan(rhs).any():
             raise claim_error(self.claim, NAN)
         count, mean = len(lhs), np.ones(len(lhs)) @ lhs / len(lhs)
         sizes = np.abs(np.subtract(lhs.T, mean[:, None], order="C"))
         squares = np.einsum("ed,ed->e", sizes, sizes)
         reach = np.ptp(self.claim.range) if self.claim.range else sizes.max(axis=1)
-        errors = (np.abs(mean - rhs) - self._vouched(mean)).clip(0) / (
-            (np.sqrt(squares) + 3 * reach) / count + TIE * np.abs(mean) + TINY
-        )
+        standard_error = (np.sqrt(squares) + 3 * reach) / count + TIE * np.abs(mean) + TINY
+        errors = (np.abs(mean - rhs) - self._vouched(mean)).clip(0) / standard_error
         if not self.claim.range:
             errors = np.where((sizes.sum(axis=1) ** 2 > TAIL_DRAWS * squares) & np.isfinite(rhs), errors, 0)
         error = min(float(errors.max()), 1e9)
@@ -165,9 +164,8 @@ class ExpectationJudge(Judge):
         drawn = guarded(self.claim, self._draw, point, batch)
         lhs, rhs = self._sides(point, drawn)
         alpha /= len(rhs)
-        self.guarantee = (
-            "finite-sample" if self.claim.range and not isinstance(drawn, Chains) else "asymptotic"
-        )
+        is_bounded = self.claim.range and not isinstance(drawn, Chains)
+        self.guarantee = "finite-sample" if is_bounded else "asymptotic"
         if isinstance(drawn, Chains):
             self._drew_chains = True
             return self._decide_chains(point, drawn, lhs, rhs, alpha)
@@ -192,26 +190,20 @@ class ExpectationJudge(Judge):
                 entry, discrepancy = self._most_discrepant(running.mean, interval, form)
             if discrepancy > 1:
                 side = int(np.sign(form.values[entry] - running.mean[entry]))
-                missed = (
-                    not self.claim.range
-                    and side in self._jackpot_sides
-                    and side not in jackpots(lhs)[:, entry]
-                )
+                needs_jackpot = not self.claim.range and side in self._jackpot_sides
+                missed = needs_jackpot and side not in jackpots(lhs)[:, entry]
                 doubt = form.obstacle or (MISSED_JACKPOT if missed else None)
             # Without a range, only many draws give rare large values their chance to turn up.
             caught = discrepancy > 1 and (doubt or self.claim.range or running.count >= self.budget.draws / 2)
-            wanted = (
-                EXTENSION * self.budget.draws if discrepancy > DOUBT else self.budget.draws if thorough else 0
-            )
+            wanted = self.budget.draws * (EXTENSION if discrepancy > DOUBT else thorough)
             if caught or running.count >= wanted:
                 break
         # ArviZ looks at the first batch. Independent draws carry its figures over to the whole.
         found, growth = diagnose(lhs[None, :, entry]), running.count / len(lhs)
         sizes = np.maximum(np.abs(form.values), np.abs(lhs).mean(axis=0))
         is_coarse = bool(((interval[1] - interval[0] > 2 * COARSE * sizes) & (sizes > 0)).all())
-        known = (
-            np.isfinite([*interval, form.values]).all() and discrepancy <= (1 + DOUBT) / 2 and not is_coarse
-        )
+        is_finite = np.isfinite([*interval, form.values]).all()
+        known = is_finite and discrepancy <= (1 + DOUBT) / 2 and not is_coarse
         return self._case(
             point,
             "refuted" if discrepancy > 1 and not doubt else "holds" if known else "inconclusive",
@@ -240,25 +232,22 @@ class ExpectationJudge(Judge):
     def _decide_chains(
         self, point: Point, chains: Chains, lhs: np.ndarray, rhs: np.ndarray, alpha: float
     ) -> ExpectationCase:
-        found = [diagnose(column.reshape(chains.draws.shape[:2])) for column in lhs.T]
+        found = chains.diagnose(lhs.T)
         mean, running = lhs.mean(axis=0), RunningMean(lhs, self.claim.range)
-        # The Monte Carlo error is itself estimated, from few effective batches: hence Student's quantile.
-        reach = -stdtrit(math.sqrt(MIN_ESS), alpha / 2) * np.array([each.mcse for each in found])
+        reach = chain_reach(found, alpha)
         independent = running.interval(alpha)
-        interval = np.array(
-            [np.minimum(mean - reach, independent[0]), np.maximum(mean + reach, independent[1])]
-        )
+        low, high = np.minimum(mean - reach, independent[0]), np.maximum(mean + reach, independent[1])
+        interval = np.array([low, high])
         form = ClosedForm(rhs, self._vouched(mean))
         if np.isnan(rhs).any() or self._most_discrepant(mean, interval, form)[1] > 1:
             form = self._closed_form(point, chains, lhs, rhs, MOST_OPERATIONS)
         entry, discrepancy = self._most_discrepant(mean, interval, form)
-        watched = [*found, *(diagnose(column.reshape(chains.draws.shape[:2])) for column in chains.columns)]
+        watched = [*found, *chains.diagnose(chains.columns)]
         worst = max(watched, key=lambda each: np.nan_to_num(each.rhat))
         converged = chains.divergences == 0 and all(each.converged for each in watched)
         doubt = form.obstacle if discrepancy > 1 and converged else None
-        verdict: Verdict = (
-            "refuted" if discrepancy > 1 else "holds" if np.isfinite(interval).all() else "inconclusive"
-        )
+        verdict: Verdict = "holds" if np.isfinite(interval).all() else "inconclusive"
+        verdict = "refuted" if discrepancy > 1 else verdict
         return self._case(
             point,
             verdict if converged and not doubt and not math.isnan(watched[-1].rhat) else "inconclusive",
@@ -277,6 +266,7 @@ class ExpectationJudge(Judge):
         self, point: Point, verdict: Verdict, entry: tuple[float, np.ndarray, float], **evidence: Any
     ) -> ExpectationCase:
         mean, (low, high), expected = entry
+        resolution = max(high - expected, expected - low) + TIE * abs(mean)
         return ExpectationCase(
             point=self.claim.domain.dump(point),
             verdict=verdict,
@@ -285,9 +275,7 @@ class ExpectationJudge(Judge):
             interval=(low, high),
             assumes_tails=not self.claim.range,
             errs_one_way=verdict == "refuted" and len(self._signs | {np.sign(mean - expected)}) == 1,
-            resolution=max(high - expected, expected - low) + TIE * abs(mean)
-            if math.isfinite(expected)
-            else math.inf,
+            resolution=resolution if math.isfinite(expected) else math.inf,
             **evidence,
         )
 

@@ -129,7 +129,7 @@ class Experiment:
         *,
         quick: bool = False,
         for_slack: bool = False,
-        matters: np.ndarray | None = None,
+        matters: np.ndarray | bool = True,
     ) -> Table:
         """`matters` marks the trials on which an adversary should do more than try its starts."""
         if not self.moves:
@@ -140,15 +140,12 @@ class Experiment:
         chosen, ratio, is_open = contest.play(0), contest.ratio, contest.is_open
         # Trials that come near to failing get more steps, and so do the nearest, which set the slack.
         for steps, near in STAGES[: 1 if quick else 2]:
-            nearest = np.argsort(-ratio * (1 if matters is None else matters))[: NEAREST * for_slack]
-            trials = np.union1d(
-                np.flatnonzero((is_open | (ratio > near)) & (True if matters is None else matters)), nearest
-            )
+            nearest = np.argsort(-ratio * matters)[: NEAREST * for_slack]
+            trials = np.union1d(np.flatnonzero((is_open | (ratio > near)) & matters), nearest)
             if len(trials):
                 contest = _Contest(self, practice, sample.selected(trials))
-                chosen[trials] = contest.play(
-                    steps, chosen[trials], for_slack=for_slack and steps == STAGES[-1][0]
-                )
+                is_last = steps == STAGES[-1][0]
+                chosen[trials] = contest.play(steps, chosen[trials], for_slack=for_slack and is_last)
                 ratio[trials] = np.maximum(ratio[trials], contest.ratio)
         return Table(*self.sides_at(rng, sample, chosen), chosen, None if self.claim.uses_rng else ratio)
 
@@ -160,9 +157,8 @@ class Experiment:
     def call(
         self, rng: np.random.Generator, sample: Sample, values: Mapping[str, Any]
     ) -> tuple[np.ndarray, np.ndarray]:
-        lhs, rhs = self._aligned(
-            *evaluate(self.claim, self.point, sample=sample, rng=rng, **values), len(sample)
-        )
+        sides = evaluate(self.claim, self.point, sample=sample, rng=rng, **values)
+        lhs, rhs = self._aligned(*sides, len(sample))
         handled = sample.values_held + lhs.size + sum(value.size for value in values.values())
         self.meter.spent += (CALL_COST / 2 if values else CALL_COST) + handled / VALUES_PER_EVALUATION
         return lhs, rhs
@@ -259,9 +255,8 @@ class _Contest:
 
     def play(self, steps: int, start: np.ndarray | None = None, *, for_slack: bool = False) -> np.ndarray:
         moves, trials = self.experiment.moves, len(self.sample)
-        found = adversary.worst(
-            self.gain, moves, trials, steps, None if start is None else self.experiment.parts_of(start)
-        )
+        parts = None if start is None else self.experiment.parts_of(start)
+        found = adversary.worst(self.gain, moves, trials, steps, parts)
         if for_slack:  # Dinkelbach's step: where lhs − r·rhs is positive, lhs/rhs is above r.
             self.weight = np.where(self.ratio > 0, np.minimum(self.ratio, 1), 1)
             adversary.worst(self.gain, moves, trials, STAGES[0][0], found)
@@ -273,9 +268,8 @@ class _Contest:
         gains, done = [], 0
         while done < count:
             # The first call shows what the claim reads, which is then computed once for all candidates.
-            alone = (
-                self._is_new and self.sample.data[0].size > PROBED_TRIALS
-            ) or self.experiment.claim.uses_rng
+            is_probe = self._is_new and self.sample.data[0].size > PROBED_TRIALS
+            alone = is_probe or self.experiment.claim.uses_rng
             copies = 1 if alone else min(max(SHARED_VALUES // self.sample.values_held, 1), count - done)
             if copies not in self._repeats:
                 self._repeats[copies] = self.sample.repeated(copies)
@@ -286,10 +280,8 @@ class _Contest:
                 for name, value in values.items()
             }
             rng = copy.deepcopy(self.rng) if self.experiment.claim.uses_rng else self.rng
-            lhs, rhs = (
-                side.reshape(copies, trials, -1)
-                for side in self.experiment.call(rng, self._repeats[copies], parts)
-            )
+            sides = self.experiment.call(rng, self._repeats[copies], parts)
+            lhs, rhs = (side.reshape(copies, trials, -1) for side in sides)
             if lhs.shape[-1] > 1:
                 entries = np.fmax(lhs - self.weight[:, None] * rhs, -np.inf).argmax(axis=-1)[..., None]
                 lhs, rhs = (np.take_along_axis(side, entries, axis=-1) for side in (lhs, rhs))
@@ -305,9 +297,8 @@ def reads_order(claim: OnSamples) -> bool:
     """A finite source's sample is kept as counts, which cost the same at any m, unless that changes the sides."""
     known = _KNOWN.setdefault(claim, {})
     if "order" not in known:
-        known["order"] = "rows" in claim.sides.function.__code__.co_names or any(
-            _probe(claim, size) for size in PROBED_SIZES
-        )
+        names_rows = "rows" in claim.sides.function.__code__.co_names
+        known["order"] = names_rows or any(_probe(claim, size) for size in PROBED_SIZES)
     return known["order"]
 
 
@@ -321,6 +312,5 @@ def _probe(claim: OnSamples, size: int) -> bool:
     if not point or not isinstance(source := point[claim.source_argument], FiniteSource):
         return False
     counts = rng.multinomial(point["m"], source.weights, size=max(4, int(PROBED_TRIALS / claim.cost)))
-    return Experiment(claim, point, unmerged=False).depends_on_merging(
-        rng, CountSample(source, point["m"], counts)
-    )
+    merged = CountSample(source, point["m"], counts)
+    return Experiment(claim, point, unmerged=False).depends_on_merging(rng, merged)

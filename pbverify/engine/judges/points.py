@@ -84,10 +84,8 @@ class InequalityJudge(Judge):
         return 0.6 + len(self.claim.domain.sized) / 2
 
     def gap(self, lhs: Any, rhs: Any) -> Any:
-        # Equal infinities agree.
-        gap = (
-            (0.0 if lhs == rhs else lhs - rhs) if type(lhs) is float else np.where(lhs == rhs, 0.0, lhs - rhs)
-        )
+        differ = lhs != rhs  # Equal infinities agree.
+        gap = np.where(differ, lhs - rhs, 0.0) if type(differ) is not bool else lhs - rhs if differ else 0.0
         gap = abs(gap) if self.two_sided else gap
         if self.claim.tolerance:
             size = np.maximum(np.maximum(np.abs(lhs), np.abs(rhs)), 1)
@@ -147,19 +145,14 @@ class InequalityJudge(Judge):
         sides = self._sides(point)
         fails, tied = sides.clearly_fails, abs(sides.gap) <= TIE * sides.scale
         accident = sides.had_accident or not math.isfinite(sides.lhs - sides.rhs)
+        concern = Concern.ACCIDENT if accident else Concern.TIE if tied else Concern.NONE
         return Reading(
             (self._nearness(sides), math.asinh((sides.gap - TIE * sides.scale) / GAP_UNIT)),
             fails,
             fails,
             tied=tied and not self.two_sided,
             slack=None if fails else self._slack(sides.lhs, sides.rhs),
-            concern=Concern.GAP
-            if fails
-            else Concern.ACCIDENT
-            if accident
-            else Concern.TIE
-            if tied
-            else Concern.NONE,
+            concern=Concern.GAP if fails else concern,
             scale=abs(sides.lhs) + abs(sides.rhs),
             gap=max(sides.gap, 0),
         )
@@ -240,9 +233,9 @@ class InequalityJudge(Judge):
             return self._decide_slight_gap(point, sides)
         self.audit(point)
         overflowed = sides.had_accident and not math.isfinite(sides.gap)
-        doubt = self.arbiter.obstacle(ruling) or (
-            f"it overflows, and {ruling.failure}" if overflowed else None
-        )
+        doubt = self.arbiter.obstacle(ruling)
+        if overflowed and not doubt:
+            doubt = f"it overflows, and {ruling.failure}"
         return self._case(point, "inconclusive" if doubt else "refuted", sides.lhs, sides.rhs, doubt=doubt)
 
     def _decide_slight_gap(self, point: Point, sides: Sides) -> PointCase:
@@ -266,18 +259,22 @@ class InequalityJudge(Judge):
         lhs, rhs, _ = map(arithmetic.double, exact)
         fails, ratio = ruling.states[entry] == State.FAILS, ratios[entry]
         doubt = self.arbiter.obstacle(ruling) if fails else None
-        if (
-            fails
-            and not doubt
-            and self._rests_on_a_pole(point, ruling, entry)
-            and not self._fails_in_the_limit(point, entry)
-        ):
+        is_at_pole = fails and not doubt and self._rests_on_a_pole(point, ruling, entry)
+        if is_at_pole and not self._fails_in_the_limit(point, entry):
             raise claim_error(self.claim, "it divides by zero")
         hidden = any(
             type(x) is not float and (math.isinf(y) or (y == 0 and x != 0))
             for x, y in zip(exact, (lhs, rhs), strict=False)
         )
-        is_known = ratio and ratio < math.inf and (not self.claim.tolerance or self._slack(lhs, rhs))
+        slack = None
+        if (
+            ratio
+            and ratio < math.inf
+            and not self.two_sided
+            and (not self.claim.tolerance or self._slack(lhs, rhs))
+        ):
+            slack = 1 / ratio if fails else max(1 / ratio, 1)
+        needs_decimals = hidden or (fails and math.isclose(lhs, rhs, rel_tol=1e-14))
         return self._case(
             point,
             "inconclusive" if doubt else "refuted" if fails else "holds",
@@ -285,14 +282,8 @@ class InequalityJudge(Judge):
             rhs,
             doubt=doubt,
             confirmed=ruling.is_rigorous and not doubt,
-            slack=None
-            if self.two_sided or not (is_known and ratio)
-            else 1 / ratio
-            if fails
-            else max(1 / ratio, 1),
-            decimals=tuple(map(_decimal, exact))
-            if hidden or (fails and math.isclose(lhs, rhs, rel_tol=1e-14))
-            else None,
+            slack=slack,
+            decimals=tuple(map(_decimal, exact)) if needs_decimals else None,
         )
 
     def _rests_on_a_pole(self, point: Point, ruling: Ruling, entry: int) -> bool:
@@ -356,9 +347,9 @@ class IdentityJudge(InequalityJudge):
 
     def _nearness(self, sides: Sides) -> float:
         size = sides.scale + (1 if self.claim.tolerance else 0)
-        return (
-            math.log(abs(sides.lhs - sides.rhs) / size + EPSILON) if size and sides.gap > -math.inf else FAR
-        )
+        if not size or sides.gap == -math.inf:
+            return FAR
+        return math.log(abs(sides.lhs - sides.rhs) / size + EPSILON)
 
 
 def _ratio(lhs: Value, rhs: Value) -> float | None:

@@ -67,11 +67,9 @@ class _Packer(user_code.Pickler):
 
 def _parts(claim: Claim) -> Iterator[object]:
     """What a forked worker need not be sent. Choices are known by their identity, so listed sources are among it."""
-    listed = (
-        each for space in claim.domain.spaces.values() if isinstance(space, Choices) for each in space.values
-    )
+    lists = [space.values for space in claim.domain.spaces.values() if isinstance(space, Choices)]
     yield from filter(None, (claim, claim.sides, claim.given, claim.domain, getattr(claim, "sampler", None)))
-    yield from (each for each in listed if isinstance(each, Source))
+    yield from (each for values in lists for each in values if isinstance(each, Source))
 
 
 def _pulse(path: str) -> memoryview:
@@ -130,11 +128,10 @@ class _Worker:
         calls, since = -1, 0.0
         with contextlib.suppress(EOFError, OSError):
             while not self.connection.poll(POLL) and self.process.is_alive():
+                limit = PATIENCE * max(getattr(self.culprit, "cost", 1) / 10, 1)
                 if self.pulse[0] != calls or not self.pulse[1]:
                     calls, since = self.pulse[0], time.monotonic()
-                elif time.monotonic() - since > (
-                    limit := PATIENCE * max(getattr(self.culprit, "cost", 1) / 10, 1)
-                ):
+                elif time.monotonic() - since > limit:
                     return f"One call did not return within {limit:,.0f} s. If it is only slow, mark it with pv.costly"
             if self.connection.poll():
                 return pickle.loads(self.connection.recv_bytes())

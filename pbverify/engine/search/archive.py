@@ -26,10 +26,14 @@ def near_the_top(rng: np.random.Generator, ranked: Sequence[T]) -> T:
     return ranked[int((len(ranked) + 1) ** (rng.random() ** 1.5)) - 1]
 
 
+def best_first(visits: Iterable[Visit], score: int) -> list[Visit]:
+    return sorted(visits, key=lambda visit: -visit.reading.scores[score])
+
+
 def _distinct_best(visits: Iterable[Visit], score: int) -> list[Visit]:
     """Sampled readings count once for each region: a lucky point's neighbours share its draws, and its luck."""
     best: dict[Hashable, Visit] = {}
-    for visit in sorted(visits, key=lambda visit: -visit.reading.scores[score]):
+    for visit in best_first(visits, score):
         key = round(visit.reading.scores[score], DECIMALS) if visit.reading.exact else tuple(regions(visit))
         best.setdefault(key, visit)
         if len(best) == LEADERS:

@@ -207,15 +207,13 @@ class Hunter:
         for visit in self.search.archive.tightest:
             point, slack = visit.point, slack_of(visit)
             if end is None:
-                point = shrunk(
-                    self.judge, point, partial(self._is_as_tight, slack), self.budget.evaluations / 10
-                )[-1]
+                is_as_tight = partial(self._is_as_tight, slack)
+                point = shrunk(self.judge, point, is_as_tight, self.budget.evaluations / 10)[-1]
                 end = self.judge.work + SHRINK_COST + self.budget.evaluations / 10
             found = getattr(self._decided(point), "slack", None) or 0
             # A quick look with a weaker adversary overstates the slack, which is no sign of noise.
-            agrees = math.isclose(found, slack, rel_tol=SLACK_AGREEMENT) or (
-                self.claim.chosen and 0 < found < slack
-            )
+            was_overstated = self.claim.chosen and 0 < found < slack
+            agrees = was_overstated or math.isclose(found, slack, rel_tol=SLACK_AGREEMENT)
             if agrees or self.search.found or self.judge.work > end:
                 return
 
@@ -226,16 +224,13 @@ class Hunter:
     def _report_infinities(self, ordinary: Sequence[Visit]) -> None:
         """An infinite side compares nothing, unless it is a true infinity and only part of the domain has it."""
         infinite = [visit.point for visit in ordinary if visit.reading.scale == math.inf]
-        for point in (
-            infinite[:SECOND_LOOKS]
-            if len(infinite) > max(1, ERROR_SHARE * len(ordinary)) and not self.judge.is_random
-            else ()
-        ):
+        if self.judge.is_random or len(infinite) <= max(1, ERROR_SHARE * len(ordinary)):
+            return
+        for point in infinite[:SECOND_LOOKS]:
             case = self._decided(point)
             if not isinstance(case, PointCase) or case.verdict != "holds" or case.decimals:
                 continue
-            if math.inf in (abs(case.lhs), abs(case.rhs)) and (
-                len(infinite) == len(ordinary) or not case.confirmed
-            ):
+            is_true_in_part = case.confirmed and len(infinite) < len(ordinary)
+            if math.inf in (abs(case.lhs), abs(case.rhs)) and not is_true_in_part:
                 doubt = "a side is infinite, so that nothing is compared"
                 self.finding.cases[-1] = case.model_copy(update={"verdict": "inconclusive", "doubt": doubt})

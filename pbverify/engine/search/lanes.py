@@ -20,6 +20,9 @@ import pbverify
 #: Beside ufuncs, these act on each entry alone. So do pbverify's functions of these names.
 ENTRYWISE = {np.clip, np.round, np.around, np.isclose, np.nan_to_num, np.sinc, np.where}
 OWN_ENTRYWISE = ("binary_kl", "kl_inverse_upper", "kl_inverse_lower")
+SAME_IN_NUMPY = (
+    "exp expm1 log1p log2 log10 sqrt sin cos tan sinh cosh tanh asin acos atan floor ceil fabs hypot pow"
+)
 SPECIAL_ENTRYWISE = (special.comb, special.factorial, special.polygamma, special.zeta)
 
 
@@ -69,18 +72,17 @@ def values_of(x: Any) -> Any:
 
 
 def _either(scalar: Callable[..., Any], entrywise: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda *given, **options: (
-        entrywise if any(isinstance(each, Lanes) for each in given) else scalar
-    )(*given, **options)
+    def apply(*given: Any, **options: Any) -> Any:
+        has_lanes = any(isinstance(each, Lanes) for each in given)
+        return (entrywise if has_lanes else scalar)(*given, **options)
+
+    return apply
 
 
 @functools.cache
 def _replacements() -> dict[int, Callable[..., Any]]:
     """By the id of a function that takes only scalars, or that makes an array of its arguments."""
-    same = (
-        "exp expm1 log1p log2 log10 sqrt sin cos tan sinh cosh tanh asin acos atan floor ceil fabs hypot pow"
-    )
-    pairs = {getattr(math, name): getattr(np, name) for name in same.split()}
+    pairs = {getattr(math, name): getattr(np, name) for name in SAME_IN_NUMPY.split()}
     pairs |= {
         math.erf: special.erf,
         math.erfc: special.erfc,

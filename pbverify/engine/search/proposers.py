@@ -74,10 +74,8 @@ def smallest_first(domain: Domain) -> Iterator[Point]:
     axes = [_outwards(values) if isinstance(values, range) else list(values or ()) for values in members]
     for shell in range(max(map(len, axes))):
         for first, axis in enumerate(axes):
-            before, after = (
-                (values[:shell] for values in axes[:first]),
-                (values[: shell + 1] for values in axes[first + 1 :]),
-            )
+            before = (values[:shell] for values in axes[:first])
+            after = (values[: shell + 1] for values in axes[first + 1 :])
             for values in itertools.product(*before, axis[shell : shell + 1], *after):
                 yield dict(zip(domain.spaces, values, strict=True))
 

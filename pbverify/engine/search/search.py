@@ -9,13 +9,12 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Sequence
-from operator import itemgetter
 from typing import NamedTuple
 
 from pbverify.balls.arithmetic import DIGITS
 from pbverify.engine.evaluation import ClaimError, admits
 from pbverify.engine.judges.judge import TIE, ZOOM, Concern, Judge, Reading
-from pbverify.engine.search.archive import Archive, near_the_top, slack_of
+from pbverify.engine.search.archive import Archive, best_first, near_the_top, slack_of
 from pbverify.engine.search.climbs import GLOBAL_TURN, NO_SCORE, Climb
 from pbverify.engine.search.proposers import Listed, Proposer, fresh_points, hinted, mutations, smallest_first
 from pbverify.engine.search.sieve import Sieve
@@ -69,21 +68,19 @@ class Search:
             self.feed(sieve, cost * (1 - SINGLE_SHARE))
             cost *= SINGLE_SHARE
         self.feed(Listed(smallest_first(self.domain)), max(cost / 4, SWEEP_COST * bool(sieve)))
-        sweep, share = (
-            Listed(fresh_points(self.rng, self.domain, self.landmarks)),
-            min(SWEEP_SHARE * cost, SWEEP_COST),
-        )
+        sweep = Listed(fresh_points(self.rng, self.domain, self.landmarks))
+        share = min(SWEEP_SHARE * cost, SWEEP_COST)
         # Where points are costly a race is too, and the next sweep grows to match it.
         end, raced = max(end, self.meter.spent + cost / 2), 0.0
-        for turn in itertools.takewhile(
-            lambda _: self.meter.spent < end and not self.found, itertools.count()
-        ):
+        for turn in itertools.count():
+            if self.meter.spent >= end or self.found:
+                break
             fresh = self.feed(sweep, min(max(share, raced / 2), end - self.meter.spent))
             varied = mutations(self.rng, self.domain, self.archive, self.landmarks)
             mutated = self.feed(Listed(varied), max(share / 2, raced / 4))
             for visits in (fresh, mutated):
-                best_first = sorted(visits, key=lambda visit: -visit.reading.scores[0])
-                visits += self.feed(Listed(hinted(self.domain, best_first)), max(share / 2, raced / 4))
+                hints = hinted(self.domain, best_first(visits, 0))
+                visits += self.feed(Listed(hints), max(share / 2, raced / 4))
             start = self.meter.spent
             if self.archive:
                 self._race(fresh, score=int(turn % 3 == 1), most=min(cost / 6, end - self.meter.spent))
@@ -120,16 +117,15 @@ class Search:
     def _race(self, fresh: Sequence[Visit], score: int, most: float) -> None:
         # Exact readings are preferred, but one climb starts from a sampled one if there is any.
         pools = [[visit for visit in fresh if visit.reading.exact == exact] for exact in (True, False)]
-        pools = [sorted(pool, key=lambda visit: -visit.reading.scores[score]) for pool in pools if pool]
+        pools = [best_first(pool, score) for pool in pools if pool]
         starts = [near_the_top(self.rng, pools[-(index == 0)]) for index in range(CLIMBS - 1) if pools]
         climbs = [
             self._climb(start, score, next(self._turns))
             for start in (*starts, self.archive.leader(self.rng, score))
         ]
         # A named source seldom scores well until the other arguments have been tuned to it.
-        if (landmark := next(self._landmarks, None)) and (
-            visit := self.visit(self.domain.ordinary(self.rng, landmark))
-        ):
+        landmark = next(self._landmarks, None)
+        if landmark and (visit := self.visit(self.domain.ordinary(self.rng, landmark))):
             climbs[0].close()
             climbs[0] = Climb(self.rng, self.domain, visit, score, turn=GLOBAL_TURN)
         field, rungs, steps = list(climbs), len(climbs).bit_length(), FIRST_STEPS
@@ -149,9 +145,8 @@ class Search:
     def _in_fewer_dimensions(self, visit: Visit, score: int) -> Visit:
         """A plainer point that scores as well: it is cheaper to climb from, and has fewer coordinates."""
         for _ in range(REDUCTIONS):
-            plainer = filter(
-                None, map(self.visit, itertools.islice(self.domain.reductions(visit.point), REDUCTIONS))
-            )
+            reductions = itertools.islice(self.domain.reductions(visit.point), REDUCTIONS)
+            plainer = filter(None, map(self.visit, reductions))
             level = visit.reading.scores[score] - TIE
             usable = (each for each in plainer if self._is_sound(each) and not each.reading.tied)
             if not (better := next((each for each in usable if each.reading.scores[score] >= level), None)):
@@ -175,19 +170,13 @@ class Search:
     def sampled_finalists(self, count: int) -> list[Visit]:
         """The sampled leaders that survive successive halving, on four times the draws at each step."""
         zoom, finalists = self.judge.zoom, list[Visit]()
+        can_afford = self.judge.budget.evaluations > 2 * SWEEP_COST
         for score in (0, 1):
             field, self.judge.zoom = self.archive.leaders[score, False], zoom
-            while (
-                len(field) > count / 2
-                and self.judge.zoom < ZOOM
-                and self.judge.budget.evaluations > 2 * SWEEP_COST
-            ):
+            while len(field) > count / 2 and self.judge.zoom < ZOOM and can_afford:
                 self.judge.zoom *= 4
                 again = filter(None, (self.visit(visit.point) for visit in field))
-                scored = [(-visit.reading.scores[score], visit) for visit in again]
-                field = [visit for _, visit in sorted(scored, key=itemgetter(0))][
-                    : max(len(field), count) // 2
-                ]
+                field = best_first(again, score)[: max(len(field), count) // 2]
             finalists += field[: max(count // 2, 1)]
         self.judge.zoom = zoom
         return finalists
@@ -217,11 +206,8 @@ class Search:
     def follow_up(self, visit: Visit) -> None:
         """Put a visit to the judge, now or when its turn comes."""
         reading = visit.reading
-        if (
-            self._least_slack is not None
-            and reading.concern in (None, Concern.NONE)
-            and not reading.suspicious
-        ):
+        is_plain = reading.concern in (None, Concern.NONE) and not reading.suspicious
+        if is_plain and self._least_slack is not None:
             if slack_of(visit) >= self._least_slack:
                 return
             self._least_slack = slack_of(visit)

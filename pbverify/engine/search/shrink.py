@@ -17,9 +17,8 @@ def _complexity(number: float) -> tuple[int, float]:
     """The number of significant digits, then the distance from 1 in decades."""
     if number == 0:
         return 0, 0.0
-    return len(Decimal(repr(number)).normalize().as_tuple().digits), abs(math.log10(abs(number))) + (
-        number < 0
-    ) / 8
+    digits = len(Decimal(repr(number)).normalize().as_tuple().digits)
+    return digits, abs(math.log10(abs(number))) + (number < 0) / 8
 
 
 def _total_complexity(numbers: np.ndarray) -> tuple[float, ...]:
@@ -28,9 +27,8 @@ def _total_complexity(numbers: np.ndarray) -> tuple[float, ...]:
 
 def _rounder(number: float) -> list[float]:
     written = Decimal(repr(number))
-    rounded = (
-        float(Context(digits, way).plus(written)) for digits in DIGITS for way in (ROUND_FLOOR, ROUND_CEILING)
-    )
+    ways = (ROUND_FLOOR, ROUND_CEILING)
+    rounded = (float(Context(digits, way).plus(written)) for digits in DIGITS for way in ways)
     power = math.copysign(10.0 ** round(math.log10(abs(number) or 1) / 2), number)
     candidates = {0.0, 1.0, -1.0, 0.5, 2.0, power, *rounded}
     return sorted(
@@ -46,12 +44,8 @@ def _roundings(numbers: np.ndarray, first: int) -> Iterator[tuple[int, np.ndarra
     for index in range(first, len(numbers)):
         for other in _rounder(float(numbers[index])):
             # Equal numbers may have to stay equal.
-            yield (
-                index,
-                np.where(
-                    np.abs(numbers) == abs(numbers[index]), other * np.sign(numbers * numbers[index]), numbers
-                ),
-            )
+            alike = np.abs(numbers) == abs(numbers[index])
+            yield index, np.where(alike, other * np.sign(numbers * numbers[index]), numbers)
             yield index, np.where(np.arange(len(numbers)) == index, other, numbers)
 
 

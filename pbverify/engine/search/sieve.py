@@ -25,6 +25,8 @@ Columns = dict[str, np.ndarray]
 #: How many points a batch has, and what one costs: if the function takes them all at once, and if not.
 BATCH = {True: 2**14, False: 2**9}
 COST = {True: 0.045, False: 0.5}
+#: A small budget is shared among this many batches, so that later ones can build on the earlier.
+FEWEST_BATCHES = 24
 #: Each kind of point that stands out is proposed this many times in a batch.
 PROPOSED = 3
 #: Larger integers would not stay exact in the doubles that a batch holds.
@@ -33,11 +35,8 @@ LARGEST_INTEGER = 2**26
 
 def can_sieve(judge: Any, domain: Domain, visits: Sequence[Visit]) -> bool:
     scalar_sides = isinstance(judge, InequalityJudge) and not judge.has_array_sides
-    return (
-        scalar_sides
-        and bool(visits)
-        and all(space.column(judge.rng, 1) is not None for space in domain.spaces.values())
-    )
+    has_columns = all(space.column(judge.rng, 1) is not None for space in domain.spaces.values())
+    return scalar_sides and bool(visits) and has_columns
 
 
 class Sieve(Proposer):
@@ -88,10 +87,8 @@ class Sieve(Proposer):
             rebound = on_lanes(callback.function)
             integers = (abs(column).max() for column in known.values() if column.dtype.kind == "i")
             together, apart = guarded(claim, at_once, known), guarded(claim, in_a_loop, known)
-            if (
-                max(integers, default=0) < LARGEST_INTEGER
-                and np.isclose(together, apart, 1e-9, 0, equal_nan=True).mean() > 0.9
-            ):
+            agreement = np.isclose(together, apart, 1e-9, 0, equal_nan=True).mean()
+            if max(integers, default=0) < LARGEST_INTEGER and agreement > 0.9:
                 return safely, True
         return lambda columns: guarded(claim, in_a_loop, columns), False
 
@@ -119,27 +116,18 @@ class Sieve(Proposer):
 
     def ask(self) -> Sequence[Point]:
         self._turn += 1
-        size = max(
-            min(
-                BATCH[self.is_vectorised], int(self.judge.budget.evaluations / 24 / COST[self.is_vectorised])
-            ),
-            16,
-        )
+        affordable = int(self.judge.budget.evaluations / FEWEST_BATCHES / COST[self.is_vectorised])
+        size = max(min(BATCH[self.is_vectorised], affordable), 16)
         columns = self._varied(size) if self._turn % 2 == 0 and self.archive else self._fresh(size)
-        first = {name: column[:1] for name, column in columns.items()}
         self.judge.meter.spent += size * COST[self.is_vectorised]
         if self._given:
             admitted = self._given(columns)[0] == 1
-            columns = (
-                {name: column[admitted] for name, column in columns.items()} if admitted.any() else first
-            )
+            columns = {name: column[admitted if admitted.any() else [0]] for name, column in columns.items()}
         lhs, rhs = self._sides(columns)
         self.evaluations += len(lhs)
         chosen = self._standing_out(lhs, rhs)
-        return [
-            dict(zip(columns, row, strict=True))
-            for row in zip(*(column[chosen].tolist() for column in columns.values()), strict=True)
-        ]
+        rows = zip(*(column[chosen].tolist() for column in columns.values()), strict=True)
+        return [dict(zip(columns, row, strict=True)) for row in rows]
 
     def _standing_out(self, lhs: np.ndarray, rhs: np.ndarray) -> np.ndarray:
         """The widest gaps and the nearest misses, and at random some gaps, ties and accidents."""
@@ -150,9 +138,8 @@ class Sieve(Proposer):
         chosen = [np.zeros(1, int)]
         for among, score in ((fails, gap), (fails, share), (is_clear, share), (is_clear, gap)):
             if len(indices := np.flatnonzero(among)):
-                chosen.append(
-                    indices[np.argpartition(-score[indices], min(PROPOSED, len(indices)) - 1)[:PROPOSED]]
-                )
+                best = np.argpartition(-score[indices], min(PROPOSED, len(indices)) - 1)[:PROPOSED]
+                chosen.append(indices[best])
         for among in (fails, is_accident, ~(fails | is_clear | is_accident)):
             if len(indices := np.flatnonzero(among)):
                 chosen.append(self.rng.choice(indices, PROPOSED))

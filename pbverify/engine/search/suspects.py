@@ -31,9 +31,9 @@ def _magnitude(x: float) -> Hashable:
     if not 0 < abs(x) < math.inf:
         return x if x == x else None
     exponent = math.frexp(x)[1]
-    return x > 0, exponent // 2 if abs(exponent) <= 16 else int(
-        math.copysign(3 * math.log2(abs(exponent)), exponent)
-    )
+    if abs(exponent) <= 16:
+        return x > 0, exponent // 2
+    return x > 0, int(math.copysign(3 * math.log2(abs(exponent)), exponent))
 
 
 def regions(visit: Visit) -> list[Hashable]:
@@ -66,9 +66,7 @@ class Suspects:
         if concern == Concern.GAP and not self._seen[concern, places[0]]:
             self._urgent.append(visit)
         else:
-            self._waiting[concern == Concern.GAP].update(
-                dict.fromkeys(((concern, place) for place in places), visit)
-            )
+            self._waiting[concern == Concern.GAP] |= {(concern, place): visit for place in places}
 
     def due(self) -> Iterator[Visit]:
         """The visits to decide now. What the judge spends on each, before the next is asked for, is charged."""

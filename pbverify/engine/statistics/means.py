@@ -80,9 +80,8 @@ class RunningMean:
         """A normal interval, widened for the tail; the whole line where few draws carry the mean."""
         effective = self.sums[1] ** 2 / self.sums[2]
         # Hill's estimate of 1/(tail index), three standard errors high. At 1 the mean itself ceases to exist.
-        inverse_tail_index = np.log(self.largest[:, 1:] / self.largest[:, :1]).mean(axis=1) * (
-            1 + 3 / math.sqrt(TAIL_DRAWS)
-        )
+        hill = np.log(self.largest[:, 1:] / self.largest[:, :1]).mean(axis=1)
+        inverse_tail_index = hill * (1 + 3 / math.sqrt(TAIL_DRAWS))
         largest = self.largest[:, -1]
         if far is not None:
             hidden = np.abs(far - self.origin).max(axis=0)

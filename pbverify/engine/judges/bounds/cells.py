@@ -10,7 +10,8 @@ import numpy as np
 
 from pbverify.engine.evaluation import ClaimError, guarded
 from pbverify.engine.judges.arbiter import Arbiter
-from pbverify.engine.judges.bounds.confirmation import KEPT_SAMPLES, ReadsOrder, confirmed, tally_and_keep
+from pbverify.engine.judges.bounds.confirmation import ReadsOrder, confirmed
+from pbverify.engine.judges.bounds.review import KEPT_SAMPLES, tally_and_keep
 from pbverify.engine.judges.bounds.trials import Outcomes, Setting
 from pbverify.engine.statistics.tally import Tally
 from pbverify.engine.streams import stream
@@ -97,9 +98,8 @@ class Cell:
             return confirmed(Arbiter(setting.claim), setting, tally, kept, case_of, thorough=False)
         except ReadsOrder:
             doubt = "its failures depend on whether equal rows are merged. Read `sample.rows`"
-            return self.case(setting, tally, alpha).model_copy(
-                update={"verdict": "inconclusive", "doubt": doubt}
-            )
+            case = self.case(setting, tally, alpha)
+            return case.model_copy(update={"verdict": "inconclusive", "doubt": doubt})
         except ClaimError as error:
             return str(error)
 

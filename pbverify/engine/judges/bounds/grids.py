@@ -96,7 +96,7 @@ def _stand_in(source: Source) -> Source:
 
 def grid_sources(claim: Bound, *, quickly: bool = False) -> Iterator[Source]:
     """The named sources that fit the claim's spaces; `quickly` leaves out those that need JAX."""
-    space = claim.domain.spaces[claim.source_argument]
+    space = claim.source_space
     if isinstance(space, SourceSpace):
         for name in dict.fromkeys(space.grid(partial(_dimension, claim, space))):
             if not quickly or name.partition(":")[0] in BUILDERS:
@@ -136,7 +136,7 @@ def standing_grid(claim: Bound, budget: Budget, seed: int) -> Iterator[Planned]:
 
 def default_source(claim: Bound) -> str | None:
     """A source for a claim whose space does not hold the sphere."""
-    space = claim.domain.spaces[claim.source_argument]
+    space = claim.source_space
     if not isinstance(space, SourceSpace) or isinstance(space, Sources):
         return None
     return next(iter(space.grid(partial(_dimension, claim, space))), None)

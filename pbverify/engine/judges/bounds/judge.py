@@ -9,8 +9,9 @@ import numpy as np
 from pbverify.claims.bounds import Bound
 from pbverify.engine.evaluation import guarded
 from pbverify.engine.judges.bounds import splitting
-from pbverify.engine.judges.bounds.confirmation import Kept, ReadsOrder, confirmed, tally_and_keep
+from pbverify.engine.judges.bounds.confirmation import ReadsOrder, confirmed
 from pbverify.engine.judges.bounds.grids import grid_levels, grid_sources
+from pbverify.engine.judges.bounds.review import Kept, tally_and_keep
 from pbverify.engine.judges.bounds.scores import TAIL_TRIALS, sampled_reading, summed_reading, tilted_reading
 from pbverify.engine.judges.bounds.trials import SMALL_SUM, Outcomes, Setting
 from pbverify.engine.judges.experiment import VALUES_PER_EVALUATION, reads_order, refuse_oversized
@@ -65,15 +66,11 @@ class BoundJudge(Judge):
 
     @property
     def needs_draws(self) -> bool:
-        return self.claim.uses_rng or not isinstance(
-            self.claim.domain.spaces[self.claim.source_argument], SourceSpace
-        )
+        return self.claim.uses_rng or not isinstance(self.claim.source_space, SourceSpace)
 
     @cached_property
     def reads_order(self) -> bool:  # type: ignore[override]
-        return reads_order(self.claim) or not isinstance(
-            self.claim.domain.spaces[self.claim.source_argument], FiniteSources
-        )
+        return reads_order(self.claim) or not isinstance(self.claim.source_space, FiniteSources)
 
     @cached_property
     def landmarks(self) -> Sequence[Landmarks]:
@@ -97,11 +94,8 @@ class BoundJudge(Judge):
     def _batch(
         self, setting: Setting, sample: Sample, log_weights: np.ndarray | None = None, *, thorough: bool
     ) -> tuple[Sample, Outcomes, np.ndarray | None]:
-        return (
-            sample,
-            setting.outcomes(self.rng, sample, log_weights, lenient=True, for_slack=thorough),
-            log_weights,
-        )
+        outcomes = setting.outcomes(self.rng, sample, log_weights, lenient=True, for_slack=thorough)
+        return sample, outcomes, log_weights
 
     def _is_summable(self, setting: Setting, most: float) -> bool:
         law = setting.law
@@ -195,9 +189,7 @@ class BoundJudge(Judge):
             ranks = enumeration.likely_counts(source, m, setting.log_delta - DECISION_DEPTH)
             log_omitted = math.log(2) + setting.log_delta - DECISION_DEPTH
         batch = source.batch(m)
-        batches = (
-            enumeration.terms(source, m, start, min(start + batch, ranks.stop)) for start in ranks[::batch]
-        )
+        batches = (enumeration.terms(source, m, at, min(at + batch, ranks.stop)) for at in ranks[::batch])
         tally, kept = tally_and_keep(self._batch(setting, *terms, thorough=thorough) for terms in batches)
         case_of = partial(setting.exact_case, log_omitted=log_omitted)
         return self._confirmed(setting, tally, kept, case_of, thorough=thorough)
@@ -218,9 +210,8 @@ class BoundJudge(Judge):
         most = most if thorough else min(most, PROMISING_TRIALS)
         rare = splitting.is_rare(setting, most)
         most = min(most, 16 * SCREEN_TRIALS) if rare else most
-        tally, kept = self._draw(
-            setting, max(FEWEST_TRIALS, min(int(4 * SCREEN_TRIALS / self.claim.cost), most))
-        )
+        first = min(int(4 * SCREEN_TRIALS / self.claim.cost), most)
+        tally, kept = self._draw(setting, max(FEWEST_TRIALS, first))
         case, end = setting.sampled_case(tally, alpha), self.meter.spent + 2 * values / VALUES_PER_EVALUATION
         for _ in range(LOOKS - 1):
             promising = tally.failures > setting.delta * tally.trials

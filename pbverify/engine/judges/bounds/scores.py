@@ -56,9 +56,7 @@ def summed_reading(setting: Setting, outcomes: Outcomes, log_weights: np.ndarray
     lhs, rhs = float(outcomes.lhs[entry := int(log_weights.argmax())]), float(outcomes.rhs[entry])
     gap = max(float(excess[excess > 0][log_weights[excess > 0].argmax()]), 0) if violation > 0 else 0
     # Sides that are both 0 may have underflowed.
-    concern = (
-        Concern.GAP if violation > 0 else None if 0 < abs(lhs) + abs(rhs) < math.inf else Concern.ACCIDENT
-    )
+    concern = None if 0 < abs(lhs) + abs(rhs) < math.inf else Concern.ACCIDENT
     name = setting.claim.level_argument
     return Reading(
         (violation, tightness),
@@ -66,7 +64,7 @@ def summed_reading(setting: Setting, outcomes: Outcomes, log_weights: np.ndarray
         violation > 0,
         tied=not excess.any(),
         slack=slack,
-        concern=concern,
+        concern=Concern.GAP if violation > 0 else concern,
         scale=abs(lhs) + abs(rhs),
         gap=gap,
         hints=[(name, level if name == "log_delta" else math.exp(level)) for level in levels],

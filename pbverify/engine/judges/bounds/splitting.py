@@ -13,8 +13,9 @@ import numpy as np
 from scipy import special
 
 from pbverify.engine.judges.arbiter import MOST_OPERATIONS, Arbiter, State
-from pbverify.engine.judges.bounds.confirmation import COMPLETING_OPERATIONS, Kept, Review
+from pbverify.engine.judges.bounds.confirmation import COMPLETING_OPERATIONS
 from pbverify.engine.judges.bounds.innovations import Innovations
+from pbverify.engine.judges.bounds.review import Kept, Review
 from pbverify.engine.judges.bounds.trials import Outcomes, Setting
 from pbverify.engine.judges.experiment import VALUES_PER_EVALUATION
 from pbverify.engine.statistics.intervals import clopper_pearson, positive_mean_floor
@@ -74,25 +75,17 @@ class Particles:
         # A random order makes each survivor's expected number of copies the same.
         parents = np.resize(self.rng.permutation(np.flatnonzero(self.excess > level.threshold)), count)
         data, accepted = self.sample.data[parents], 0
-        self.excess, self.ratio, self.uniforms = (
-            self.excess[parents],
-            self.ratio[parents],
-            self.uniforms[parents],
-        )
+        self.excess, self.ratio = self.excess[parents], self.ratio[parents]
+        self.uniforms = self.uniforms[parents]
         for _ in range(level.moves):
-            proposal = replace(
-                self.sample, data=replace(self.sample, data=data).refreshed(self.rng, level.share)
-            )
-            redrawn = self.rng.random(self.uniforms.shape[1]) < max(
-                level.share, 1 / (self.uniforms.shape[1] + 1)
-            )
+            refreshed = replace(self.sample, data=data).refreshed(self.rng, level.share)
+            proposal, used = replace(self.sample, data=refreshed), self.uniforms.shape[1]
+            redrawn = self.rng.random(used) < max(level.share, 1 / (used + 1))
             moved = self.uniforms.copy()
             moved[:, redrawn] = self.rng.random((count, np.count_nonzero(redrawn)))
             outcomes, moved = self._outcomes(proposal, moved)
             # Numbers that no particle had used are as good as fresh for all of them.
-            self.uniforms = np.hstack(
-                [self.uniforms, self.rng.random((count, moved.shape[1] - len(redrawn)))]
-            )
+            self.uniforms = np.hstack([self.uniforms, self.rng.random((count, moved.shape[1] - used))])
             passed = outcomes.excess > level.threshold
             data[passed], self.uniforms[passed] = proposal.data[passed], moved[passed]
             self.excess[passed], self.ratio[passed] = outcomes.excess[passed], outcomes.ratio[passed]
@@ -135,12 +128,8 @@ def _pilot(rng: np.random.Generator, setting: Setting, count: int, log_floor: fl
         log_variance += DEPENDENCE * (1 - passing) / (passing * count)
         levels.append(Level(threshold, share, moves))
         accepted = particles.climb(levels[-1])
-        share = min(
-            max(
-                share * math.exp(2 * (accepted - ACCEPTANCE)), 1 / max(setting.m, particles.uniforms.shape[1])
-            ),
-            1.0,
-        )
+        least = 1 / max(setting.m, particles.uniforms.shape[1])
+        share = min(max(share * math.exp(2 * (accepted - ACCEPTANCE)), least), 1.0)
         moves = min(max(math.ceil(1.2 / (accepted + 1e-9)), 4), 24)
     return Pilot(levels, log_reached, log_variance, particles.passing(0), slack)
 
@@ -161,9 +150,8 @@ def _replicate(
 
 def _reviewed(rng: np.random.Generator, arbiter: Arbiter, setting: Setting, failures: list[Sample]) -> Review:
     sample = replace(failures[0], data=np.concatenate([each.data for each in failures]))
-    review = Review(
-        arbiter, setting, Kept(sample, setting.outcomes(rng, sample, quick=True), np.zeros(len(sample)))
-    )
+    kept = Kept(sample, setting.outcomes(rng, sample, quick=True), np.zeros(len(sample)))
+    review = Review(arbiter, setting, kept)
     everything = np.ones(len(sample), dtype=bool)
     review.run_in_order(everything, COMPLETING_OPERATIONS, lambda: False)
     if not review.agrees.all():
@@ -190,13 +178,13 @@ def split(
     With `estimate`, follow the failure probability all the way down; otherwise only until it is plainly below δ.
     """
     one = Particles(rng, setting, 1)
-    size = one.uniforms.size + (
-        one.sample.values_held * setting.values_per_trial // setting.law.values_per_sample(setting.m)
-    )
+    calls = setting.values_per_trial // setting.law.values_per_sample(setting.m)
+    size = one.uniforms.size + calls * one.sample.values_held
     most = min(MOST_PARTICLES, MAX_VALUES // size)
     if most < FEWEST_PARTICLES or size * PILOT_SAMPLES > values:
         return plain
-    count = int(min(max(values / (100 * size) * estimate, FEWEST_PARTICLES * 4), most))
+    # A verdict alone rests on the replicates, or on a margin that allows for few particles.
+    count = int(min(max(values / (100 * size) if estimate else 0, 4 * FEWEST_PARTICLES), most))
     quantile = -special.ndtri(alpha / 2)
     margin = quantile * math.sqrt(-setting.log_delta * 10 / count) + 3
     pilot = _pilot(rng, setting, count, min(setting.log_delta - margin, LOG_FLOOR if estimate else 0), values)
@@ -215,9 +203,8 @@ def split(
             error = (runs / mean).std(ddof=1) / math.sqrt(REPLICATES)
             high = mean * math.exp(-special.stdtrit(REPLICATES - 1, alpha / 2) * error)
         if setting.verdict_on((low, 1)) == "refuted":
-            review = _reviewed(
-                rng, arbiter, setting, [sample for _, sample in replicates if sample is not None]
-            )
+            failures = [sample for _, sample in replicates if sample is not None]
+            review = _reviewed(rng, arbiter, setting, failures)
             checked = {
                 "confirmed": review.count == len(review.states),
                 "reviewed": review.count,

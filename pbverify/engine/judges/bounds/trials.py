@@ -70,9 +70,8 @@ class Outcomes(NamedTuple):
 
 
 def _short(value: Any) -> Any:
-    return (
-        np.vectorize(lambda x: float(f"{x:.9g}"))(value)[()] if np.asarray(value).dtype.kind == "f" else value
-    )
+    is_real = np.asarray(value).dtype.kind == "f"
+    return np.vectorize(lambda x: float(f"{x:.9g}"))(value)[()] if is_real else value
 
 
 @dataclass(frozen=True)
@@ -115,12 +114,10 @@ class Setting(Experiment):
         **effort: bool,
     ) -> Outcomes:
         """NaN is an error, unless the caller is `lenient` and leaves that to the balls."""
+        matters: np.ndarray | bool = True
+        if log_weights is not None and self.moves:
+            matters = log_weights > self.log_delta + math.log(NEGLIGIBLE / len(sample))
         try:
-            matters = (
-                None
-                if log_weights is None or not self.moves
-                else log_weights > self.log_delta + math.log(NEGLIGIBLE / len(sample))
-            )
             table = self.table(rng, sample, matters=matters, **effort)
         except ClaimError as error:
             if not (lenient and isinstance(error.__cause__, ArithmeticError)):
@@ -189,9 +186,8 @@ class Setting(Experiment):
         levels = [self.log_delta, *(math.log1p(-level) for level in SPREAD_LEVELS)]
         quantile, *spread = tally.upper_quantiles(levels, exact=exact)
         # A bin of the histogram is known by its top, which may lie just above 1 where the quantile does not.
-        quantile = (
-            min(quantile, 1) if evidence["verdict"] == "holds" and quantile < 1 + 2 * BIN_WIDTH else quantile
-        )
+        if evidence["verdict"] == "holds" and quantile < 1 + 2 * BIN_WIDTH:
+            quantile = min(quantile, 1)
         return BoundCase(
             point=self.claim.domain.dump(self.point),
             source=self.source.name,
