@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 import pbverify as pv
-from pbverify.catalogue.certificates.pipelines import risk_over_bounds
-from pbverify.catalogue.certificates.trials import FAIR_COINS, coverage, each_trial
+from pbverify.catalogue.certificates.trials import FAIR_COINS, coverage, larger_ratio
 
 
 @coverage(FAIR_COINS, m=42, expect="refuted")
-def control_leaky_certificate(sample: pv.Sample, delta: float, rng: np.random.Generator) -> pv.Sides:
+def control_leaky_certificate(X: np.ndarray, y: np.ndarray, delta: float, _: Any) -> float:
     r"""On fair-coin labels, a Gibbs bound is $1/2$ or more even if its prior was learnt on its own rows."""
     honest: Any = pv.METHODS["tuned_prior"]
     leaky = replace(
@@ -20,8 +19,4 @@ def control_leaky_certificate(sample: pv.Sample, delta: float, rng: np.random.Ge
         prior_size=lambda rows: rows // 4,
         features=("linear",),
     )
-
-    def ratio(X: np.ndarray, y: np.ndarray) -> float:
-        return risk_over_bounds(pv.certify(X, y, delta=delta, method=leaky, independent=True), FAIR_COINS)
-
-    return each_trial(ratio, sample, rng)
+    return larger_ratio(pv.certify(X, y, delta=delta, method=leaky, independent=True), FAIR_COINS)

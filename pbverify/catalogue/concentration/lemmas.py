@@ -3,6 +3,7 @@
 import numpy as np
 
 import pbverify as pv
+from pbverify.catalogue.assembly import steps_of
 from pbverify.catalogue.concentration.proofs import (
     appendix_conclusion,
     appendix_deviation,
@@ -12,7 +13,6 @@ from pbverify.catalogue.concentration.proofs import (
 )
 from pbverify.catalogue.concentration.proofs.appendix_radii import printed_radius
 from pbverify.catalogue.concentration.spaces import SAMPLES, SIZES, SMALL_SOURCES, SOURCES
-from pbverify.catalogue.steps import steps_of
 
 
 # Balls go through the failing samples of every case on the grid, so the samples are kept small.

@@ -1,6 +1,7 @@
 """Lemmas 1 and 2: the law of w′x."""
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp
@@ -14,11 +15,12 @@ LEVELS = np.array([-3.0, -1.0, 0.5, 2.0])
 #: Against ln t the integrand of g₁ is smooth and dies out within this grid, so a plain sum is good to 10⁻¹².
 LOG_STEP = 0.2
 LOG_GRID = LOG_STEP * np.arange(-300, 301)
+#: Each lemma compares a share of the draws with a probability.
+PRINTED: dict[str, Any] = drawn(*FIXED_GENERATORS) | {"range": (0, 1)}
+THRESHOLDS = pv.reals(-10, 10)
 
 
-@pv.expectation(
-    **drawn(*FIXED_GENERATORS), t=pv.reals(-10, 10), range=(0, 1), expect="refuted", cite="Alain, Lemma 1"
-)
+@pv.expectation(**PRINTED, t=THRESHOLDS, expect="refuted", cite="Alain, Lemma 1")
 def lemma_1_printed(
     w: np.ndarray, family: str, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray, t: float
 ) -> pv.Sides:
@@ -38,11 +40,7 @@ def lemma_1_printed(
 
 @pv.costly(2)
 @pv.expectation(
-    **drawn(*FAMILIES),
-    t=pv.reals(-10, 10),
-    range=(0, 1),
-    corrects=lemma_1_printed,
-    cite="Alain, Lemma 1, corrected",
+    **drawn(*FAMILIES), t=THRESHOLDS, range=(0, 1), corrects=lemma_1_printed, cite="Alain, Lemma 1, corrected"
 )
 def lemma_1(
     w: np.ndarray, family: str, n: int, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray, t: float
@@ -76,14 +74,11 @@ def marginal_generator(family: str, n: int, z: float) -> pv.Sides:
     half, standard = (n - 1) / 2, pv.posterior(family, np.zeros(n), np.eye(n))
     log_generator = standard.log_prob(np.outer(np.sqrt(z**2 + np.exp(LOG_GRID)), np.eye(n)[0]))
     log_integral = logsumexp(half * LOG_GRID + log_generator) + math.log(LOG_STEP)
-    return half * math.log(math.pi) - math.lgamma(half) + log_integral, np.log(
-        pv.marginal(family, n).density(z)
-    )
+    log_sphere = half * math.log(math.pi) - math.lgamma(half)
+    return log_sphere + log_integral, np.log(pv.marginal(family, n).density(z))
 
 
-@pv.expectation(
-    **drawn(*FIXED_GENERATORS), z=pv.reals(-5, 5), range=(0, 1), expect="refuted", cite="Alain, Lemma 2"
-)
+@pv.expectation(**PRINTED, z=pv.reals(-5, 5), expect="refuted", cite="Alain, Lemma 2")
 def lemma_2_printed(
     w: np.ndarray, family: str, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray, z: float
 ) -> pv.Sides:

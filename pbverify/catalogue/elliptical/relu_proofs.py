@@ -8,7 +8,9 @@ import pbverify as pv
 from pbverify.catalogue.elliptical.laws import FAMILIES, FIXED_GENERATORS, drawn, relu
 from pbverify.catalogue.elliptical.scores import Score, margins_from, step_decorator
 
-step = step_decorator("Theorem 3", margins_from(0))
+#: The formulas condition on events, which must not be too rare to integrate over.
+CONDITIONED = {"given": margins_from(0)}
+step = step_decorator("Theorem 3", **CONDITIONED)
 
 
 def relu_squared(t: np.ndarray) -> np.ndarray:
@@ -37,9 +39,7 @@ def stated_variance(t: Score) -> float:
 
 
 @pv.costly(4)
-@pv.expectation(
-    **drawn(*FAMILIES) | {"given": margins_from(0)}, cite="Alain, proof of Theorem 3, (2.4), line 1"
-)
+@pv.expectation(**drawn(*FAMILIES) | CONDITIONED, cite="Alain, proof of Theorem 3, (2.4), line 1")
 def theorem_3_step_1_projection(w: np.ndarray, **point: Any) -> pv.Sides:
     r"""$\mathbb{E}_w \max(0, w'x) = \mathbb{E} \max(0, T)$, where $T = w'x$.
 
@@ -51,37 +51,33 @@ def theorem_3_step_1_projection(w: np.ndarray, **point: Any) -> pv.Sides:
 
 
 @step("(2.4), line 2")
-def theorem_3_step_2_conditioning(**point: Any) -> pv.Sides:
+def theorem_3_step_2_conditioning(t: Score) -> pv.Sides:
     r"""$\mathbb{E} \max(0, T) = P(T > 0)\,\mathbb{E}[\max(0, T) \mid T > 0]
     + P(T \le 0)\,\mathbb{E}[\max(0, T) \mid T \le 0]$."""
-    t = Score(**point)
     return t.mean(relu), t.total_expectation(relu)
 
 
 @step("(2.4), line 3")
-def theorem_3_step_3_positive_part(**point: Any) -> pv.Sides:
+def theorem_3_step_3_positive_part(t: Score) -> pv.Sides:
     r"""The second term vanishes, so the sum is $P(T > 0)\,\mathbb{E}[T \mid T > 0]$."""
-    t = Score(**point)
     return t.total_expectation(relu), t.above * t.mean_above()
 
 
 @step("(2.4), line 4")
-def theorem_3_step_4_complement(**point: Any) -> pv.Sides:
+def theorem_3_step_4_complement(t: Score) -> pv.Sides:
     r"""$P(T > 0)\,\mathbb{E}[T \mid T > 0] = (1 - P(T \le 0))\,\mathbb{E}[T \mid T > 0]$."""
-    t = Score(**point)
     return t.above * t.mean_above(), (1 - t.below) * t.mean_above()
 
 
 @step("(2.4), line 5")
-def theorem_3_step_5_standardising(**point: Any) -> pv.Sides:
+def theorem_3_step_5_standardising(t: Score) -> pv.Sides:
     r"""The first factor is $1 - P(T \le 0) = 1 - P(Z \le r)$, where $Z = (T - \mu'x)/\sqrt{x'\Sigma x}$ and
     $r = -\mu'x/\sqrt{x'\Sigma x}$."""
-    t = Score(**point)
     return 1 - t.below, 1 - t.standard_below
 
 
 @step("(2.4), line 5", FIXED_GENERATORS, expect="refuted")
-def theorem_3_step_6_flipped_condition(**point: Any) -> pv.Sides:
+def theorem_3_step_6_flipped_condition(t: Score) -> pv.Sides:
     r"""In the last equality, the second factor $\mathbb{E}[T \mid T > 0]$ becomes $\mathbb{E}[T \mid T \le
     0]$.
 
@@ -90,12 +86,11 @@ def theorem_3_step_6_flipped_condition(**point: Any) -> pv.Sides:
     Erratum (slip of the pen): The condition should stay $T > 0$, as it is on every line before and in the
     remark that follows the proof.
     """
-    t = Score(**point)
     return t.mean_above(), t.mean_below()
 
 
 @step("(2.4), line 5", FIXED_GENERATORS, expect="refuted")
-def theorem_3_step_7_same_generator(**point: Any) -> pv.Sides:
+def theorem_3_step_7_same_generator(t: Score) -> pv.Sides:
     r"""In the same equality, $1 - P(Z \le r)$ becomes $1 - \Phi(r)$, with the $\Phi$ of $\mathcal{E}_1(0, 1,
     g)$.
 
@@ -105,35 +100,31 @@ def theorem_3_step_7_same_generator(**point: Any) -> pv.Sides:
     Erratum (false statement): As in Theorem 2, $\Phi$ must belong to the marginal generator $g_1$. For
     Gaussians nothing changes.
     """
-    t = Score(**point)
     return 1 - t.standard_below, 1 - t.printed_cdf
 
 
 @step("variance, line 1")
-def theorem_3_step_8_variance(**point: Any) -> pv.Sides:
+def theorem_3_step_8_variance(t: Score) -> pv.Sides:
     r"""With $T = w'x$, $\mathbb{V} \max(0, T) = \mathbb{E} \max(0, T)^2 - (\mathbb{E} \max(0, T))^2$."""
-    t = Score(**point)
     return t.variance(relu), t.mean(relu_squared) - t.mean(relu) ** 2
 
 
 @step("variance, line 2")
-def theorem_3_step_9_conditioning(**point: Any) -> pv.Sides:
+def theorem_3_step_9_conditioning(t: Score) -> pv.Sides:
     r"""The first term is $\mathbb{E} \max(0, T)^2 = P(T > 0)\,\mathbb{E}[\max(0, T)^2 \mid T > 0]
     + P(T \le 0)\,\mathbb{E}[\max(0, T)^2 \mid T \le 0]$."""
-    t = Score(**point)
     return t.mean(relu_squared), t.total_expectation(relu_squared)
 
 
 @step("variance, line 3")
-def theorem_3_step_10_positive_part(**point: Any) -> pv.Sides:
+def theorem_3_step_10_positive_part(t: Score) -> pv.Sides:
     r"""The part on $T \le 0$ vanishes, which leaves
     $P(T > 0)\,\mathbb{E}[T^2 \mid T > 0] - (\mathbb{E} \max(0, T))^2$."""
-    t = Score(**point)
     return t.total_expectation(relu_squared) - t.mean(relu) ** 2, variance_line_3(t)
 
 
 @step("variance, line 4", expect="refuted")
-def theorem_3_step_11_complement(**point: Any) -> pv.Sides:
+def theorem_3_step_11_complement(t: Score) -> pv.Sides:
     r"""$P(T > 0)\,\mathbb{E}[T^2 \mid T > 0] - M^2 = (1 - P(T > 0))\,\mathbb{E}[T^2 \mid T > 0] - M^2$, where
     $T = w'x$ and $M = \mathbb{E} \max(0, T)$.
 
@@ -141,12 +132,11 @@ def theorem_3_step_11_complement(**point: Any) -> pv.Sides:
 
     Erratum (slip of the pen): The first factor should be $1 - P(T \le 0)$, as in (2.4).
     """
-    t = Score(**point)
     return variance_line_3(t), variance_line_4(t)
 
 
 @step("variance, line 5", FIXED_GENERATORS, expect="refuted")
-def theorem_3_step_12_lost_square(**point: Any) -> pv.Sides:
+def theorem_3_step_12_lost_square(t: Score) -> pv.Sides:
     r"""$(1 - P(T > 0))\,\mathbb{E}[T^2 \mid T > 0] - (\mathbb{E} \max(0, T))^2 = (1 -
     \Phi(r))\,(\mathbb{E}[T^2 \mid T > 0] - \mathbb{E}[T \mid T > 0])$.
 
@@ -156,12 +146,11 @@ def theorem_3_step_12_lost_square(**point: Any) -> pv.Sides:
     Erratum (false statement): The mean is substituted without its square. Squared, it leaves $(1 -
     \Phi(r))\,\mathbb{E}[T \mid T > 0]^2$ as the second term in the bracket.
     """
-    t = Score(**point)
     return variance_line_4(t), variance_line_5(t)
 
 
 @step("variance, from line 5 to the statement", FIXED_GENERATORS, expect="refuted")
-def theorem_3_step_13_statement(**point: Any) -> pv.Sides:
+def theorem_3_step_13_statement(t: Score) -> pv.Sides:
     r"""The last line, $(1 - \Phi(r))\,(\mathbb{E}[T^2 \mid T > 0] - \mathbb{E}[T \mid T > 0])$, equals the
     statement, $(1 - \Phi(r))\,(\mathbb{E}[T^2 \mid T \le 0] - \mathbb{E}[T \mid T \le 0])$.
 
@@ -171,31 +160,27 @@ def theorem_3_step_13_statement(**point: Any) -> pv.Sides:
     Erratum (slip of the pen): The statement conditions on $T \le 0$ where the proof has $T > 0$. The proof's
     condition is the right one.
     """
-    t = Score(**point)
     return variance_line_5(t), stated_variance(t)
 
 
 @step("(2.4), lines 1 to 5")
-def theorem_3_mended_1_conditioning(**point: Any) -> pv.Sides:
+def theorem_3_mended_1_conditioning(t: Score) -> pv.Sides:
     r"""With $T = w'x$ and $Z = (T - \mu'x)/\sqrt{x'\Sigma x}$, the printed lines give
     $\mathbb{E} \max(0, T) = (1 - P(Z \le r))\,\mathbb{E}[T \mid T > 0]$."""
-    t = Score(**point)
     return t.mean(relu), (1 - t.standard_below) * t.mean_above()
 
 
 @step("(2.4), line 5", corrects=[theorem_3_step_6_flipped_condition, theorem_3_step_7_same_generator])
-def theorem_3_mended_2_marginal(**point: Any) -> pv.Sides:
+def theorem_3_mended_2_marginal(t: Score) -> pv.Sides:
     r"""$(1 - P(Z \le r))\,\mathbb{E}[T \mid T > 0] = p\,\mathbb{E}[T \mid T > 0]$, where $p = 1 - \Phi(r)$
     with the $\Phi$ of $\mathcal{E}_1(0, 1, g_1)$."""
-    t = Score(**point)
     return (1 - t.standard_below) * t.mean_above(), (1 - t.cdf) * t.mean_above()
 
 
 @step("variance, lines 1 to 3")
-def theorem_3_mended_3_variance(**point: Any) -> pv.Sides:
+def theorem_3_mended_3_variance(t: Score) -> pv.Sides:
     r"""The printed lines give
     $\mathbb{V} \max(0, T) = P(T > 0)\,\mathbb{E}[T^2 \mid T > 0] - (\mathbb{E} \max(0, T))^2$."""
-    t = Score(**point)
     return t.variance(relu), variance_line_3(t)
 
 
@@ -208,16 +193,14 @@ def mended_moments(t: Score) -> tuple[float, float]:
     "variance, lines 4 and 5",
     corrects=[theorem_3_step_11_complement, theorem_3_step_12_lost_square, theorem_3_step_13_statement],
 )
-def theorem_3_mended_4_square(**point: Any) -> pv.Sides:
+def theorem_3_mended_4_square(t: Score) -> pv.Sides:
     r"""With $p = 1 - \Phi(r)$, $P(T > 0)\,\mathbb{E}[T^2 \mid T > 0] - (\mathbb{E} \max(0, T))^2
     = p\,(\mathbb{E}[T^2 \mid T > 0] - p\,\mathbb{E}[T \mid T > 0]^2)$."""
-    t = Score(**point)
     return variance_line_3(t), mended_moments(t)[1]
 
 
 @step("closing remark")
-def theorem_3_mended_5_closed_forms(**point: Any) -> pv.Sides:
+def theorem_3_mended_5_closed_forms(t: Score) -> pv.Sides:
     r"""In every family, these two expressions in truncated moments equal the closed forms of the mean and the
     variance that are compared with the draws."""
-    t = Score(**point)
     return mended_moments(t), pv.relu_moments(t.posterior, t.x)

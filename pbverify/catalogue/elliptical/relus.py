@@ -5,32 +5,17 @@ from typing import Any
 import numpy as np
 
 import pbverify as pv
-from pbverify.catalogue.elliptical import corollary_proofs, relu_proofs
-from pbverify.catalogue.elliptical.laws import (
-    DIMENSIONS,
-    FAMILIES,
-    FIXED_GENERATORS,
-    drawn,
-    each_of,
-    law,
-    moment_sides,
-    relu,
-    scale,
-)
-from pbverify.catalogue.elliptical.scores import Score, margins_from
-from pbverify.catalogue.steps import steps_of
+from pbverify.catalogue.assembly import steps_of
+from pbverify.catalogue.elliptical import corollary_proofs, laws, relu_proofs
+from pbverify.catalogue.elliptical.laws import drawn, each_of, law, moment_sides, relu, scale
+from pbverify.catalogue.elliptical.scores import Score
 
-PRINTED_STEPS, STEPS_FOR_THE_MEAN = steps_of(relu_proofs, prefix="theorem_3_step"), 7
-#: The printed formulas condition on events, which must not be too rare to integrate over.
-CONDITIONED = drawn(*FIXED_GENERATORS) | {"given": margins_from(0)}
+PRINTED = drawn(*laws.FIXED_GENERATORS) | relu_proofs.CONDITIONED
+#: The first seven are about the mean.
+STEPS = steps_of(relu_proofs, prefix="theorem_3_step")
 
 
-@pv.expectation(
-    **CONDITIONED,
-    expect="refuted",
-    steps=PRINTED_STEPS[:STEPS_FOR_THE_MEAN],
-    cite="Alain, Theorem 3, the mean",
-)
+@pv.expectation(**PRINTED, expect="refuted", steps=STEPS[:7], cite="Alain, Theorem 3, the mean")
 def theorem_3_mean_printed(w: np.ndarray, **point: Any) -> pv.Sides:
     r"""If $w \sim \mathcal{E}_n(\mu, \Sigma, g)$ and $T = w'x$, then $\mathbb{E} \max(0, T) = (1 -
     \Phi(r))\,\mathbb{E}[T \mid T \le 0]$.
@@ -46,12 +31,7 @@ def theorem_3_mean_printed(w: np.ndarray, **point: Any) -> pv.Sides:
     return relu(w @ t.x), relu_proofs.stated_mean(t)
 
 
-@pv.expectation(
-    **CONDITIONED,
-    expect="refuted",
-    steps=PRINTED_STEPS[STEPS_FOR_THE_MEAN:],
-    cite="Alain, Theorem 3, the variance",
-)
+@pv.expectation(**PRINTED, expect="refuted", steps=STEPS[7:], cite="Alain, Theorem 3, the variance")
 def theorem_3_variance_printed(w: np.ndarray, **point: Any) -> pv.Sides:
     r"""If $w \sim \mathcal{E}_n(\mu, \Sigma, g)$ and $T = w'x$, then $\mathbb{V} \max(0, T) = (1 -
     \Phi(r))\,(\mathbb{E}[T^2 \mid T \le 0] - \mathbb{E}[T \mid T \le 0])$.
@@ -69,7 +49,7 @@ def theorem_3_variance_printed(w: np.ndarray, **point: Any) -> pv.Sides:
 
 
 @pv.expectation(
-    **each_of(*FAMILIES, "mixture"),
+    **each_of(*laws.FAMILIES, "mixture"),
     corrects=[theorem_3_mean_printed, theorem_3_variance_printed],
     steps=steps_of(relu_proofs, prefix="theorem_3_mended"),
     cite="Alain, Theorem 3, corrected",
@@ -88,7 +68,7 @@ def theorem_3(w: np.ndarray, family: str, loc: np.ndarray, scatter: np.ndarray, 
 
 
 @pv.expectation(
-    n=DIMENSIONS,
+    n=laws.DIMENSIONS,
     nu=pv.reals(1.05, 10, log=True),
     posterior=pv.posteriors("student_t", "n", shape="nu"),
     x=pv.vectors("n"),
@@ -106,20 +86,17 @@ def theorem_3_heavy_tails(w: np.ndarray, nu: float, posterior: Any, x: np.ndarra
     $x'\Sigma x = 1$ and $R_k = \max(0, w'x - k)$, both $R_0 - R_1$ and $(R_0^2 - 2R_1^2 + R_2^2)/2$ lie in
     $[0, 1]$, and Theorem 3 gives the mean of each term.
     """
-    x, shifts = x / scale(posterior.scatter, x), np.arange(3)
-    moved = [
-        pv.posterior("student_t", posterior.loc - k * x / (x @ x), posterior.scatter, nu) for k in shifts
-    ]
+    loc, scatter, shifts = posterior.loc, posterior.scatter, np.arange(3)
+    x = x / scale(scatter, x)
+    moved = [pv.posterior("student_t", loc - k * x / (x @ x), scatter, nu) for k in shifts]
     means, variances = np.transpose([pv.relu_moments(q, x) for q in moved])
     # Both differences are constant past the last shift, where huge terms would have to cancel.
     ramps = relu(np.minimum(w @ x, shifts[-1])[:, None] - shifts)
     first, second = np.array([1, -1, 0]), np.array([0.5, -1, 0.5])
     if nu <= 2:
         return ramps @ first, means @ first
-    return np.column_stack([ramps @ first, ramps**2 @ second]), [
-        means @ first,
-        (variances + means**2) @ second,
-    ]
+    squares = variances + means**2
+    return np.column_stack([ramps @ first, ramps**2 @ second]), [means @ first, squares @ second]
 
 
 @pv.expectation(

@@ -21,6 +21,7 @@ SAMPLES: dict[str, Any] = {
     "y2": LABELS,
     "given": lambda x1, x2: x1.any() and x2.any(),
 }
+GAUSSIAN: dict[str, Any] = {**SAMPLES, "posterior": pv.posteriors("gaussian", "n"), "range": (0, 1)}
 
 
 def _examples(point: dict[str, Any]) -> tuple[np.ndarray, np.ndarray]:
@@ -76,13 +77,7 @@ def equation_2_2(w: np.ndarray, posterior: Any, **point: Any) -> pv.Sides:
     return np.column_stack(2 * [_error_rates(w, X, y)]), [formula, pv.gibbs_risk(posterior, X, y)]
 
 
-@pv.expectation(
-    **SAMPLES,
-    posterior=pv.posteriors("gaussian", "n"),
-    range=(0, 1),
-    expect="refuted",
-    cite="Alain, equation (2.5)",
-)
+@pv.expectation(**GAUSSIAN, expect="refuted", cite="Alain, equation (2.5)")
 def equation_2_5_printed(w: np.ndarray, posterior: Any, **point: Any) -> pv.Sides:
     r"""For $Q = \mathcal{N}(\mu, \Sigma)$, $R_s(Q)
     = \frac{1}{2} - \frac{1}{2} \sum_{(x, y) \in S} y \operatorname{erf}(\mu'x/\sqrt{2x'\Sigma x})$.
@@ -96,13 +91,7 @@ def equation_2_5_printed(w: np.ndarray, posterior: Any, **point: Any) -> pv.Side
     return _error_rates(w, X, y), 1 / 2 - _erf_sum(posterior, X, y) / 2  # As printed, not to be repaired.
 
 
-@pv.expectation(
-    **SAMPLES,
-    posterior=pv.posteriors("gaussian", "n"),
-    range=(0, 1),
-    corrects=equation_2_5_printed,
-    cite="Alain, equation (2.5), corrected",
-)
+@pv.expectation(**GAUSSIAN, corrects=equation_2_5_printed, cite="Alain, equation (2.5), corrected")
 def equation_2_5(w: np.ndarray, posterior: Any, **point: Any) -> pv.Sides:
     r"""For $Q = \mathcal{N}(\mu, \Sigma)$, $R_s(Q)
     = \frac{1}{2} - \frac{1}{2m} \sum_{(x, y) \in S} y \operatorname{erf}(\mu'x/\sqrt{2x'\Sigma x})$."""

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 import pbverify as pv
+from pbverify.catalogue.assembly import Decorator, named_after
 from pbverify.catalogue.elliptical import laws
 
 Function = Callable[[np.ndarray], np.ndarray]
-Decorator = Callable[[Callable[..., Any]], pv.Claim]
 
 #: Further out, 1 − Φ(r) and 1 − (E sgn)² lose the nine digits to which two lines are compared.
 LARGEST_MARGIN = 3.0
@@ -39,9 +39,7 @@ def same_generator_cdf(family: str, z: Any) -> Any:
 class Score:
     """The law of T = ℓ + sZ at one point of `laws.points`, with r = −ℓ/s."""
 
-    def __init__(
-        self, family: str, n: int, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray, **_: Any
-    ) -> None:
+    def __init__(self, family: str, n: int, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray, **_: Any):
         self.family, self.x = family, x
         self.posterior, self.marginal = pv.posterior(family, loc, scatter), pv.marginal(family, n)
         self.loc, self.scale = loc @ x, laws.scale(scatter, x)
@@ -112,12 +110,13 @@ def margins_from(smallest: float) -> Callable[..., bool]:
 
 
 def step_decorator(theorem: str, given: Callable[..., bool]) -> Callable[..., Decorator]:
-    """Return ``step(place, families, **options)``: `pv.identity` for a line of this theorem's proof."""
+    """Return ``step(place, families, **options)``: `pv.identity` for a function of a `Score`."""
 
     def step(place: str, families: tuple[str, ...] = laws.FAMILIES, **options: Any) -> Decorator:
         spaces = laws.points(*families) | {"given": given}
         cite = f"Alain, proof of {theorem}, {place}"
         identity = pv.identity(**spaces, cite=cite, tolerance=TOLERANCE, **options)
-        return lambda function: pv.costly(STEP_COST)(identity(function))
+        costly = pv.costly(STEP_COST)
+        return lambda line: costly(identity(named_after(line, lambda **point: line(Score(**point)))))
 
     return step

@@ -8,19 +8,10 @@ from scipy.integrate import quad
 from scipy.special import erf
 
 import pbverify as pv
-from pbverify.catalogue.elliptical import corollary_proofs, sign_proofs
-from pbverify.catalogue.elliptical.laws import (
-    EXTREME_SHAPES,
-    FAMILIES,
-    FIXED_GENERATORS,
-    drawn,
-    each_of,
-    law,
-    moment_sides,
-    sgn,
-)
+from pbverify.catalogue.assembly import steps_of
+from pbverify.catalogue.elliptical import corollary_proofs, laws, sign_proofs
+from pbverify.catalogue.elliptical.laws import FAMILIES, FIXED_GENERATORS, drawn, each_of, sgn
 from pbverify.catalogue.elliptical.scores import Score
-from pbverify.catalogue.steps import steps_of
 
 
 @pv.expectation(
@@ -47,7 +38,7 @@ def theorem_2_printed(w: np.ndarray, **point: Any) -> pv.Sides:
 
 
 @pv.expectation(
-    **each_of(*FAMILIES, *EXTREME_SHAPES, "mixture"),
+    **each_of(*FAMILIES, *laws.EXTREME_SHAPES, "mixture"),
     range=(-1, 4),  # A sign lies in [−1, 1], and its squared distance from the mean in [0, 4].
     corrects=theorem_2_printed,
     steps=steps_of(sign_proofs, prefix="theorem_2_mended"),
@@ -62,7 +53,7 @@ def theorem_2(w: np.ndarray, family: str, loc: np.ndarray, scatter: np.ndarray, 
     For a mixture, $\Phi(r)$ is the weighted mean of its components' values. The one among the cases has a
     Laplace, a Student and a Gaussian component, with different locations and scatters.
     """
-    return moment_sides(sgn(w @ x), *pv.sign_moments(law(family, loc, scatter), x))
+    return laws.moment_sides(sgn(w @ x), *pv.sign_moments(laws.law(family, loc, scatter), x))
 
 
 @pv.costly(4)

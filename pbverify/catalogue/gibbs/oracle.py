@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import log_softmax
 
 import pbverify as pv
+from pbverify.catalogue.assembly import steps_of
 from pbverify.catalogue.gibbs import oracle_steps
 from pbverify.catalogue.gibbs.finite_classes import (
     best_tradeoff,
@@ -19,7 +20,6 @@ from pbverify.catalogue.gibbs.finite_classes import (
     support_surprise,
 )
 from pbverify.catalogue.gibbs.spaces import CLASSES, LEARNING, SAMPLES
-from pbverify.catalogue.steps import steps_of
 
 
 def excess_risks(source: pv.Source) -> np.ndarray:

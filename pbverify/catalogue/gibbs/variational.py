@@ -4,10 +4,10 @@ import numpy as np
 from scipy.special import log_softmax
 
 import pbverify as pv
+from pbverify.catalogue.assembly import steps_of
 from pbverify.catalogue.gibbs import variational_steps
 from pbverify.catalogue.gibbs.finite_classes import gibbs_law, integral, kl, log_partition
 from pbverify.catalogue.gibbs.spaces import CLASSES, FUNCTIONS, LAWS
-from pbverify.catalogue.steps import steps_of
 
 
 @pv.identity(

@@ -22,21 +22,29 @@ def overcounting(bound: Bound, copies: int) -> Bound:
     return mutant
 
 
+def _copy(sides: Any, name: str, statement: str) -> FunctionType:
+    copy = FunctionType(sides.__code__, sides.__globals__, name)
+    copy.__doc__ = statement
+    return copy
+
+
 def attacked(
-    bound: Bound, mutant: Bound | int, *, cite: str, cost: float = 1, **spaces: Any
-) -> Callable[[Any], list[pv.Claim]]:
-    """Two claims from a function that takes `bound`. A mutant's docstring says what is wrong with it.
+    bound: Bound, mutant: Bound | int, cite: str, cost: float = 1, **spaces: Any
+) -> Callable[[Any], Any]:
+    """Two claims from a function that takes `bound`, and whose docstring calls it so.
 
-    A number stands for the mutant that counts each row so many times.
+    They are named after the bound, so one function can serve several. The mutant's docstring says what is wrong;
+    a number stands for the mutant that counts each row so many times.
     """
-    wrong = overcounting(bound, mutant) if isinstance(mutant, int) else mutant
+    mutant = overcounting(bound, mutant) if isinstance(mutant, int) else mutant
+    name, public = f"bounds_{bound.__name__}", f"`pv.bounds.{bound.__name__}`"
 
-    def decorate(sides: FunctionType) -> list[pv.Claim]:
-        twin = FunctionType(sides.__code__, sides.__globals__, f"control_{sides.__name__}")
-        twin.__doc__ = f"`pv.bounds.{bound.__name__}` still passes `{sides.__name__}` if {wrong.__doc__}."
+    def decorate(sides: Any) -> list[pv.Claim]:
+        true = _copy(sides, name, sides.__doc__.replace("`bound`", public))
+        false = _copy(sides, f"control_{name}", f"{public} still passes `{name}` if {mutant.__doc__}.")
         claims = (
-            pv.bound(**spaces, bound=bound, cite=cite)(sides),
-            pv.bound(**spaces, bound=wrong, cite=f"Planted in {cite}", expect="refuted")(twin),
+            pv.bound(**spaces, bound=bound, cite=cite)(true),
+            pv.bound(**spaces, bound=mutant, cite=f"Planted in {cite}", expect="refuted")(false),
         )
         return list(map(pv.costly(cost), claims))
 

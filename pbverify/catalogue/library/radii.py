@@ -13,25 +13,19 @@ ROWS: dict[str, Any] = {
 }
 
 
-@attacked(pv.bounds.centre_radius, 4, cite="Shawe-Taylor and Cristianini (2004)", **ROWS)
+@attacked(pv.bounds.centre_radius, 4, "Shawe-Taylor and Cristianini (2004)", **ROWS)
 def bounds_centre_radius(sample: pv.Sample, bound: Bound, m: int, delta: float) -> pv.Sides:
-    r"""With probability $1 - \delta$, $\|v_s - v_d\|$ is at most `pv.bounds.centre_radius`."""
+    r"""With probability $1 - \delta$, $\|v_s - v_d\|$ is at most `bound`."""
     return sample.centre_gap, bound(m=m, delta=delta, radius=sample.source.radius)
 
 
-@attacked(pv.bounds.covariance_radius, 16, cite="Shawe-Taylor and Cristianini (2003)", **ROWS)
-def bounds_covariance_radius(sample: pv.Sample, bound: Bound, m: int, delta: float) -> pv.Sides:
-    r"""With probability $1 - \delta$, $\|\Sigma_s - \Sigma_d\|$ is at most `pv.bounds.covariance_radius`."""
+def _covariance(sample: pv.Sample, bound: Bound, m: int, delta: float) -> pv.Sides:
+    r"""With probability $1 - \delta$, $\|\Sigma_s - \Sigma_d\|$ is at most `bound`."""
     return sample.covariance_gap, bound(m=m, delta=delta, radius=sample.source.radius)
 
 
-@attacked(pv.bounds.thesis_covariance_radius, 16, cite="The radius of Lemma 7", **ROWS)
-def bounds_thesis_covariance_radius(sample: pv.Sample, bound: Bound, m: int, delta: float) -> pv.Sides:
-    r"""With probability $1 - \delta$, $\|\Sigma_s - \Sigma_d\|$ is at most `pv.bounds.thesis_covariance_radius`."""
-    return sample.covariance_gap, bound(m=m, delta=delta, radius=sample.source.radius)
-
-
-@attacked(pv.bounds.sharp_covariance_radius, 9, cite="The repaired radius of Lemma 7", **ROWS)
-def bounds_sharp_covariance_radius(sample: pv.Sample, bound: Bound, m: int, delta: float) -> pv.Sides:
-    r"""With probability $1 - \delta$, $\|\Sigma_s - \Sigma_d\|$ is at most `pv.bounds.sharp_covariance_radius`."""
-    return sample.covariance_gap, bound(m=m, delta=delta, radius=sample.source.radius)
+COVARIANCE_RADII = [
+    *attacked(pv.bounds.covariance_radius, 16, "Shawe-Taylor and Cristianini (2003)", **ROWS)(_covariance),
+    *attacked(pv.bounds.thesis_covariance_radius, 16, "The radius of Lemma 7", **ROWS)(_covariance),
+    *attacked(pv.bounds.sharp_covariance_radius, 9, "The repaired radius of Lemma 7", **ROWS)(_covariance),
+]

@@ -29,21 +29,21 @@ def tandem_mutant(tandem_risk: Any, kl: Any, m: int, delta: float) -> Any:
     return np.minimum(2 * pv.bounds.maurer(tandem_risk, 2 * kl, m, delta), 1)
 
 
-@attacked(pv.bounds.first_order, first_order_mutant, cite="Langford and Shawe-Taylor (2002)", **VOTERS)
+@attacked(pv.bounds.first_order, first_order_mutant, "Langford and Shawe-Taylor (2002)", **VOTERS)
 def bounds_first_order(sample: pv.Sample, bound: Bound, prior: Any, q: Any, m: int, delta: float) -> pv.Sides:
-    r"""With probability $1 - \delta$, `pv.bounds.first_order` covers the error rate of every weighted vote."""
+    r"""With probability $1 - \delta$, `bound` covers the error rate of every weighted vote."""
     return _vote_risk(sample, q), bound(np.vecdot(q, sample.centre), pv.kl(q, prior), m, delta)
 
 
-@attacked(pv.bounds.tandem, tandem_mutant, cite="Masegosa et al. (2020)", **VOTERS)
+@attacked(pv.bounds.tandem, tandem_mutant, "Masegosa et al. (2020)", **VOTERS)
 def bounds_tandem(sample: pv.Sample, bound: Bound, prior: Any, q: Any, m: int, delta: float) -> pv.Sides:
-    r"""With probability $1 - \delta$, `pv.bounds.tandem` covers the error rate of every weighted vote."""
+    r"""With probability $1 - \delta$, `bound` covers the error rate of every weighted vote."""
     return _vote_risk(sample, q), bound(_tandem_risk(sample, q), pv.kl(q, prior), m, delta)
 
 
-@attacked(pv.bounds.c_bound, 16, cite="Lacasse et al. (2006)", **VOTERS)
+@attacked(pv.bounds.c_bound, 16, "Lacasse et al. (2006)", **VOTERS)
 def bounds_c_bound(sample: pv.Sample, bound: Bound, prior: Any, q: Any, m: int, delta: float) -> pv.Sides:
-    r"""With probability $1 - \delta$, `pv.bounds.c_bound` covers the error rate of every weighted vote."""
+    r"""With probability $1 - \delta$, `bound` covers the error rate of every weighted vote."""
     risk = np.vecdot(q, sample.centre)
     disagreement = 2 * (risk - _tandem_risk(sample, q))
     return _vote_risk(sample, q), bound(risk, pv.kl(q, prior), m=m, delta=delta, disagreement=disagreement)

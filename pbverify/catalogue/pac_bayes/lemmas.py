@@ -4,6 +4,7 @@ import numpy as np
 from numpy.linalg import inv
 
 import pbverify as pv
+from pbverify.catalogue.assembly import steps_of
 from pbverify.catalogue.pac_bayes.proofs import lemma_4_proof, lemma_5_proof, lemma_6_proof
 from pbverify.catalogue.pac_bayes.spaces import (
     ALL_MATRICES,
@@ -24,7 +25,6 @@ from pbverify.catalogue.pac_bayes.terms import (
     printed_determinant_term,
     terms_of_3_8,
 )
-from pbverify.catalogue.steps import steps_of
 
 
 @pv.identity(n=DIMENSIONS, source=pv.sources("n"), cite="Alain, equation (3.7)")

@@ -2,10 +2,10 @@
 
 import pbverify as pv
 from pbverify.catalogue import shown
+from pbverify.catalogue.assembly import steps_of
 from pbverify.catalogue.pac_bayes import transcription
 from pbverify.catalogue.pac_bayes.proofs import theorem_5_proof
 from pbverify.catalogue.pac_bayes.spaces import SPHERES
-from pbverify.catalogue.steps import steps_of
 
 
 @pv.bound(

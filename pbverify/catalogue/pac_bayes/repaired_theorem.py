@@ -8,13 +8,13 @@ from typing import Any, Literal
 import numpy as np
 
 import pbverify as pv
+from pbverify.catalogue.assembly import steps_of
 from pbverify.catalogue.pac_bayes.linear import SHIFTS_AND_SPREADS, against, with_tails
 from pbverify.catalogue.pac_bayes.printed_theorem import theorem_5_printed, theorem_5_proof_printed
 from pbverify.catalogue.pac_bayes.proofs import relative_proof, repair_proof
 from pbverify.catalogue.pac_bayes.spaces import GAMMAS, LINEAR_CLASSES, RIDGES, SCALES, is_usable
 from pbverify.catalogue.pac_bayes.terms import relative_prior
 from pbverify.catalogue.pac_bayes.worst_gaussian import worst_divergence
-from pbverify.catalogue.steps import steps_of
 
 Variant = Literal["v", "w"]
 
