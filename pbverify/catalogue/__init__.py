@@ -30,5 +30,7 @@ def _claims_of(name: str) -> Iterator[pv.Claim]:
 @cache
 def catalogue() -> list[pv.Claim]:
     """Every built-in claim, in the order of the report."""
-    claims = [claim for topic in TOPICS for claim in _claims_of(topic)]
+    found = [claim for topic in TOPICS for claim in _claims_of(topic)]
+    steps = {step.id for claim in found for step in claim.proof}
+    claims = [claim for claim in found if claim.id not in steps]
     return sorted(claims, key=lambda claim: claim.section == CONTROLS)

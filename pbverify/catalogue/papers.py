@@ -1,10 +1,13 @@
 """The two papers, and their notation."""
 
+import re
 from dataclasses import replace
 from functools import partial
+from typing import Any
+
+import numpy as np
 
 import pbverify as pv
-from pbverify.catalogue import shown
 
 #: By the name that a `cite` starts with.
 PAPERS = {
@@ -23,6 +26,20 @@ SYMBOLS = {
     "comparator": r"\Delta",
     "posterior": "Q",
 }
+GENERATORS = {"gaussian": "$e^{-u/2}$", "laplace_generator": r"$e^{-\sqrt{u}}$"}
+
+
+def _usual_values(statement: str, /, **point: Any) -> dict[str, Any]:
+    """The thesis's K, g and r, where the statement uses them, so that a witness can be checked by hand."""
+    values: dict[str, Any] = {}
+    if re.search("K(?!L)", statement) and "source" in point:
+        values["K"] = point["source"].radius
+    if "g)" in statement and point.get("family") in GENERATORS:
+        values["g(u)"] = GENERATORS[point["family"]]
+    if "$r = " in statement and {"loc", "scatter", "x"} <= point.keys():
+        x = point["x"]
+        values["r"] = -point["loc"] @ x / np.sqrt(x @ point["scatter"] @ x)
+    return values
 
 
 def annotated(claim: pv.Claim, section: str) -> pv.Claim:
@@ -35,6 +52,6 @@ def annotated(claim: pv.Claim, section: str) -> pv.Claim:
         paper=paper,
         printed=claim.printed if paper else False,
         symbols={name: SYMBOLS[name] for name in names if name in SYMBOLS} | dict(claim.symbols),
-        shows=claim.shows or replace(claim.sides, function=partial(shown.usual, claim.statement)),
+        shows=claim.shows or replace(claim.sides, function=partial(_usual_values, claim.statement)),
         steps=tuple(annotated(step, section) for step in claim.proof),
     )

@@ -3,6 +3,8 @@
 import pbverify as pv
 from pbverify.catalogue.concentration.spaces import LEVELS, RADII, SIZES
 
+UNIT_RADII = {name: RADII[name] for name in ("m", "delta")}
+
 
 def _radii_7_and_8(m: int, delta: float) -> tuple[float, float]:
     return pv.bounds.thesis_covariance_radius(m, delta), pv.bounds.covariance_radius(m, delta)
@@ -38,12 +40,7 @@ def lemma_8_beats_7(m: int, delta: float) -> pv.Sides:
     return eight < seven, 3 <= m <= 34
 
 
-@pv.inequality(
-    m=RADII["m"],
-    delta=RADII["delta"],
-    cite="Alain, Lemma 7, and Lemma 8 from one sharper radius",
-    printed=False,
-)
+@pv.inequality(**UNIT_RADII, cite="Alain, Lemma 7, and Lemma 8 from one sharper radius", printed=False)
 def lemma_7_sharp_beats_both(m: int, delta: float) -> pv.Sides:
     r"""The radius of `lemma_7_sharp` is at most those of Lemmas 7 and 8, so its proof proves them both."""
     return pv.bounds.sharp_covariance_radius(m, delta), min(_radii_7_and_8(m, delta))

@@ -23,19 +23,22 @@ class Law:
         chances = np.exp(self.log_chances)
         return (values.T @ chances).T / chances.sum()
 
-    def worst(self, values: np.ndarray, radius: Callable[[np.ndarray], np.ndarray]) -> tuple[float, float]:
-        """The two sides of "X ≤ radius(ln δ) with probability 1 − δ", at the worst δ.
+    def worst(self, values: np.ndarray, radius: Callable[..., Any], m: int, scale: float) -> pv.Sides:
+        """The two sides of "X ≤ radius(m, ln δ, scale) with probability 1 − δ", at the worst δ.
 
         That is the δ at which it fails by the most, or else has the least slack. For a continuous radius that
-        falls as δ grows, it holds for every δ exactly when each value x is at most radius(ln P(X ≥ x)).
+        falls as δ grows, it holds for every δ exactly when each value x is at most that at δ = P(X ≥ x).
         """
         order = np.argsort(-values)
         values = values[order]
         log_tails = np.logaddexp.accumulate(self.log_chances[order])
-        radii = radius(log_tails - log_tails[-1])
+        radii = radius(m, log_tails - log_tails[-1], scale)
         shares = np.divide(values, radii, out=np.zeros(len(values)), where=radii > 0)
         worst = np.argmax(values - radii if (values > radii).any() else shares)
         return values[worst], radii[worst]
+
+    def centred(self, values: np.ndarray) -> np.ndarray:
+        return values - self.mean(values)
 
 
 def every_sample(source: pv.FiniteSource, m: int) -> tuple[pv.Sample, Law]:

@@ -11,14 +11,14 @@ from pbverify.catalogue.concentration.proofs import (
     centre,
     sharp,
 )
-from pbverify.catalogue.concentration.proofs.appendix_radii import printed_radius
-from pbverify.catalogue.concentration.spaces import SAMPLES, SIZES, SMALL_SOURCES, SOURCES
+from pbverify.catalogue.concentration.proofs.appendix import printed_radius
+from pbverify.catalogue.concentration.spaces import LEVELS, SAMPLES, SIZES, SMALL_SOURCES, SOURCES
+
+APPENDIX_STEPS = steps_of(appendix_deviation, appendix_symmetrisation, appendix_conclusion)
 
 
 # Balls go through the failing samples of every case on the grid, so the samples are kept small.
-@pv.bound(
-    **SAMPLES | SMALL_SOURCES | {"m": pv.integers(1, 10)}, expect="refuted", cite="Alain, equation (3.1)"
-)
+@pv.bound(**SMALL_SOURCES, m=pv.integers(1, 10), delta=LEVELS, expect="refuted", cite="Alain, equation (3.1)")
 def equation_3_1_printed(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
     r"""Lemma 3 holds for the empirical centre $v_s = \sum_{i=1}^m y_i x_i$: with probability at least $1 -
     \delta$, $\|v_d - v_s\| \le \frac{K}{\sqrt{m}} \left(2 + \sqrt{2 \ln \frac{1}{\delta}}\right)$.
@@ -62,12 +62,7 @@ def lemma_3_sharp(sample: pv.Sample, source: pv.Source, m: int, delta: float) ->
     return sample.centre_gap, pv.bounds.centre_radius(m, delta, source.radius) - saving
 
 
-@pv.bound(
-    **SAMPLES,
-    steps=steps_of(appendix_deviation, appendix_symmetrisation, appendix_conclusion),
-    cite="Alain, Lemma 7",
-    featured=True,
-)
+@pv.bound(**SAMPLES, steps=APPENDIX_STEPS, cite="Alain, Lemma 7", featured=True)
 def lemma_7(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
     r"""With probability at least $1 - \delta$, $\|\Sigma_s - \Sigma_d\|
     \le \frac{2K^2}{\sqrt{m^3}} \left((m-1) \sqrt{2 \ln \frac{1}{\delta}} + 2(m + \sqrt{m})\right)$.

@@ -53,4 +53,4 @@ def theorem_4(function: Callable[[pv.Sample], Measured], source: pv.FiniteSource
     """
     sample, law = every_sample(source, m)
     values, difference = function(sample)
-    return law.worst(values - law.mean(values), lambda log_delta: deviation(m, log_delta, difference))
+    return law.worst(law.centred(values), deviation, m, difference)

@@ -1,4 +1,4 @@
-"""What the section's claims range over, and what they return."""
+"""What the section's claims range over."""
 
 import math
 from typing import Any

@@ -19,7 +19,7 @@ def colder_chains(rng: np.random.Generator, prior: str, loss: str) -> pv.Chains:
     expect="refuted",
     cite="Planted in Guedj, the quasi-posterior",
 )
-def control_gibbs_temperature(w: np.ndarray, prior: str, loss: str) -> tuple[np.ndarray, np.ndarray]:
+def control_gibbs_temperature(w: np.ndarray, prior: str, loss: str) -> pv.Sides:
     r"""Draws at the inverse temperature $1.5 \lambda$ follow the Gibbs posterior $\hat\pi_\lambda$.
 
     They do not. The chains converge, but to another law, so no diagnostic objects: only the comparison with

@@ -7,7 +7,7 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.special import betaln, log_softmax
+from scipy.special import log_softmax
 
 
 def gibbs_law(log_prior: np.ndarray, h: np.ndarray) -> np.ndarray:
@@ -49,12 +49,3 @@ def oracle_bound(
     """
     tradeoff = best_tradeoff(log_prior, risks, 2 / inverse_temperature)
     return tradeoff + 2 * deviation(inverse_temperature, m, delta / 2)
-
-
-def support_surprise(size: int, dimension: int) -> float:
-    """−ln of the chance that the sparsity prior picks a given set of `size` coordinates.
-
-    The prior picks a size k from 0 to `dimension` with weight 2⁻ᵏ, and then any set of that size.
-    """
-    log_sets = -betaln(dimension - size + 1, size + 1) - math.log(dimension + 1)
-    return log_sets + size * math.log(2) + math.log(2 - 0.5**dimension)

@@ -1,20 +1,21 @@
 """The proof of the oracle inequality. The note announces it and does not print it; this is Catoni's."""
 
+from typing import Any
+
 import numpy as np
 from scipy.special import log_softmax
 
 import pbverify as pv
-from pbverify.catalogue.gibbs.finite_classes import (
-    best_tradeoff,
-    deviation,
-    gibbs_law,
-    integral,
-    kl,
-    log_partition,
-)
+from pbverify.catalogue.gibbs.finite_classes import deviation, gibbs_law, integral, kl, log_partition
 from pbverify.catalogue.gibbs.spaces import CLASSES, INVERSE_TEMPERATURES, LAWS, LEARNING, SAMPLES
 
 CITE = "Guedj, the oracle inequality (usual proof)"
+
+
+def _at_worst(gaps: Any, prior: Any, inverse_temperature: float, m: int, delta: float, **_: Any) -> pv.Sides:
+    """The supremum over ρ of ∫ gaps dρ − KL(ρ‖π)/λ, by the lemma, and its limit."""
+    worst = log_partition(log_softmax(prior), inverse_temperature * gaps) / inverse_temperature
+    return worst, deviation(inverse_temperature, m, delta)
 
 
 @pv.inequality(
@@ -26,7 +27,7 @@ CITE = "Guedj, the oracle inequality (usual proof)"
 )
 def oracle_hoeffding_moment(
     source: pv.FiniteSource, m: int, inverse_temperature: float, sign: int
-) -> tuple[float, float]:
+) -> pv.Sides:
     r"""Hoeffding's lemma, for one hypothesis with losses in $[0, 1]$:
     $\ln \mathbb{E} \, e^{\pm \lambda (R - R_n)} \le \lambda^2 / (8n)$.
     """
@@ -36,17 +37,14 @@ def oracle_hoeffding_moment(
 
 
 @pv.bound(**LEARNING, cite=CITE)
-def oracle_upper_deviation(
-    sample: pv.Sample, source: pv.Source, prior: np.ndarray, inverse_temperature: float, m: int, delta: float
-) -> tuple[np.ndarray, float]:
+def oracle_upper_deviation(sample: pv.Sample, **point: Any) -> pv.Sides:
     r"""By Markov's inequality and the lemma, with probability $1 - \varepsilon$ every $\rho$ has
     $\int (R - R_n) \, d\rho - \mathrm{KL}(\rho \| \pi) / \lambda
     \le \lambda / (8n) + \ln(1 / \varepsilon) / \lambda$.
 
     Each sample meets the $\rho$ that is worst for it.
     """
-    worst = -best_tradeoff(log_softmax(prior), sample.centre - source.centre, 1 / inverse_temperature)
-    return worst, deviation(inverse_temperature, m, delta)
+    return _at_worst(sample.source.centre - sample.centre, **point)
 
 
 @pv.inequality(
@@ -54,7 +52,7 @@ def oracle_upper_deviation(
 )
 def oracle_gibbs_minimises(
     prior: np.ndarray, risks: np.ndarray, rho: np.ndarray, inverse_temperature: float
-) -> tuple[float, float]:
+) -> pv.Sides:
     r"""The Gibbs posterior $\hat\pi_\lambda$ minimises
     $\int R_n \, d\rho + \mathrm{KL}(\rho \| \pi) / \lambda$, so any $\rho$ may take its place in that bound.
     """
@@ -65,12 +63,9 @@ def oracle_gibbs_minimises(
 
 
 @pv.bound(**LEARNING, cite=CITE)
-def oracle_lower_deviation(
-    sample: pv.Sample, source: pv.Source, prior: np.ndarray, inverse_temperature: float, m: int, delta: float
-) -> tuple[np.ndarray, float]:
+def oracle_lower_deviation(sample: pv.Sample, **point: Any) -> pv.Sides:
     r"""The way back from $R_n$ to $R$ costs as much: with probability $1 - \varepsilon$ every $\rho$ has
     $\int (R_n - R) \, d\rho - \mathrm{KL}(\rho \| \pi) / \lambda
     \le \lambda / (8n) + \ln(1 / \varepsilon) / \lambda$. Each direction is given half of $\varepsilon$.
     """
-    worst = -best_tradeoff(log_softmax(prior), source.centre - sample.centre, 1 / inverse_temperature)
-    return worst, deviation(inverse_temperature, m, delta)
+    return _at_worst(sample.centre - sample.source.centre, **point)

@@ -35,19 +35,9 @@ def named_prior(name: str) -> Any:
     return pv.mixture(MIXTURES[name], [gaussian, student])
 
 
-def sampled(
-    rng: np.random.Generator,
-    prior: str,
-    loss: str,
-    *,
-    rows: np.ndarray = ROWS,
-    inverse_temperature: float = INVERSE_TEMPERATURE,
-    **options: Any,
-) -> "pv.GibbsPosterior":
-    labels = np.ones(len(rows))
-    return pv.gibbs_posterior(
-        named_prior(prior), rows, labels, inverse_temperature, loss=loss, seed=rng, **options
-    )
+def sampled(rng: Any, prior: str, loss: str, rows: Any = ROWS, **options: Any) -> "pv.GibbsPosterior":
+    options.setdefault("inverse_temperature", INVERSE_TEMPERATURE)
+    return pv.gibbs_posterior(named_prior(prior), rows, np.ones(len(rows)), loss=loss, seed=rng, **options)
 
 
 def converged(rng: np.random.Generator, prior: str, loss: str, **options: Any) -> "pv.GibbsPosterior":

@@ -1,5 +1,7 @@
 """NumPyro's Gibbs posteriors over linear classifiers, against quadrature."""
 
+from typing import Any
+
 import numpy as np
 
 import pbverify as pv
@@ -8,6 +10,7 @@ from pbverify.catalogue.gibbs.finite_classes import kl, oracle_bound
 
 #: One short run for each data set. NUTS keeps its default warm-up, for which its program is compiled.
 SHORT_RUNS = {"sigmoid": {"chains": 1, "draws": 50}, "zero_one": {"draws": 8, "warmup": 30}}
+AGAINST_QUADRATURE: dict[str, Any] = {"loss": plane.LOSSES, "tolerance": plane.TOLERANCE, "printed": False}
 
 
 def posterior_chains(rng: np.random.Generator, prior: str, loss: str) -> pv.Chains:
@@ -22,13 +25,11 @@ def chains_with_kl_terms(rng: np.random.Generator, prior: str, loss: str) -> pv.
 
 @pv.expectation(
     prior=pv.choices(*plane.MIXTURES),
-    loss=plane.LOSSES,
+    **AGAINST_QUADRATURE,
     sampler=posterior_chains,
-    tolerance=plane.TOLERANCE,
     cite="Guedj, the quasi-posterior, as NumPyro draws it",
-    printed=False,
 )
-def gibbs_posterior(w: np.ndarray, prior: str, loss: str) -> tuple[np.ndarray, np.ndarray]:
+def gibbs_posterior(w: np.ndarray, prior: str, loss: str) -> pv.Sides:
     r"""NumPyro's draws follow the Gibbs posterior $\hat\pi_\lambda \propto e^{-\lambda R_n} \pi$.
 
     For linear classifiers in the plane, the draws and a quadrature rule must agree on the posterior mean of
@@ -40,13 +41,11 @@ def gibbs_posterior(w: np.ndarray, prior: str, loss: str) -> tuple[np.ndarray, n
 
 @pv.expectation(
     prior="mixture",
-    loss=plane.LOSSES,
+    **AGAINST_QUADRATURE,
     sampler=chains_with_kl_terms,
-    tolerance=plane.TOLERANCE,
     cite="Guedj, the quasi-posterior, its KL from draws",
-    printed=False,
 )
-def gibbs_posterior_kl(w: np.ndarray, prior: str, loss: str) -> tuple[np.ndarray, float]:
+def gibbs_posterior_kl(w: np.ndarray, prior: str, loss: str) -> pv.Sides:
     r"""$\mathrm{KL}(\hat\pi_\lambda \| \pi) = -\lambda \int R_n \, d\hat\pi_\lambda
     - \ln \int e^{-\lambda R_n} \, d\pi$.
 
@@ -64,20 +63,12 @@ def gibbs_posterior_kl(w: np.ndarray, prior: str, loss: str) -> tuple[np.ndarray
     delta=0.5,
     inverse_temperature=100.0,
     prior="mixture",
-    loss=plane.LOSSES,
-    tolerance=plane.TOLERANCE,
+    **AGAINST_QUADRATURE,
     cite="Guedj, the oracle inequality, corrected and on draws from NumPyro",
-    printed=False,
 )
 def oracle_inequality_sampled(
-    sample: pv.Sample,
-    rng: np.random.Generator,
-    prior: str,
-    loss: str,
-    inverse_temperature: float,
-    m: int,
-    delta: float,
-) -> tuple[np.ndarray, float]:
+    sample: pv.Sample, rng: Any, prior: str, loss: str, inverse_temperature: float, m: int, delta: float
+) -> pv.Sides:
     r"""The oracle inequality holds for linear classifiers as NumPyro draws them: with probability
     $1 - \varepsilon$, the true risk of one draw is at most $\inf_\rho \{ \int R \, d\rho + \lambda / (4n)
     + 2 (\mathrm{KL}(\rho \| \pi) + \ln(2 / \varepsilon)) / \lambda \}$.

@@ -9,15 +9,13 @@ from pbverify.catalogue.pac_bayes.terms import budget
 
 
 @pv.bound(**SPHERES, scale=pv.choices(1, 10, 100), cite="Planted in Alain, equation (3.2)", expect="refuted")
-def control_prior_from_sample(
-    sample: pv.Sample, source: pv.Source, m: int, delta: float, scale: int
-) -> pv.Sides:
+def control_prior_from_sample(sample: pv.Sample, m: int, delta: float, scale: int) -> pv.Sides:
     r"""Langford and Seeger's bound holds for the prior $\mathcal{N}(\eta v_s, I)$, centred on the very sample
     that the risk is measured on.
 
     It does not: the posterior can equal that prior, and so fit the sample at no cost in divergence.
     """
-    risk = sample.mean(losses(scale * sample.centre, np.eye(source.n)))
+    risk = sample.mean(losses(scale * sample.centre, np.eye(sample.source.n)))
     return pv.binary_kl(risk, 0.5), budget(0, m, delta)  # Planted: the posterior is its own prior.
 
 

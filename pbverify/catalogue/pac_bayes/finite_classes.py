@@ -9,6 +9,8 @@ from pbverify.catalogue.pac_bayes.comparators import KL, LINEAR, SQUARE, Compara
 from pbverify.catalogue.pac_bayes.spaces import CROWDED_CLASSES, FINITE_CLASSES, POSTERIORS
 from pbverify.catalogue.pac_bayes.terms import budget
 
+#: Every posterior on a finite class.
+LEARNING = FINITE_CLASSES | {"q": POSTERIORS}
 #: The tolerance is that of `log_moment`, which finds a supremum on a grid.
 GENERAL: dict[str, Any] = {
     "q": POSTERIORS,
@@ -54,7 +56,7 @@ def theorem_1(
     return comparator(*_risks(sample, q)), (pv.kl(q, prior) + log_moment(comparator, m) - np.log(delta)) / m
 
 
-@pv.bound(**FINITE_CLASSES, q=POSTERIORS, cite="Alain, McAllester's bound (section 2.2)")
+@pv.bound(**LEARNING, cite="Alain, McAllester's bound (section 2.2)")
 def mcallester(sample: pv.Sample, prior: np.ndarray, q: np.ndarray, m: int, delta: float) -> pv.Sides:
     r"""With probability $1-\delta$, every posterior satisfies
     $|R_d(Q) - R_s(Q)| \le \sqrt{\frac{1}{2m}\left[\mathrm{KL}(Q\|P) + \ln\frac{2\sqrt{m}}{\delta}\right]}$.
@@ -64,10 +66,8 @@ def mcallester(sample: pv.Sample, prior: np.ndarray, q: np.ndarray, m: int, delt
     return np.abs(np.subtract(*_risks(sample, q))), np.sqrt(budget(pv.kl(q, prior), m, delta) / 2)
 
 
-@pv.bound(**FINITE_CLASSES, cite="Alain, the sentences around (2.1)", expect="refuted")
-def langford_seeger_swapped_printed(
-    sample: pv.Sample, source: pv.Source, prior: np.ndarray, m: int, delta: float
-) -> pv.Sides:
+@pv.bound(**LEARNING, cite="Alain, the sentences around (2.1)", expect="refuted")
+def langford_seeger_swapped_printed(sample: pv.Sample, prior: Any, q: Any, m: int, delta: float) -> pv.Sides:
     r"""The choice $\Delta = \mathrm{kl}(R_d\|R_s)$ gives Langford and Seeger's bound:
     $\mathrm{kl}(R_d(Q)\|R_s(Q)) \le \frac{1}{m}\left[\mathrm{KL}(Q\|P) + \ln\frac{2\sqrt{m}}{\delta}\right]$.
 
@@ -78,17 +78,11 @@ def langford_seeger_swapped_printed(
     risks. The order matters: $\mathrm{kl}(R_d\|R_s)$ is infinite on a sample without errors. They should read
     $\mathrm{kl}(R_s\|R_d)$.
     """
-    # As printed: the risks exchanged. The prior itself is posterior enough to test this.
-    return pv.binary_kl(source.centre @ prior, sample.centre @ prior), budget(0, m, delta)
+    empirical, true = _risks(sample, q)
+    return pv.binary_kl(true, empirical), budget(pv.kl(q, prior), m, delta)  # As printed: exchanged.
 
 
-@pv.bound(
-    **FINITE_CLASSES,
-    q=POSTERIORS,
-    cite="Alain, equation (2.1)",
-    printed=True,
-    corrects=langford_seeger_swapped_printed,
-)
+@pv.bound(**LEARNING, cite="Alain, equation (2.1)", printed=True, corrects=langford_seeger_swapped_printed)
 def langford_seeger(sample: pv.Sample, prior: np.ndarray, q: np.ndarray, m: int, delta: float) -> pv.Sides:
     r"""With probability $1-\delta$, every posterior satisfies
     $\mathrm{kl}(R_s(Q)\|R_d(Q)) \le \frac{1}{m}\left[\mathrm{KL}(Q\|P) + \ln\frac{2\sqrt{m}}{\delta}\right]$.

@@ -21,50 +21,38 @@ def _negentropy(family: str, n: int, shape: float | None) -> float:
 
 
 def _sides(
-    sample: pv.Sample,
-    prior_loc: Any,
-    shift: Any,
-    spread: Any,
-    delta: float,
-    family: str,
-    shape: float | None = None,
+    family: str, shape: float | None, sample: pv.Sample, prior_loc: Any, shift: Any, spread: Any, **point: Any
 ) -> pv.Sides:
     """Against a Gaussian prior, the KL is that of the Gaussian with Q's covariance, plus Q's negentropy."""
     n = sample.source.n
     law = pv.marginal(family, n, shape)
     loss = losses(prior_loc + shift, spread / law.variance, lambda z: law.survival(-z))
     divergence = sum(gaussian_terms(shift, np.eye(n), spread)) / 2 + _negentropy(family, n, shape)
-    return risk_divergence(sample, loss), budget(divergence, sample.m, delta)
+    return risk_divergence(sample, loss), budget(divergence, sample.m, point["delta"])
 
 
 @with_tails
 @pv.bound(**SPACES, nu=pv.reals(2.1, 30, log=True), cite="Alain, equation (2.1), for Student posteriors")
-def langford_seeger_student_t(
-    sample: pv.Sample, prior_loc: Any, shift: Any, spread: Any, delta: float, nu: float
-) -> pv.Sides:
+def langford_seeger_student_t(sample: pv.Sample, nu: float, **point: Any) -> pv.Sides:
     r"""Against a prior $\mathcal{N}(p, I)$, (2.1) holds with probability $1-\delta$ for every Student
     posterior with $\nu$ degrees of freedom, whatever its centre and scatter.
 
     Both are optimised against each sample. For $\nu \le 2$ the divergence from this prior is infinite.
     """
-    return _sides(sample, prior_loc, shift, spread, delta, "student_t", nu)
+    return _sides("student_t", nu, sample, **point)
 
 
 @with_tails
 @pv.bound(**SPACES, cite="Alain, equation (2.1), for Laplace posteriors")
-def langford_seeger_laplace(
-    sample: pv.Sample, prior_loc: Any, shift: Any, spread: Any, delta: float
-) -> pv.Sides:
+def langford_seeger_laplace(sample: pv.Sample, **point: Any) -> pv.Sides:
     r"""Against a prior $\mathcal{N}(p, I)$, (2.1) holds with probability $1-\delta$ for every elliptical
     posterior with Laplace marginals. Its centre and scatter are optimised against each sample."""
-    return _sides(sample, prior_loc, shift, spread, delta, "laplace_mixture")
+    return _sides("laplace_mixture", None, sample, **point)
 
 
 @with_tails
 @pv.bound(**SPACES, cite="Alain, equation (2.1), for logistic posteriors")
-def langford_seeger_logistic(
-    sample: pv.Sample, prior_loc: Any, shift: Any, spread: Any, delta: float
-) -> pv.Sides:
+def langford_seeger_logistic(sample: pv.Sample, **point: Any) -> pv.Sides:
     r"""Against a prior $\mathcal{N}(p, I)$, (2.1) holds with probability $1-\delta$ for every elliptical
     posterior with logistic marginals. Its centre and scatter are optimised against each sample."""
-    return _sides(sample, prior_loc, shift, spread, delta, "logistic_mixture")
+    return _sides("logistic_mixture", None, sample, **point)

@@ -5,36 +5,19 @@ from numpy.linalg import inv
 
 import pbverify as pv
 from pbverify.catalogue.assembly import steps_of
+from pbverify.catalogue.pac_bayes import spaces, terms
 from pbverify.catalogue.pac_bayes.proofs import lemma_4_proof, lemma_5_proof, lemma_6_proof
-from pbverify.catalogue.pac_bayes.spaces import (
-    ALL_MATRICES,
-    CENTRES,
-    DIMENSIONS,
-    ESTIMATE,
-    MATRICES,
-    NEARBY,
-    PRECISIONS,
-    VECTORS,
-)
-from pbverify.catalogue.pac_bayes.terms import (
-    detour,
-    eigenvalue_floors,
-    log_det,
-    nearby,
-    norm_ceiling,
-    printed_determinant_term,
-    terms_of_3_8,
-)
+from pbverify.catalogue.pac_bayes.terms import log_det, norm_ceiling, terms_of_3_8
 
 
-@pv.identity(n=DIMENSIONS, source=pv.sources("n"), cite="Alain, equation (3.7)")
+@pv.identity(n=spaces.DIMENSIONS, source=pv.sources("n"), cite="Alain, equation (3.7)")
 def equation_3_7(source: pv.FiniteSource) -> pv.Sides:
     r"""$\mathbb{E}\,xx' - v_d v_d'$ is the covariance of $v = yx$, whatever the labels $y = \pm 1$."""
     x = source.atoms * np.resize([1, -1], (len(source.atoms), 1))
     return (source.weights * x.T) @ x - np.outer(source.centre, source.centre), source.covariance
 
 
-@pv.identity(**PRECISIONS, v_d=VECTORS, v_q=VECTORS, cite="Alain, equation (3.8)")
+@pv.identity(**spaces.PRECISIONS, v_d=spaces.VECTORS, v_q=spaces.VECTORS, cite="Alain, equation (3.8)")
 def equation_3_8(
     v_d: np.ndarray, v_q: np.ndarray, covariance_d: np.ndarray, precision_q: np.ndarray
 ) -> pv.Sides:
@@ -48,18 +31,18 @@ def equation_3_8(
     return 2 * pv.kl_divergence(q, p), sum(terms_of_3_8(covariance_d, precision_q, v_d - v_q))
 
 
-@pv.inequality(**CENTRES | ESTIMATE, cite="Alain, Lemma 4", steps=steps_of(lemma_4_proof))
+@pv.inequality(**spaces.CENTRES | spaces.ESTIMATE, cite="Alain, Lemma 4", steps=steps_of(lemma_4_proof))
 def lemma_4(
     v_d: np.ndarray, v_s: np.ndarray, v_q: np.ndarray, covariance_d: np.ndarray, covariance_s: np.ndarray
 ) -> pv.Sides:
     r"""$(v_d - v_q)'\Sigma_d(v_d - v_q) \le
     (\|\Sigma_d - \Sigma_s\| + \|\Sigma_s\|)(\|v_d - v_s\| + \|v_s - v_q\|)^2$."""
     term = (v_d - v_q) @ covariance_d @ (v_d - v_q)
-    return term, norm_ceiling(covariance_d, covariance_s) * detour(v_d, v_s, v_q) ** 2
+    return term, norm_ceiling(covariance_d, covariance_s) * terms.detour(v_d, v_s, v_q) ** 2
 
 
 @pv.inequality(
-    **ALL_MATRICES,
+    **spaces.ALL_MATRICES,
     cite="Alain, Lemma 5",
     expect="refuted",
     steps=steps_of(lemma_5_proof, prefix="lemma_5_step"),
@@ -77,12 +60,12 @@ def lemma_5_printed(
     """
     # As printed.
     limit = n * np.log(norm_ceiling(covariance_d, covariance_s)) - log_det(precision_q)
-    return printed_determinant_term(covariance_d, precision_q), limit
+    return terms.printed_determinant_term(covariance_d, precision_q), limit
 
 
 @pv.inequality(
-    **NEARBY,
-    precision_q=MATRICES,
+    **spaces.NEARBY,
+    precision_q=spaces.MATRICES,
     cite="Alain, Lemma 5, corrected",
     corrects=lemma_5_printed,
     steps=steps_of(lemma_5_proof, prefix="lemma_5_repair"),
@@ -94,13 +77,13 @@ def lemma_5(covariance_s: np.ndarray, towards: np.ndarray, reach: float, precisi
     To meet the condition, $\Sigma_d$ is taken on the way from $\Sigma_s$ to the matrix `towards`, with $e$ at
     most `reach` times $\lambda_{\min}(\Sigma_s)$.
     """
-    covariance_d = nearby(covariance_s, towards, reach)
-    limit = log_det(precision_q) - np.log(eigenvalue_floors(covariance_d, covariance_s)).sum()
+    covariance_d = terms.nearby(covariance_s, towards, reach)
+    limit = log_det(precision_q) - np.log(terms.eigenvalue_floors(covariance_d, covariance_s)).sum()
     return terms_of_3_8(covariance_d, precision_q).determinant, limit
 
 
 @pv.inequality(
-    **ALL_MATRICES,
+    **spaces.ALL_MATRICES,
     cite="Alain, Lemma 6",
     expect="refuted",
     steps=steps_of(lemma_6_proof, prefix="lemma_6_step"),
@@ -114,14 +97,13 @@ def lemma_6_printed(covariance_d: np.ndarray, covariance_s: np.ndarray, precisio
     the posterior's precision has been taken for its covariance. The same argument, applied to
     $\Sigma_q^{-1}$, gives the correction.
     """
-    limit = norm_ceiling(covariance_d, covariance_s) * np.trace(
-        precision_q
-    )  # As printed: Σ_q for its inverse.
+    # As printed: Σ_q for its inverse.
+    limit = norm_ceiling(covariance_d, covariance_s) * np.trace(precision_q)
     return terms_of_3_8(covariance_d, precision_q).trace, limit
 
 
 @pv.inequality(
-    **ALL_MATRICES,
+    **spaces.ALL_MATRICES,
     cite="Alain, Lemma 6, corrected",
     corrects=lemma_6_printed,
     steps=steps_of(lemma_6_proof, prefix="lemma_6_repair"),

@@ -27,7 +27,9 @@ def risk_divergence(sample: pv.Sample, loss: Callable[..., Any]) -> np.ndarray:
     return KL(sample.mean(loss), sample.source.mean(loss))
 
 
-def against(sample: pv.Sample, bound: pv.KLBound, shift: Any, spread: Any, scale: float = 1.0) -> pv.Sides:
+def against(
+    sample: pv.Sample, bound: pv.KLBound, shift: Any, spread: Any, scale: float = 1.0, **_: Any
+) -> pv.Sides:
     """Both sides of a bound, for a Gaussian posterior given relative to the bound's estimate of its prior."""
     unwhiten = np.linalg.inv(bound.precision_root).mT
     loc, covariance = scale * bound.centre + np.matvec(unwhiten, shift), unwhiten @ spread @ unwhiten.mT

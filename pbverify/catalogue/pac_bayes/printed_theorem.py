@@ -1,20 +1,15 @@
 """Theorem 5 as printed. Its statement and the last line of its proof differ, so each is a claim."""
 
 import pbverify as pv
-from pbverify.catalogue import shown
 from pbverify.catalogue.assembly import steps_of
 from pbverify.catalogue.pac_bayes import transcription
 from pbverify.catalogue.pac_bayes.proofs import theorem_5_proof
 from pbverify.catalogue.pac_bayes.spaces import SPHERES
 
+WITNESSED = SPHERES | {"shows": transcription.shown}
 
-@pv.bound(
-    **SPHERES,
-    cite="Alain, Theorem 5",
-    shows=shown.theorem_5,
-    expect="refuted",
-    steps=steps_of(theorem_5_proof),
-)
+
+@pv.bound(**WITNESSED, cite="Alain, Theorem 5", expect="refuted", steps=steps_of(theorem_5_proof))
 def theorem_5_printed(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
     r"""With probability $1-\delta$, every $Q = \mathcal{N}(v_q, \Sigma_q^{-1})$ satisfies
     $\mathrm{kl}(R_s\|R_d) \le \frac{1}{2m}\left[a((\beta + \|v_s - v_q\|)^2 + \mathrm{tr}\,\Sigma_q) +
@@ -37,9 +32,7 @@ def theorem_5_printed(sample: pv.Sample, source: pv.Source, m: int, delta: float
     return kl, transcription.statement(limit, m, delta)
 
 
-@pv.bound(
-    **SPHERES, cite="Alain, Theorem 5, the last line of its proof", shows=shown.theorem_5, expect="refuted"
-)
+@pv.bound(**WITNESSED, cite="Alain, Theorem 5, the last line of its proof", expect="refuted")
 def theorem_5_proof_printed(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
     r"""With probability $1-\delta$, every $Q = \mathcal{N}(v_q, \Sigma_q^{-1})$ satisfies
     $\mathrm{kl}(R_s\|R_d) \le \frac{1}{m}\left[\frac{1}{2}\left(a((\beta + \|v_s - v_q\|)^2 +

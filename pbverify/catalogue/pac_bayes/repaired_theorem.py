@@ -3,7 +3,7 @@
 Each is tested with grids of one member, which leaves that member all of δ and is the sharpest case.
 """
 
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -13,23 +13,14 @@ from pbverify.catalogue.pac_bayes.linear import SHIFTS_AND_SPREADS, against, wit
 from pbverify.catalogue.pac_bayes.printed_theorem import theorem_5_printed, theorem_5_proof_printed
 from pbverify.catalogue.pac_bayes.proofs import relative_proof, repair_proof
 from pbverify.catalogue.pac_bayes.spaces import GAMMAS, LINEAR_CLASSES, RIDGES, SCALES, is_usable
-from pbverify.catalogue.pac_bayes.terms import relative_prior
+from pbverify.catalogue.pac_bayes.terms import relative_bound, relative_prior
 from pbverify.catalogue.pac_bayes.worst_gaussian import worst_divergence
-
-Variant = Literal["v", "w"]
 
 PRINTED = [theorem_5_printed, theorem_5_proof_printed]
 #: The radii are sharpest at large m, and a finite source costs no more there.
 SAMPLES: dict[str, Any] = LINEAR_CLASSES | {"m": pv.integers(1, 100_000), "scale": SCALES}
 #: `worst_divergence` works along eigenvectors, which balls cannot always pin down.
-TOLERANCE = 1e-9
-
-
-def _relative(sample: pv.Sample, log_delta: float, gamma: float, variant: Variant = "w") -> pv.KLBound:
-    bound = pv.theorem_b(sample.atoms, sample.weights, sample.m, log_delta, gamma=gamma, variant=variant)
-    if bound is None:
-        raise pv.InputError(f"m = {sample.m} is too small for γ = {gamma:g}.")
-    return bound
+DIVERGENCES = SAMPLES | {"tolerance": 1e-9, "printed": False}
 
 
 @with_tails
@@ -41,9 +32,7 @@ def _relative(sample: pv.Sample, log_delta: float, gamma: float, variant: Varian
     corrects=PRINTED,
     steps=steps_of(repair_proof),
 )
-def theorem_5(
-    sample: pv.Sample, shift: Any, spread: Any, m: int, delta: float, ridge: float, scale: float
-) -> pv.Sides:
+def theorem_5(sample: pv.Sample, delta: float, ridge: float, **posterior: Any) -> pv.Sides:
     r"""Fix a ridge $\lambda > 0$ and a finite set $H$ of scales $\eta \ge 0$. With probability $1-\delta$,
     every $\eta \in H$ and every $Q = \mathcal{N}(\mu, C)$ satisfy $\mathrm{kl}(R_s\|R_d) \le
     \frac{1}{m}\left[K_A + \ln\frac{6|H|\sqrt{m}}{\delta}\right]$, where $2K_A = a[(\|\mu - \eta v_s\| +
@@ -61,28 +50,20 @@ def theorem_5(
     the covariance. The proof was derived by a language model and checked numerically, and has not been
     peer-reviewed.
     """
-    bound = pv.theorem_a(sample.centre, sample.covariance, m, np.log(delta), ridge=ridge)
-    return against(sample, bound, shift, spread, scale)
+    bound = pv.theorem_a(sample.centre, sample.covariance, sample.m, np.log(delta), ridge=ridge)
+    return against(sample, bound, **posterior)
 
 
 @pv.costly(1.5)
-@pv.bound(
-    **SAMPLES,
-    ridge=RIDGES,
-    tolerance=TOLERANCE,
-    cite="Alain, Theorem 5, the bound on the KL in Theorem A",
-    printed=False,
-)
-def theorem_5_kl(
-    sample: pv.Sample, source: pv.Source, m: int, delta: float, ridge: float, scale: float
-) -> pv.Sides:
+@pv.bound(**DIVERGENCES, ridge=RIDGES, cite="Alain, Theorem 5, the bound on the KL in Theorem A")
+def theorem_5_kl(sample: pv.Sample, source: pv.Source, delta: float, ridge: float, scale: float) -> pv.Sides:
     r"""With probability $1 - 2\delta/3$, every Gaussian $Q$ satisfies
     $\mathrm{KL}(Q\|\mathcal{N}(\eta v_d, (\Sigma_d + \lambda I)^{-1})) \le K_A$.
 
     This is a far sharper test of the corrected Theorem 5 than its final inequality. The divergence is exact,
     and most of the sources have a singular covariance. The level shown with each case is this $2\delta/3$.
     """
-    bound = pv.theorem_a(sample.centre, sample.covariance, m, np.log(3 * delta / 2), ridge=ridge)
+    bound = pv.theorem_a(sample.centre, sample.covariance, sample.m, np.log(3 * delta / 2), ridge=ridge)
     return worst_divergence(bound, source.centre, source.covariance + ridge * np.eye(source.n), scale=scale)
 
 
@@ -96,9 +77,7 @@ def theorem_5_kl(
     corrects=PRINTED,
     steps=steps_of(relative_proof),
 )
-def theorem_5_relative(
-    sample: pv.Sample, shift: Any, spread: Any, delta: float, gamma: float, scale: float
-) -> pv.Sides:
+def theorem_5_relative(sample: pv.Sample, delta: float, gamma: float, **posterior: Any) -> pv.Sides:
     r"""Fix finite sets $\Gamma$ and $H$ of numbers $\gamma, \eta \ge 0$. With probability $1-\delta$, every
     $\gamma \in \Gamma$, $\eta \in H$ and $Q = \mathcal{N}(\mu, C)$ satisfy $\mathrm{kl}(R_s\|R_d) \le
     \frac{1}{m}\left[K_B + \ln\frac{4|\Gamma||H|\sqrt{m}}{\delta}\right]$, where $2K_B = (\|\mu -
@@ -127,21 +106,19 @@ def theorem_5_relative(
     moment, not the covariance, and is centred on the source's ridge regression. The proof was derived by a
     language model and checked numerically, and has not been peer-reviewed.
     """
-    return against(sample, _relative(sample, np.log(delta), gamma), shift, spread, scale)
+    return against(sample, relative_bound(sample, sample.m, np.log(delta), gamma=gamma), **posterior)
 
 
 @pv.costly(1.5)
 @pv.bound(
-    **SAMPLES,
+    **DIVERGENCES,
     gamma=GAMMAS,
     variant=pv.choices("w", "v"),
-    tolerance=TOLERANCE,
     given=is_usable,
     cite="Alain, Theorem 5, the bound on the KL in Theorem B",
-    printed=False,
 )
 def theorem_5_relative_kl(
-    sample: pv.Sample, source: pv.Source, delta: float, gamma: float, variant: Variant, scale: float
+    sample: pv.Sample, delta: float, gamma: float, variant: str, scale: float
 ) -> pv.Sides:
     r"""With probability $1 - \delta/2$, every Gaussian $Q$ satisfies
     $\mathrm{KL}(Q\|\mathcal{N}(\eta p, A^{-1})) \le K_B$, for $p = A^{-1}v_d$ (variant w) or $p = v_d$
@@ -150,5 +127,5 @@ def theorem_5_relative_kl(
     The divergence is exact, and most of the sources have a singular covariance. The level shown with each
     case is this $\delta/2$.
     """
-    bound = _relative(sample, np.log(2 * delta), gamma, variant)
-    return worst_divergence(bound, *relative_prior(source, gamma, variant), scale=scale)
+    bound = relative_bound(sample, sample.m, np.log(2 * delta), gamma=gamma, variant=variant)
+    return worst_divergence(bound, *relative_prior(sample.source, gamma, variant), scale=scale)

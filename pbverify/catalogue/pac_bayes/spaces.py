@@ -45,15 +45,13 @@ COVARIANCE: dict[str, Any] = {"n": DIMENSIONS, "covariance_d": MATRICES}
 ESTIMATE: dict[str, Any] = {**COVARIANCE, "covariance_s": MATRICES}
 PRECISIONS: dict[str, Any] = {**COVARIANCE, "precision_q": MATRICES}
 ALL_MATRICES: dict[str, Any] = ESTIMATE | PRECISIONS
+REACHES = pv.reals(0, 0.99)
 #: The arguments of `terms.nearby`.
-NEARBY: dict[str, Any] = {
-    "n": DIMENSIONS,
-    "covariance_s": MATRICES,
-    "towards": MATRICES,
-    "reach": pv.reals(0, 0.99),
-}
+NEARBY: dict[str, Any] = {"n": DIMENSIONS, "covariance_s": MATRICES, "towards": MATRICES, "reach": REACHES}
 #: The factor η on an expectation prior's centre, and the ridge λ on its precision.
 SCALES, RIDGES = pv.reals(0, 30), pv.reals(1e-4, 10, log=True)
+#: A Gaussian posterior, and the scale of its prior.
+GAUSSIANS: dict[str, Any] = {"loc": VECTORS, "covariance": MATRICES, "scale": SCALES}
 #: The weight γ of the second moment in the precision of Theorem B's prior.
 GAMMAS = pv.reals(0, 300)
 

@@ -77,6 +77,14 @@ def relative_prior(law: pv.Source | pv.Sample, gamma: float, variant: str = "w")
     return np.linalg.solve(precision, v[..., None])[..., 0] if variant == "w" else v, precision
 
 
+def relative_bound(law: pv.FiniteSource | pv.Sample, m: int, log_delta: float, **options: Any) -> pv.KLBound:
+    """Theorem B's bound, for a claim whose spaces ensure that there is one."""
+    bound = pv.theorem_b(law.atoms, law.weights, m, log_delta, **options)
+    if bound is None:
+        raise pv.InputError(f"m = {m} is too small for γ = {options['gamma']:g}.")
+    return bound
+
+
 def printed_determinant_term(covariance_d: np.ndarray, precision_q: np.ndarray) -> float:
     # As printed in Lemma 5: (3.8) has det Σ_q⁻¹ in the denominator.
     return np.log(np.linalg.det(np.linalg.inv(covariance_d)) / np.linalg.det(precision_q))

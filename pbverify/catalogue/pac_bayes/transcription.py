@@ -38,3 +38,11 @@ def at_least_limit(sample: pv.Sample, delta: float, *, determinants: int) -> pv.
     precision = determinants / ceiling
     kl = pv.binary_kl(sample.mean(losses(sample.centre, np.eye(n) / precision[:, None, None])), 0.5)
     return kl, divergence_limit(n, ceiling, beta, n * precision, determinants * n * np.log(precision))
+
+
+def shown(sample: pv.Sample, m: int, delta: float, precision: str = "$(n/a)I$") -> dict[str, Any]:
+    """All that the right side depends on, at the posterior of `at_least_limit`."""
+    (alpha, beta), norm = radii(m, delta), np.linalg.eigvalsh(sample.covariance[0])[-1]
+    source = {"source": "uniform on the unit sphere", "n": sample.source.n}
+    numbers = {r"\alpha": alpha, r"\beta": beta, r"\|\Sigma_s\|": norm, "a": alpha + norm}
+    return source | numbers | {"v_q": "$v_s$", r"\Sigma_q": precision}

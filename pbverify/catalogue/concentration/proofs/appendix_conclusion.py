@@ -7,13 +7,11 @@ import numpy as np
 
 import pbverify as pv
 from pbverify.catalogue.concentration.enumeration import SIGNS, every_draw, every_sample
-from pbverify.catalogue.concentration.proofs import shown
-from pbverify.catalogue.concentration.proofs.appendix_radii import printed_deviation, printed_radius
+from pbverify.catalogue.concentration.proofs import appendix, shown
+from pbverify.catalogue.concentration.proofs.appendix import APPENDIX, printed_deviation, printed_radius
 from pbverify.catalogue.concentration.proofs.matrices import largest_eigenvalue, length, norm, square
-from pbverify.catalogue.concentration.proofs.signed_sums import double_sum, products, single_sum
 from pbverify.catalogue.concentration.spaces import ALGEBRA, RADII, SIGNED, SUMMED, summable
 
-APPENDIX = "Alain, appendix"
 #: Sums over pairs of rows have m² matrices for each sample.
 PAIRED = summable(3)
 
@@ -28,12 +26,12 @@ def _root_of_norms(terms: np.ndarray) -> np.ndarray:
 
 def _mean_single_sum(source: pv.FiniteSource, m: int) -> float:
     (rows, signs), law = every_draw(m, source, SIGNS)
-    return 2 / m * law.mean(norm(single_sum(rows, signs)))
+    return 2 / m * law.mean(norm(appendix.single_sum(rows, signs)))
 
 
 def _mean_double_sum(source: pv.FiniteSource, m: int) -> float:
     (rows, signs), law = every_draw(m, source, SIGNS)
-    return 2 / m**2 * law.mean(norm(double_sum(rows, signs)))
+    return 2 / m**2 * law.mean(norm(appendix.double_sum(rows, signs)))
 
 
 def _single(root: Callable[[np.ndarray], np.ndarray], source: pv.FiniteSource, m: int) -> float:
@@ -45,7 +43,7 @@ def _single(root: Callable[[np.ndarray], np.ndarray], source: pv.FiniteSource, m
 def _double(root: Callable[[np.ndarray], np.ndarray], source: pv.FiniteSource, m: int) -> float:
     """(2/m²) E root(the matrices v_i v_j′)."""
     (rows,), law = every_draw(m, source)
-    return 2 / m**2 * law.mean(root(products(rows, rows)))
+    return 2 / m**2 * law.mean(root(appendix.products(rows, rows)))
 
 
 def _fourth_powers(source: pv.FiniteSource, m: int) -> float:
@@ -184,8 +182,9 @@ def lemma_7_step_32_conclusion(p: float, m: int) -> pv.Sides:
     true.
     """
     sample, law = every_sample(pv.finite_source([1, -1], [p, 1 - p]), m)
-    gap = sample.covariance_gap
-    return law.worst(gap, lambda log_delta: _three_terms(m, log_delta, sample.source.radius))
+    # The rows are ±1, so a variance is 1 less a squared mean. Balls sum that far sooner than `covariance_gap`.
+    gap = np.abs((sample.weights @ [1, -1]) ** 2 - (2 * p - 1) ** 2)
+    return law.worst(gap, _three_terms, m, 1)
 
 
 @pv.identity(**RADII, cite=f"{APPENDIX}, display 9, line 2")
@@ -202,5 +201,4 @@ def lemma_7_step_34_half_the_lemma(m: int, radius: float, delta: float) -> pv.Si
 
     The lemma's factor 2 is what keeps it true.
     """
-    log_delta = np.log(delta)
-    return printed_radius(m, log_delta, radius), pv.bounds.thesis_covariance_radius(m, delta, radius) / 2
+    return printed_radius(m, np.log(delta), radius), pv.bounds.thesis_covariance_radius(m, delta, radius) / 2

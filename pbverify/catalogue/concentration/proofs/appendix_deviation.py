@@ -10,12 +10,23 @@ import numpy as np
 import pbverify as pv
 from pbverify.catalogue.concentration.enumeration import every_sample
 from pbverify.catalogue.concentration.proofs import shown
-from pbverify.catalogue.concentration.proofs.appendix_radii import printed_deviation
+from pbverify.catalogue.concentration.proofs.appendix import APPENDIX, printed_deviation
 from pbverify.catalogue.concentration.proofs.matrices import norm, outer, square
 from pbverify.catalogue.concentration.proofs.neighbours import NEIGHBOURS, Neighbours
 from pbverify.catalogue.concentration.spaces import ALGEBRA, SUMMED
 
-DISPLAY_1 = "Alain, appendix, display 1"
+DISPLAY_1 = f"{APPENDIX}, display 1"
+
+
+def _shown(**rows: Any) -> dict[str, Any]:
+    """The rows as the claims use them, shortened to length 1, and the two samples' sums."""
+    pair = Neighbours(**rows)
+    shortened = {"old": pair.old, "new": pair.new, "others": pair.others}
+    return shortened | {"A": pair.old_sum, "C": pair.new_sum, "K": 1}
+
+
+#: For the false steps, whose statements name the three rows.
+WITNESSED = NEIGHBOURS | {"shows": _shown, "symbols": {"old": "a", "new": "c", "others": "u"}}
 
 
 def _row_term(pair: Neighbours) -> np.ndarray:
@@ -80,13 +91,7 @@ def lemma_7_step_4_shared_rows_cancel(**rows: Any) -> pv.Sides:
     return _sum_term(pair), _cross_term(pair)
 
 
-@pv.inequality(
-    **NEIGHBOURS,
-    expect="refuted",
-    cite=f"{DISPLAY_1}, line 5",
-    shows=shown.neighbours,
-    symbols={"old": "a", "new": "c", "others": "u"},
-)
+@pv.inequality(**WITNESSED, expect="refuted", cite=f"{DISPLAY_1}, line 5")
 def lemma_7_step_5_cross_term(**rows: Any) -> pv.Sides:
     r"""$\frac{1}{m^2} \|A a^\top - C c^\top + a A^\top - c C^\top - a a^\top + c c^\top\| \le
     \frac{2(m-1)K^2}{m^2}$.
@@ -102,13 +107,7 @@ def lemma_7_step_5_cross_term(**rows: Any) -> pv.Sides:
     return norm(_cross_term(pair)), _printed_difference(pair.m)
 
 
-@pv.inequality(
-    **NEIGHBOURS,
-    expect="refuted",
-    cite=f"{DISPLAY_1}, line 5",
-    shows=shown.neighbours,
-    symbols={"old": "a", "new": "c", "others": "u"},
-)
+@pv.inequality(**WITNESSED, expect="refuted", cite=f"{DISPLAY_1}, line 5")
 def lemma_7_step_6_both_terms(**rows: Any) -> pv.Sides:
     r"""$\frac{1}{m} \|a a^\top - c c^\top\| + \frac{1}{m^2} \|A A^\top - C C^\top\| \le \frac{2K^2}{m} +
     \frac{2(m-1)K^2}{m^2}$.
@@ -141,13 +140,7 @@ def lemma_7_step_8_factor(m: int, radius: float) -> pv.Sides:
     return _collected_terms(m, radius), _printed_difference(m, radius)
 
 
-@pv.inequality(
-    **NEIGHBOURS,
-    expect="refuted",
-    cite=f"{DISPLAY_1}, from end to end",
-    shows=shown.neighbours,
-    symbols={"old": "a", "new": "c", "others": "u"},
-)
+@pv.inequality(**WITNESSED, expect="refuted", cite=f"{DISPLAY_1}, from end to end")
 def lemma_7_step_9_bounded_difference(**rows: Any) -> pv.Sides:
     r"""$\|\Sigma_s - \Sigma_{s'}\| \le \frac{2K^2(m-1)}{m^2}$.
 
@@ -173,5 +166,4 @@ def lemma_7_step_10_mcdiarmid(source: pv.FiniteSource, m: int) -> pv.Sides:
     $1/2$ half the time, where the bound at $\delta = 1/2$ is 0.416.
     """
     sample, law = every_sample(source, m)
-    gap = sample.covariance_gap
-    return law.worst(gap - law.mean(gap), lambda log_delta: printed_deviation(m, log_delta, source.radius))
+    return law.worst(law.centred(sample.covariance_gap), printed_deviation, m, source.radius)

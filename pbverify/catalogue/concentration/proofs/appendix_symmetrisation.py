@@ -6,23 +6,23 @@ import numpy as np
 
 import pbverify as pv
 from pbverify.catalogue.concentration.enumeration import SIGNS, every_draw, every_sample
-from pbverify.catalogue.concentration.proofs import shown
+from pbverify.catalogue.concentration.proofs.appendix import APPENDIX, double_sum, products, single_sum
 from pbverify.catalogue.concentration.proofs.matrices import largest_eigenvalue, norm, square
-from pbverify.catalogue.concentration.proofs.signed_sums import double_sum, products, single_sum
 from pbverify.catalogue.concentration.spaces import GHOSTED, SIGNED, SUMMED, SYMMETRISED, summable
 
-APPENDIX = "Alain, appendix"
 #: Both samples in one dimension, written out so that a witness shows them. The first `flips` signs are −1.
 WRITTEN_OUT: dict[str, Any] = {
     "m": pv.integers(1, 8),
     "rows": pv.vectors("m", -1, 1),
     "ghost": pv.vectors("m", -1, 1),
     "flips": pv.integers(0, 8),
+    "shows": lambda m, flips: {"flips": _signs(m, flips)[:, 0]},
+    "symbols": {"rows": "v", "ghost": r"\tilde{v}", "flips": "b"},
 }
 
 
 def _signs(m: int, flips: int) -> np.ndarray:
-    return np.where(np.arange(m) < flips, -1.0, 1.0)[:, None]
+    return np.where(np.arange(m) < flips, -1, 1)[:, None]
 
 
 def _gap_to_mean_ghost(source: pv.FiniteSource, m: int) -> float:
@@ -42,10 +42,8 @@ def _gap_to_ghost(source: pv.FiniteSource, m: int) -> float:
 
 def _signed_terms(rows: np.ndarray, ghost: np.ndarray, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     m = rows.shape[-2]
-    return (
-        (single_sum(rows, signs) - single_sum(ghost, signs)) / m,
-        (double_sum(ghost, signs) - double_sum(rows, signs)) / m**2,
-    )
+    first = single_sum(rows, signs) - single_sum(ghost, signs)
+    return first / m, (double_sum(ghost, signs) - double_sum(rows, signs)) / m**2
 
 
 def _without_ghost(rows: np.ndarray, signs: np.ndarray) -> Any:
@@ -95,13 +93,7 @@ def lemma_7_step_14_convexity(source: pv.FiniteSource, m: int) -> pv.Sides:
     return _mean_difference(source, m), _gap_to_ghost(source, m)
 
 
-@pv.identity(
-    **WRITTEN_OUT,
-    expect="refuted",
-    cite=f"{APPENDIX}, display 4, line 1",
-    shows=shown.signs,
-    symbols={"rows": "v", "ghost": r"\tilde{v}", "flips": "b"},
-)
+@pv.identity(**WRITTEN_OUT, expect="refuted", cite=f"{APPENDIX}, display 4, line 1")
 def lemma_7_step_15_symmetrisation(m: int, rows: np.ndarray, ghost: np.ndarray, flips: int) -> pv.Sides:
     r"""For signs $b_i$, $\|\Sigma_s - \Sigma_{\tilde{s}}\| = \|\frac{1}{m} F + \frac{1}{m^2} G\|$, where $F =
     \sum_i b_i (v_i v_i^\top - \tilde{v}_i \tilde{v}_i^\top)$ and $G = \sum_{i,j} b_i (\tilde{v}_i
@@ -145,13 +137,7 @@ def lemma_7_step_17_triangle(source: pv.FiniteSource, m: int) -> pv.Sides:
     return norm(first + second), norm(first) + norm(second)
 
 
-@pv.inequality(
-    **WRITTEN_OUT,
-    expect="refuted",
-    cite=f"{APPENDIX}, display 5",
-    shows=shown.signs,
-    symbols={"rows": "v", "ghost": r"\tilde{v}", "flips": "b"},
-)
+@pv.inequality(**WRITTEN_OUT, expect="refuted", cite=f"{APPENDIX}, display 5")
 def lemma_7_step_18_drop_the_ghost(m: int, rows: np.ndarray, ghost: np.ndarray, flips: int) -> pv.Sides:
     r"""$\|\Sigma_s - \Sigma_{\tilde{s}}\| \le \frac{2}{m} \|\sum_i b_i v_i v_i^\top\| + \frac{2}{m^2}
     \|\sum_{i,j} b_i v_i v_j^\top\|$.

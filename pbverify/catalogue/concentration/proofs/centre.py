@@ -5,21 +5,14 @@ from typing import Any
 import numpy as np
 
 import pbverify as pv
+from pbverify.catalogue.concentration import spaces
 from pbverify.catalogue.concentration.enumeration import SIGNS, every_draw, every_sample
 from pbverify.catalogue.concentration.proofs.matrices import length
 from pbverify.catalogue.concentration.proofs.neighbours import NEIGHBOURS, Neighbours
-from pbverify.catalogue.concentration.spaces import (
-    ALGEBRA,
-    GHOSTED,
-    RADII,
-    SIGNED,
-    SUMMED,
-    SYMMETRISED,
-    TAILS,
-)
+from pbverify.catalogue.concentration.spaces import GHOSTED, SIGNED, SUMMED, SYMMETRISED, TAILS
 
 PROOF = "Alain, proof of Lemma 3"
-DEVIATIONS = pv.reals(0.01, 2)
+DEVIATIONS = TAILS | {"epsilon": pv.reals(0.01, 2)}
 
 
 def _tail_bound(m: int, epsilon: float, radius: float) -> float:
@@ -32,7 +25,7 @@ def _deviation(m: int, log_delta: Any, radius: float) -> Any:
 
 def _chance_within(source: pv.FiniteSource, m: int, epsilon: float) -> float:
     sample, law = every_sample(source, m)
-    return law.mean(sample.centre_gap - law.mean(sample.centre_gap) <= epsilon)
+    return law.mean(law.centred(sample.centre_gap) <= epsilon)
 
 
 def _gap_to_mean_ghost(source: pv.FiniteSource, m: int) -> float:
@@ -98,7 +91,7 @@ def lemma_3_step_3_bounded_difference(**rows: Any) -> pv.Sides:
     return length(pair.old - pair.new) / pair.m, 2 / pair.m
 
 
-@pv.inequality(**TAILS, epsilon=DEVIATIONS, expect="refuted", cite=f"{PROOF}, display 3")
+@pv.inequality(**DEVIATIONS, expect="refuted", cite=f"{PROOF}, display 3")
 def lemma_3_step_4_mcdiarmid_printed(source: pv.FiniteSource, m: int, epsilon: float) -> pv.Sides:
     r"""With $f = \|v_d - v_s\|$, $P(f - \mathbb{E} f \le \epsilon) \le 1 - \exp(-m \epsilon^2 / (2K^2))$.
 
@@ -110,21 +103,19 @@ def lemma_3_step_4_mcdiarmid_printed(source: pv.FiniteSource, m: int, epsilon: f
     return _chance_within(source, m, epsilon), 1 - _tail_bound(m, epsilon, source.radius)
 
 
-@pv.inequality(
-    **TAILS, epsilon=DEVIATIONS, corrects=lemma_3_step_4_mcdiarmid_printed, cite=f"{PROOF}, display 3"
-)
+@pv.inequality(**DEVIATIONS, corrects=lemma_3_step_4_mcdiarmid_printed, cite=f"{PROOF}, display 3")
 def lemma_3_step_4_mcdiarmid(source: pv.FiniteSource, m: int, epsilon: float) -> pv.Sides:
     r"""With $f = \|v_d - v_s\|$, $P(f - \mathbb{E} f \le \epsilon) \ge 1 - \exp(-m \epsilon^2 / (2K^2))$."""
     return 1 - _tail_bound(m, epsilon, source.radius), _chance_within(source, m, epsilon)
 
 
-@pv.identity(**ALGEBRA, epsilon=pv.reals(1e-4, 2, log=True), cite=f"{PROOF}, display 3")
+@pv.identity(**spaces.ALGEBRA, epsilon=pv.reals(1e-4, 2, log=True), cite=f"{PROOF}, display 3")
 def lemma_3_step_5_exponent(m: int, radius: float, epsilon: float) -> pv.Sides:
     r"""$\exp(-2 \epsilon^2 / \sum_{i=1}^m (2K/m)^2) = \exp(-m \epsilon^2 / (2K^2))$."""
     return np.exp(-2 * epsilon**2 / (m * (2 * radius / m) ** 2)), _tail_bound(m, epsilon, radius)
 
 
-@pv.identity(**RADII, cite=f"{PROOF}, display 4")
+@pv.identity(**spaces.RADII, cite=f"{PROOF}, display 4")
 def lemma_3_step_6_solve_for_epsilon(m: int, radius: float, delta: float) -> pv.Sides:
     r"""At $\epsilon = \sqrt{\frac{2K^2}{m} \ln \frac{1}{\delta}}$, $\exp(-m \epsilon^2 / (2K^2))
     = \delta$.
@@ -140,8 +131,7 @@ def lemma_3_step_7_deviation(source: pv.FiniteSource, m: int) -> pv.Sides:
     The whole law is summed exactly, which tests every $\delta$ at once.
     """
     sample, law = every_sample(source, m)
-    gap = sample.centre_gap
-    return law.worst(gap - law.mean(gap), lambda log_delta: _deviation(m, log_delta, source.radius))
+    return law.worst(law.centred(sample.centre_gap), _deviation, m, source.radius)
 
 
 @pv.identity(**SUMMED, cite=f"{PROOF}, display 6")
@@ -212,7 +202,7 @@ def lemma_3_step_16_bounded_rows(source: pv.FiniteSource, m: int) -> pv.Sides:
     return _root_of_squares(source, m), _root_of_radii(m, source.radius)
 
 
-@pv.identity(**ALGEBRA, cite="Alain, equation (3.5), line 3")
+@pv.identity(**spaces.ALGEBRA, cite="Alain, equation (3.5), line 3")
 def lemma_3_step_17_simplify(m: int, radius: float) -> pv.Sides:
     r"""$\frac{2}{m} \sqrt{m K^2} = \frac{2K}{\sqrt{m}}$."""
     return _root_of_radii(m, radius), 2 * radius / np.sqrt(m)
@@ -224,7 +214,4 @@ def lemma_3_step_18_conclusion(source: pv.FiniteSource, m: int) -> pv.Sides:
     $\|v_d - v_s\| - \frac{2K}{\sqrt{m}} \le \sqrt{\frac{2K^2}{m} \ln \frac{1}{\delta}}$.
     """
     sample, law = every_sample(source, m)
-    gap = sample.centre_gap
-    return law.worst(
-        gap - 2 * source.radius / np.sqrt(m), lambda log_delta: _deviation(m, log_delta, source.radius)
-    )
+    return law.worst(sample.centre_gap - 2 * source.radius / np.sqrt(m), _deviation, m, source.radius)

@@ -7,15 +7,9 @@ import numpy as np
 import pbverify as pv
 from pbverify.catalogue.concentration.proofs.matrices import length, norm
 
-ROW = pv.vectors("n", -1, 1)
+ROWS = dict.fromkeys(("old", "new", "others"), pv.vectors("n", -1, 1))
 #: Three vectors span three dimensions at most.
-NEIGHBOURS: dict[str, Any] = {
-    "n": pv.integers(1, 3),
-    "m": pv.integers(2, 1000),
-    "old": ROW,
-    "new": ROW,
-    "others": ROW,
-}
+NEIGHBOURS: dict[str, Any] = {"n": pv.integers(1, 3), "m": pv.integers(2, 1000), **ROWS}
 
 
 class Neighbours:
@@ -36,15 +30,13 @@ class Neighbours:
         self.centres = counts @ rows / m
         gaps = rows - self.centres[:, None]
         self.covariances = (counts[..., None] * gaps).mT @ gaps / m
+        #: Σ_s − Σ_s′.
+        self.covariance_change = np.subtract(*self.covariances)
 
     def centre_shift(self) -> float:
         """‖v_s − v_s′‖."""
         return length(np.subtract(*self.centres))
 
-    def covariance_change(self) -> np.ndarray:
-        """Σ_s − Σ_s′."""
-        return np.subtract(*self.covariances)
-
     def covariance_shift(self) -> float:
         """‖Σ_s − Σ_s′‖."""
-        return norm(self.covariance_change())
+        return norm(self.covariance_change)

@@ -53,7 +53,7 @@ def lemma_7_sharp_step_1_rank_one_update(**rows: Any) -> pv.Sides:
     $\Sigma_s - \Sigma_{s'} = \frac{m-1}{m^2} \left((a-o)(a-o)^\top - (c-o)(c-o)^\top\right)$.
     """
     pair = Neighbours(**rows)
-    return pair.covariance_change(), _update(pair)
+    return pair.covariance_change, _update(pair)
 
 
 @pv.inequality(**NEIGHBOURS, corrects="lemma_7_step_9_bounded_difference", cite=f"{PROOF}, display 1")
@@ -72,8 +72,7 @@ def lemma_7_sharp_step_3_mcdiarmid(source: pv.FiniteSource, m: int) -> pv.Sides:
     \le \frac{2K^2(m-1)}{\sqrt{m^3}} \sqrt{2 \ln \frac{1}{\delta}}$.
     """
     sample, law = every_sample(source, m)
-    gap = sample.covariance_gap
-    return law.worst(gap - law.mean(gap), lambda log_delta: _deviation(m, log_delta, source.radius))
+    return law.worst(law.centred(sample.covariance_gap), _deviation, m, source.radius)
 
 
 @pv.identity(**SUMMED, cite=f"{PROOF}, displays 3 to 8")
@@ -143,6 +142,5 @@ def lemma_7_sharp_step_11_conclusion(m: int, radius: float, delta: float) -> pv.
     r"""The bounds on $\mathbb{E} \|M\|$, on $\mathbb{E} \|\bar{u}\|^2$ and on the deviation add up to the
     radius.
     """
-    log_delta = np.log(delta)
-    total = np.sqrt(4 / 3 * radius**4 / m) + radius**2 / m + _deviation(m, log_delta, radius)
+    total = np.sqrt(4 / 3 * radius**4 / m) + radius**2 / m + _deviation(m, np.log(delta), radius)
     return total, pv.bounds.sharp_covariance_radius(m, delta, radius)

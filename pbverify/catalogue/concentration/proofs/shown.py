@@ -1,4 +1,4 @@
-"""What the appendix's steps compute on the way, without which their witnesses could not be checked."""
+"""The worst level and sample behind a step that tests every δ at once, for its witness."""
 
 from typing import Any
 
@@ -7,18 +7,7 @@ from scipy.special import logsumexp
 
 import pbverify as pv
 from pbverify.catalogue.concentration.enumeration import every_sample
-from pbverify.catalogue.concentration.proofs.appendix_radii import printed_deviation
-from pbverify.catalogue.shown import Values
-
-
-def neighbours(m: int, old: np.ndarray, new: np.ndarray, others: np.ndarray) -> Values:
-    """The rows as the claims use them, shortened to length 1, and the two samples' sums."""
-    a, c, u = (row / max(1.0, float(np.linalg.norm(row))) for row in (old, new, others))
-    return {"old": a, "new": c, "others": u, "A": a + (m - 1) * u, "C": c + (m - 1) * u, "K": 1}
-
-
-def signs(m: int, flips: int) -> Values:
-    return {"flips": np.where(np.arange(m) < flips, -1, 1)}
+from pbverify.catalogue.concentration.proofs.appendix import printed_deviation
 
 
 def _worst(source: Any, m: int, *, centred: bool) -> tuple[pv.Sample, float, float]:
@@ -26,15 +15,13 @@ def _worst(source: Any, m: int, *, centred: bool) -> tuple[pv.Sample, float, flo
     sample, law = every_sample(source, m)
     gap = sample.covariance_gap
     mean = law.mean(gap)
-    value, _ = law.worst(
-        gap - centred * mean, lambda log_delta: printed_deviation(m, log_delta, source.radius)
-    )
-    reached = gap - centred * mean >= value
+    excess = gap - mean if centred else gap
+    reached = excess >= law.worst(excess, printed_deviation, m, source.radius)[0]
     least = np.argmin(np.where(reached, gap, np.inf), keepdims=True)
     return sample.selected(least), logsumexp(law.log_chances[reached]), mean
 
 
-def worst_deviation(source: Any, m: int) -> Values:
+def worst_deviation(source: Any, m: int) -> dict[str, Any]:
     sample, log_delta, mean = _worst(source, m, centred=True)
     return {
         "K": source.radius,
@@ -45,7 +32,7 @@ def worst_deviation(source: Any, m: int) -> Values:
     }
 
 
-def worst_coin(p: float, m: int) -> Values:
+def worst_coin(p: float, m: int) -> dict[str, Any]:
     sample, log_delta, _ = _worst(pv.finite_source([1, -1], [p, 1 - p]), m, centred=False)
     return {
         "K": 1,

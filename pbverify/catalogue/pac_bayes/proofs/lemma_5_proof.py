@@ -4,16 +4,9 @@ import numpy as np
 from numpy.linalg import eigvalsh
 
 import pbverify as pv
+from pbverify.catalogue.pac_bayes import terms
 from pbverify.catalogue.pac_bayes.spaces import COVARIANCE, ESTIMATE, NEARBY, PRECISIONS
-from pbverify.catalogue.pac_bayes.terms import (
-    eigenvalue_floors,
-    log_det,
-    nearby,
-    norm_ceiling,
-    operator_norm,
-    printed_determinant_term,
-    terms_of_3_8,
-)
+from pbverify.catalogue.pac_bayes.terms import eigenvalue_floors, log_det, nearby, operator_norm
 
 PROOF, REPAIR = "Alain, proof of Lemma 5", "Alain, Lemma 5, corrected proof"
 
@@ -21,7 +14,8 @@ PROOF, REPAIR = "Alain, proof of Lemma 5", "Alain, Lemma 5, corrected proof"
 @pv.identity(**PRECISIONS, cite=f"{PROOF}, line 1")
 def lemma_5_step_1_split_logarithm(covariance_d: np.ndarray, precision_q: np.ndarray) -> pv.Sides:
     r"""$\ln\frac{\det\Sigma_d^{-1}}{\det\Sigma_q} = -\ln\det\Sigma_d - \ln\det\Sigma_q$."""
-    return printed_determinant_term(covariance_d, precision_q), -log_det(covariance_d) - log_det(precision_q)
+    term = terms.printed_determinant_term(covariance_d, precision_q)
+    return term, -log_det(covariance_d) - log_det(precision_q)
 
 
 @pv.identity(**COVARIANCE, cite=f"{PROOF}, lines 1 and 2")
@@ -54,13 +48,13 @@ def lemma_5_step_4_operator_norm(n: int, covariance_d: np.ndarray) -> pv.Sides:
 @pv.inequality(**ESTIMATE, cite=f"{PROOF}, line 3")
 def lemma_5_step_5_triangle(n: int, covariance_d: np.ndarray, covariance_s: np.ndarray) -> pv.Sides:
     r"""$n\ln\|\Sigma_d\| \le n\ln(\|\Sigma_d - \Sigma_s\| + \|\Sigma_s\|)$."""
-    return n * np.log(operator_norm(covariance_d)), n * np.log(norm_ceiling(covariance_d, covariance_s))
+    return n * np.log(operator_norm(covariance_d)), n * np.log(terms.norm_ceiling(covariance_d, covariance_s))
 
 
 @pv.identity(**PRECISIONS, cite=f"{REPAIR}, line 1")
 def lemma_5_repair_1_eigenvalues(covariance_d: np.ndarray, precision_q: np.ndarray) -> pv.Sides:
     r"""Term (ii) of (3.8) is $\ln\det\Sigma_q - \sum_i \ln\lambda_i(\Sigma_d)$."""
-    term = terms_of_3_8(covariance_d, precision_q).determinant
+    term = terms.terms_of_3_8(covariance_d, precision_q).determinant
     return term, log_det(precision_q) - np.log(eigvalsh(covariance_d)).sum()
 
 

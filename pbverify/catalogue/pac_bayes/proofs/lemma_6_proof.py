@@ -1,5 +1,7 @@
 """The printed proof of Lemma 6, and the proof of its correction."""
 
+from typing import Any
+
 import numpy as np
 from numpy.linalg import eigvalsh, inv, svdvals
 
@@ -10,7 +12,7 @@ from pbverify.catalogue.pac_bayes.terms import norm_ceiling, operator_norm, term
 PROOF, REPAIR = "Alain, proof of Lemma 6", "Alain, Lemma 6, corrected proof"
 
 
-def _triangle(covariance_d: np.ndarray, covariance_s: np.ndarray, trace: float) -> pv.Sides:
+def _triangle(trace: float, n: int, covariance_d: np.ndarray, covariance_s: np.ndarray) -> pv.Sides:
     return operator_norm(covariance_d) * trace, norm_ceiling(covariance_d, covariance_s) * trace
 
 
@@ -49,12 +51,10 @@ def lemma_6_step_4_trace(covariance_d: np.ndarray, precision_q: np.ndarray) -> p
 
 
 @pv.inequality(**ALL_MATRICES, cite=f"{PROOF}, line 2")
-def lemma_6_step_5_triangle(
-    covariance_d: np.ndarray, covariance_s: np.ndarray, precision_q: np.ndarray
-) -> pv.Sides:
+def lemma_6_step_5_triangle(precision_q: np.ndarray, **estimate: Any) -> pv.Sides:
     r"""$\|\Sigma_d\|\,\mathrm{tr}\,\Sigma_q \le (\|\Sigma_d - \Sigma_s\| +
     \|\Sigma_s\|)\,\mathrm{tr}\,\Sigma_q$."""
-    return _triangle(covariance_d, covariance_s, np.trace(precision_q))
+    return _triangle(np.trace(precision_q), **estimate)
 
 
 @pv.inequality(**PRECISIONS, cite=f"{REPAIR}, line 1")
@@ -66,9 +66,7 @@ def lemma_6_repair_1_trace_inequality(n: int, covariance_d: np.ndarray, precisio
 
 
 @pv.inequality(**ALL_MATRICES, cite=f"{REPAIR}, line 2")
-def lemma_6_repair_2_triangle(
-    covariance_d: np.ndarray, covariance_s: np.ndarray, precision_q: np.ndarray
-) -> pv.Sides:
+def lemma_6_repair_2_triangle(precision_q: np.ndarray, **estimate: Any) -> pv.Sides:
     r"""$\|\Sigma_d\|\,\mathrm{tr}\,\Sigma_q^{-1} \le
     (\|\Sigma_d - \Sigma_s\| + \|\Sigma_s\|)\,\mathrm{tr}\,\Sigma_q^{-1}$."""
-    return _triangle(covariance_d, covariance_s, np.trace(inv(precision_q)))
+    return _triangle(np.trace(inv(precision_q)), **estimate)

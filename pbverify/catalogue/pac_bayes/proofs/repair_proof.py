@@ -10,43 +10,34 @@ import numpy as np
 from numpy.linalg import eigvalsh, norm
 
 import pbverify as pv
-from pbverify.catalogue.pac_bayes import transcription
-from pbverify.catalogue.pac_bayes.spaces import (
-    DIMENSIONS,
-    LINEAR_CLASSES,
-    MATRICES,
-    RIDGES,
-    SCALES,
-    VECTORS,
-)
+from pbverify.catalogue.pac_bayes import spaces, transcription
+from pbverify.catalogue.pac_bayes.spaces import DIMENSIONS, MATRICES, RIDGES, SCALES, VECTORS
 from pbverify.catalogue.pac_bayes.terms import detour, log_det, operator_norm
 
 PROOF = "Alain, Theorem 5, corrected proof"
-LAWS: dict[str, Any] = {"n": DIMENSIONS, "source": pv.sources("n"), "rows": pv.sources("n"), "ridge": RIDGES}
-#: By how much α exceeds the error that it bounds.
-MARGINS = pv.reals(0, 2)
+SAMPLE: dict[str, Any] = {"n": DIMENSIONS, "rows": pv.sources("n"), "ridge": RIDGES}
+#: α exceeds the error that it bounds by `margin`.
+LAWS: dict[str, Any] = {**SAMPLE, "source": pv.sources("n"), "margin": pv.reals(0, 2)}
 
 
 def _precision(source: pv.Source, ridge: float) -> np.ndarray:
     return source.covariance + ridge * np.eye(source.n)
 
 
-def _alpha(source: pv.Source, rows: pv.Source, margin: float) -> float:
-    return operator_norm(source.covariance - rows.covariance) + margin
+def _limits(rows: pv.Source, alpha: float, ridge: float) -> tuple[float, float]:
+    """a, and the lower limit on ln det A."""
+    floors = np.maximum(eigvalsh(rows.covariance) - alpha, 0) + ridge
+    return operator_norm(rows.covariance) + alpha + ridge, np.log(floors).sum()
 
 
-def _ceiling(rows: pv.Source, alpha: float, ridge: float) -> float:
-    return operator_norm(rows.covariance) + alpha + ridge
+def _prior(n: int, source: pv.Source, rows: pv.Source, ridge: float, margin: float) -> tuple[Any, ...]:
+    """A, and its two limits for a valid α."""
+    alpha = operator_norm(source.covariance - rows.covariance) + margin
+    return _precision(source, ridge), *_limits(rows, alpha, ridge)
 
 
-def _log_floors(rows: pv.Source, alpha: float, ridge: float) -> float:
-    return np.log(np.maximum(eigvalsh(rows.covariance) - alpha, 0) + ridge).sum()
-
-
-@pv.bound(**LINEAR_CLASSES, ridge=RIDGES, cite=f"{PROOF}, line 1")
-def theorem_5_repair_1_good_event(
-    sample: pv.Sample, source: pv.Source, m: int, delta: float, ridge: float
-) -> pv.Sides:
+@pv.bound(**spaces.LINEAR_CLASSES, ridge=RIDGES, cite=f"{PROOF}, line 1")
+def theorem_5_repair_1_good_event(sample: pv.Sample, m: int, delta: float, ridge: float) -> pv.Sides:
     r"""By Lemmas 3 and 8, with probability $1 - 2\delta/3$, the prior's precision $A = \Sigma_d + \lambda I$
     satisfies $A \preceq aI$, and $\|v_d - v_s\| \le \beta$.
 
@@ -54,67 +45,50 @@ def theorem_5_repair_1_good_event(
     """
     bound = pv.theorem_a(sample.centre, sample.covariance, m, np.log(3 * delta / 2), ridge=ridge)
     root = bound.precision_root[:, 0, 0]
-    ratios = operator_norm(_precision(source, ridge)) / root**2, root * sample.centre_gap / bound.centre_error
-    return np.maximum(*ratios), 1.0
+    largest = operator_norm(_precision(sample.source, ridge))
+    return np.maximum(largest / root**2, root * sample.centre_gap / bound.centre_error), 1.0
 
 
-@pv.inequality(**LAWS, margin=MARGINS, loc=VECTORS, scale=SCALES, cite=f"{PROOF}, line 2")
-def theorem_5_repair_2_centre(
-    source: pv.Source, rows: pv.Source, ridge: float, margin: float, loc: np.ndarray, scale: float
-) -> pv.Sides:
+@pv.inequality(**LAWS, loc=VECTORS, scale=SCALES, cite=f"{PROOF}, line 2")
+def theorem_5_repair_2_centre(loc: np.ndarray, scale: float, **laws: Any) -> pv.Sides:
     r"""If $\|\Sigma_d - \Sigma_s\| \le \alpha$, then
     $\|\mu - \eta v_d\|_A^2 \le a(\|\mu - \eta v_s\| + \eta\|v_d - v_s\|)^2$."""
-    shift, ceiling = loc - scale * source.centre, _ceiling(rows, _alpha(source, rows, margin), ridge)
-    distance = detour(scale * source.centre, scale * rows.centre, loc)
-    return shift @ _precision(source, ridge) @ shift, ceiling * distance**2
+    precision, ceiling, _ = _prior(**laws)
+    centre, estimate = scale * laws["source"].centre, scale * laws["rows"].centre
+    return (loc - centre) @ precision @ (loc - centre), ceiling * detour(centre, estimate, loc) ** 2
 
 
-@pv.inequality(**LAWS, margin=MARGINS, covariance=MATRICES, cite=f"{PROOF}, line 3")
-def theorem_5_repair_3_trace(
-    source: pv.Source, rows: pv.Source, ridge: float, margin: float, covariance: np.ndarray
-) -> pv.Sides:
+@pv.inequality(**LAWS, covariance=MATRICES, cite=f"{PROOF}, line 3")
+def theorem_5_repair_3_trace(covariance: np.ndarray, **laws: Any) -> pv.Sides:
     r"""If $\|\Sigma_d - \Sigma_s\| \le \alpha$, then $\mathrm{tr}(AC) \le a\,\mathrm{tr}\,C$."""
-    ceiling = _ceiling(rows, _alpha(source, rows, margin), ridge)
-    return np.trace(_precision(source, ridge) @ covariance), ceiling * np.trace(covariance)
+    precision, ceiling, _ = _prior(**laws)
+    return np.trace(precision @ covariance), ceiling * np.trace(covariance)
 
 
-@pv.inequality(**LAWS, margin=MARGINS, cite=f"{PROOF}, line 4")
-def theorem_5_repair_4_determinant(
-    source: pv.Source, rows: pv.Source, ridge: float, margin: float
-) -> pv.Sides:
+@pv.inequality(**LAWS, cite=f"{PROOF}, line 4")
+def theorem_5_repair_4_determinant(**laws: Any) -> pv.Sides:
     r"""If $\|\Sigma_d - \Sigma_s\| \le \alpha$, then by Weyl's inequality
     $-\ln\det A \le -\sum_i \ln((\lambda_i(\Sigma_s) - \alpha)_+ + \lambda)$."""
-    return -log_det(_precision(source, ridge)), -_log_floors(rows, _alpha(source, rows, margin), ridge)
+    precision, _, log_floors = _prior(**laws)
+    return -log_det(precision), -log_floors
 
 
 @pv.identity(
-    n=DIMENSIONS,
-    rows=pv.sources("n"),
-    ridge=RIDGES,
-    loc=VECTORS,
-    covariance=MATRICES,
-    scale=SCALES,
+    **SAMPLE,
+    **spaces.GAUSSIANS,
     priors=pv.integers(1, 100),
     m=pv.integers(1, 10**6),
     delta=pv.reals(1e-9, 0.5, log=True),
     cite=f"{PROOF}, line 5",
 )
 def theorem_5_repair_5_sum(
-    rows: pv.Source,
-    ridge: float,
-    loc: np.ndarray,
-    covariance: np.ndarray,
-    scale: float,
-    priors: int,
-    m: int,
-    delta: float,
+    rows: pv.Source, ridge: float, loc: Any, covariance: Any, scale: float, priors: int, m: int, delta: float
 ) -> pv.Sides:
     r"""The three limits, put into (3.8), and (2.1) at the level $\delta/(3|H|)$ for each $\eta \in H$, add up
     to the right side of the theorem as `pbverify certify` computes it."""
     alpha, beta = transcription.radii(m, delta)
     spread = (norm(loc - scale * rows.centre) + scale * beta) ** 2 + np.trace(covariance)
-    twice = (
-        _ceiling(rows, alpha, ridge) * spread - _log_floors(rows, alpha, ridge) - log_det(covariance) - rows.n
-    )
+    ceiling, log_floors = _limits(rows, alpha, ridge)
+    twice = ceiling * spread - log_floors - log_det(covariance) - rows.n
     bound = pv.theorem_a(rows.centre, rows.covariance, m, np.log(delta), ridge=ridge, priors=priors)
     return twice / 2 + np.log(6 * priors * np.sqrt(m) / delta), m * bound.budget(loc, covariance, scale)

@@ -1,32 +1,22 @@
 """The printed proof of Theorem 5, line by line."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 import pbverify as pv
-from pbverify.catalogue import shown
-from pbverify.catalogue.pac_bayes import transcription
-from pbverify.catalogue.pac_bayes.spaces import (
-    ALL_MATRICES,
-    CENTRES,
-    DIMENSIONS,
-    LINEAR_CLASSES,
-    MATRICES,
-    PRECISIONS,
-    SPHERES,
-)
-from pbverify.catalogue.pac_bayes.terms import (
-    detour,
-    log_det,
-    norm_ceiling,
-    printed_determinant_term,
-    terms_of_3_8,
-)
+from pbverify.catalogue.pac_bayes import spaces, terms, transcription
 
 PROOF = "Alain, proof of Theorem 5"
 SIZES, LEVELS = pv.reals(0.001, 10, log=True), pv.reals(0.001, 0.999)
 
 
-@pv.identity(**PRECISIONS, cite=f"{PROOF}, use of Lemma 5", expect="refuted")
+def _limit(n: int, ceiling: float, distance: float, precision: np.ndarray) -> float:
+    return transcription.divergence_limit(n, ceiling, distance, np.trace(precision), terms.log_det(precision))
+
+
+@pv.identity(**spaces.PRECISIONS, cite=f"{PROOF}, use of Lemma 5", expect="refuted")
 def theorem_5_step_1_term_ii(covariance_d: np.ndarray, precision_q: np.ndarray) -> pv.Sides:
     r"""Term (ii) of (3.8), $\ln\frac{\det\Sigma_d^{-1}}{\det\Sigma_q^{-1}}$, is the quantity that Lemma 5
     bounds, $\ln\frac{\det\Sigma_d^{-1}}{\det\Sigma_q}$.
@@ -35,18 +25,13 @@ def theorem_5_step_1_term_ii(covariance_d: np.ndarray, precision_q: np.ndarray) 
     $\Sigma_q$ is handled as the posterior's covariance, though it was introduced, and stays in the theorem,
     as its precision. Either convention will do, if it is kept throughout.
     """
-    term = terms_of_3_8(covariance_d, precision_q).determinant
-    return term, printed_determinant_term(covariance_d, precision_q)
+    term = terms.terms_of_3_8(covariance_d, precision_q).determinant
+    return term, terms.printed_determinant_term(covariance_d, precision_q)
 
 
-@pv.inequality(**CENTRES | ALL_MATRICES, cite=f"{PROOF}, first display", expect="refuted")
+@pv.inequality(**spaces.CENTRES | spaces.ALL_MATRICES, cite=f"{PROOF}, first display", expect="refuted")
 def theorem_5_step_2_three_lemmas(
-    v_d: np.ndarray,
-    v_s: np.ndarray,
-    v_q: np.ndarray,
-    covariance_d: np.ndarray,
-    covariance_s: np.ndarray,
-    precision_q: np.ndarray,
+    n: int, v_d: Any, v_s: Any, v_q: Any, covariance_d: Any, covariance_s: Any, precision_q: Any
 ) -> pv.Sides:
     r"""With $c = \|\Sigma_d - \Sigma_s\| + \|\Sigma_s\|$ and $d = \|v_d - v_s\| + \|v_s - v_q\|$:
     $2\,\mathrm{KL}(Q\|P) \le c\,(d^2 + \mathrm{tr}\,\Sigma_q) + n\ln c - \ln\det\Sigma_q - n$.
@@ -58,14 +43,12 @@ def theorem_5_step_2_three_lemmas(
     \ln\det\Sigma_q - \sum_i \ln(\lambda_i(\Sigma_s) - e) - n$, for $e = \|\Sigma_d - \Sigma_s\| <
     \lambda_{\min}(\Sigma_s)$.
     """
-    ceiling, distance = norm_ceiling(covariance_d, covariance_s), detour(v_d, v_s, v_q)
-    limit = transcription.divergence_limit(
-        len(v_d), ceiling, distance, np.trace(precision_q), log_det(precision_q)
-    )
-    return sum(terms_of_3_8(covariance_d, precision_q, v_d - v_q)), 2 * limit
+    ceiling, distance = terms.norm_ceiling(covariance_d, covariance_s), terms.detour(v_d, v_s, v_q)
+    limit = _limit(n, ceiling, distance, precision_q)
+    return sum(terms.terms_of_3_8(covariance_d, precision_q, v_d - v_q)), 2 * limit
 
 
-@pv.bound(**LINEAR_CLASSES, cite=f"{PROOF}, use of Lemmas 3 and 8")
+@pv.bound(**spaces.LINEAR_CLASSES, cite=f"{PROOF}, use of Lemmas 3 and 8")
 def theorem_5_step_3_both_radii(sample: pv.Sample, m: int, delta: float) -> pv.Sides:
     r"""With probability $1 - 2\delta/3$, both $\|\Sigma_d - \Sigma_s\| \le \alpha$ and
     $\|v_d - v_s\| \le \beta$.
@@ -77,11 +60,11 @@ def theorem_5_step_3_both_radii(sample: pv.Sample, m: int, delta: float) -> pv.S
 
 
 @pv.inequality(
-    n=DIMENSIONS,
+    n=spaces.DIMENSIONS,
     ceiling=SIZES,
     distance=SIZES,
     margins=pv.vectors(2, 0, 10),
-    precision_q=MATRICES,
+    precision_q=spaces.MATRICES,
     cite=f"{PROOF}, second display",
 )
 def theorem_5_step_4_substitution(
@@ -89,17 +72,14 @@ def theorem_5_step_4_substitution(
 ) -> pv.Sides:
     r"""The right side of the first display does not fall when $c$ and $d$ grow, so the two errors may be
     replaced by $\alpha$ and $\beta$."""
-    rest = np.trace(precision_q), log_det(precision_q)
-    return (
-        transcription.divergence_limit(n, ceiling, distance, *rest),
-        transcription.divergence_limit(n, ceiling + margins[0], distance + margins[1], *rest),
-    )
+    larger = _limit(n, ceiling + margins[0], distance + margins[1], precision_q)
+    return _limit(n, ceiling, distance, precision_q), larger
 
 
 @pv.identity(
-    n=DIMENSIONS,
+    n=spaces.DIMENSIONS,
     ceiling=SIZES,
-    precision_q=MATRICES,
+    precision_q=spaces.MATRICES,
     cite=f"{PROOF}, second display",
     symbols={"ceiling": "a"},
     expect="refuted",
@@ -111,7 +91,7 @@ def theorem_5_step_5_one_logarithm(n: int, ceiling: float, precision_q: np.ndarr
     right side should be $\ln\frac{a^n}{\det\Sigma_q}$.
     """
     # As printed: n on both logarithms.
-    return n * np.log(ceiling) - log_det(precision_q), n * np.log(ceiling / np.linalg.det(precision_q))
+    return n * np.log(ceiling) - terms.log_det(precision_q), n * np.log(ceiling / np.linalg.det(precision_q))
 
 
 @pv.inequality(delta=LEVELS, cite=f"{PROOF}, the level of the second display", expect="refuted")
@@ -127,9 +107,9 @@ def theorem_5_step_6_union_bound(delta: float) -> pv.Sides:
 
 @pv.costly(5)
 @pv.bound(
-    **SPHERES | {"m": pv.integers(100, 1000)},
+    **spaces.SPHERES | {"m": pv.integers(100, 1000)},
     cite=f"{PROOF}, last display, with its slips mended",
-    shows=shown.mended_theorem_5,
+    shows=partial(transcription.shown, precision="$I/a$"),
     # Hundreds of rows in tens of dimensions are too many for balls, and doubles give a largest eigenvalue well.
     tolerance=1e-9,
     expect="refuted",
