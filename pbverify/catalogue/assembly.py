@@ -9,9 +9,9 @@ import pbverify as pv
 Decorator = Callable[[Callable[..., Any]], pv.Claim]
 
 
-def steps_of(*modules: ModuleType, prefix: str = "") -> list[pv.Claim]:
-    """The claims of these modules whose ids start with `prefix`, in the order of the text."""
-    claims = (value for module in modules for value in vars(module).values() if isinstance(value, pv.Claim))
+def steps_of(module: ModuleType, prefix: str = "") -> list[pv.Claim]:
+    """The claims of the module whose ids start with `prefix`, in the order of the text."""
+    claims = (value for value in vars(module).values() if isinstance(value, pv.Claim))
     return [claim for claim in claims if claim.id.startswith(prefix)]
 
 

@@ -40,6 +40,14 @@ class Law:
     def centred(self, values: np.ndarray) -> np.ndarray:
         return values - self.mean(values)
 
+    def gap_to_mean_ghost(self, values: np.ndarray, norm: Callable[..., Any]) -> float:
+        """E‖Ẽ(X̃ − X)‖, where the ghost X̃ is an independent copy of X."""
+        return self.mean(norm(self.mean(values[:, None] - values)))
+
+    def gap_to_ghost(self, values: np.ndarray, norm: Callable[..., Any]) -> float:
+        """E‖X̃ − X‖."""
+        return self.mean(self.mean(norm(values[:, None] - values)))
+
 
 def every_sample(source: pv.FiniteSource, m: int) -> tuple[pv.Sample, Law]:
     """All the samples of m rows, as one batch."""

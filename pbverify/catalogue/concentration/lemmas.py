@@ -14,7 +14,7 @@ from pbverify.catalogue.concentration.proofs import (
 from pbverify.catalogue.concentration.proofs.appendix import printed_radius
 from pbverify.catalogue.concentration.spaces import LEVELS, SAMPLES, SIZES, SMALL_SOURCES, SOURCES
 
-APPENDIX_STEPS = steps_of(appendix_deviation, appendix_symmetrisation, appendix_conclusion)
+APPENDIX = steps_of(appendix_deviation) + steps_of(appendix_symmetrisation) + steps_of(appendix_conclusion)
 
 
 # Balls go through the failing samples of every case on the grid, so the samples are kept small.
@@ -62,7 +62,7 @@ def lemma_3_sharp(sample: pv.Sample, source: pv.Source, m: int, delta: float) ->
     return sample.centre_gap, pv.bounds.centre_radius(m, delta, source.radius) - saving
 
 
-@pv.bound(**SAMPLES, steps=APPENDIX_STEPS, cite="Alain, Lemma 7", featured=True)
+@pv.bound(**SAMPLES, steps=APPENDIX, cite="Alain, Lemma 7", featured=True)
 def lemma_7(sample: pv.Sample, source: pv.Source, m: int, delta: float) -> pv.Sides:
     r"""With probability at least $1 - \delta$, $\|\Sigma_s - \Sigma_d\|
     \le \frac{2K^2}{\sqrt{m^3}} \left((m-1) \sqrt{2 \ln \frac{1}{\delta}} + 2(m + \sqrt{m})\right)$.

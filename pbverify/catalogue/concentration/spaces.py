@@ -9,19 +9,14 @@ import pbverify as pv
 MAX_OUTCOMES = 250
 
 
-def summable(most_rows: int, *, ghost: bool = False, signs: bool = False) -> dict[str, Any]:
-    """Sources and sizes small enough to sum over all samples; with a ghost sample and signs, if asked."""
+def summable(most: int, *, ghost: bool = False, signs: bool = False) -> dict[str, Any]:
+    """Sources, and sizes up to `most`, whose samples can be summed; with a ghost sample and signs, if asked."""
 
     def is_short(source: pv.FiniteSource, m: int) -> bool:
         kinds = len(source.atoms) ** (2 if ghost else 1) * (2 if signs else 1)
         return math.comb(m + kinds - 1, m) <= MAX_OUTCOMES
 
-    return {
-        "n": pv.integers(1, 3),
-        "source": pv.sources("n"),
-        "m": pv.integers(1, most_rows),
-        "given": is_short,
-    }
+    return {"n": pv.integers(1, 3), "source": pv.sources("n"), "m": pv.integers(1, most), "given": is_short}
 
 
 SOURCES: dict[str, Any] = {"n": pv.integers(1, 64), "source": pv.sources("n")}

@@ -1,6 +1,7 @@
 """Planted errors, which show that the checks of the posteriors can fail."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -22,9 +23,7 @@ def _independent_laplace(
     expect="refuted",
     cite="Planted in Alain, Theorem 2",
 )
-def control_independent_laplace(
-    w: np.ndarray, family: str, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray
-) -> pv.Sides:
+def control_independent_laplace(w: np.ndarray, x: np.ndarray, **point: Any) -> pv.Sides:
     r"""Theorem 2's mean for the elliptical Laplace law also holds for $w = \mu + Ae$, where $AA' = \Sigma$
     and $e$ has independent Laplace coordinates of variance 1.
 
@@ -32,15 +31,13 @@ def control_independent_laplace(
     of $e$, but a sum of independent Laplace variables is nearer to a Gaussian. Only a check that draws the
     whole of $w$ can tell them apart.
     """
-    return sgn(w @ x), pv.sign_moments(law(family, loc, scatter), x)[0]
+    return sgn(w @ x), pv.sign_moments(law(**point), x)[0]
 
 
 @pv.expectation(**drawn(*FAMILIES), range=(-1, 1), expect="refuted", cite="Planted in Alain, Theorem 2")
-def control_one_percent_off(
-    w: np.ndarray, family: str, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray
-) -> pv.Sides:
+def control_one_percent_off(w: np.ndarray, x: np.ndarray, **point: Any) -> pv.Sides:
     r"""$\mathbb{E} \operatorname{sgn}(w'x) = 0.99\,(1 - 2\Phi(r))$.
 
     This is false on purpose: it is Theorem 2's mean, made 1% too small.
     """
-    return sgn(w @ x), 0.99 * pv.sign_moments(law(family, loc, scatter), x)[0]
+    return sgn(w @ x), 0.99 * pv.sign_moments(law(**point), x)[0]

@@ -7,7 +7,8 @@ import numpy as np
 import pbverify as pv
 from pbverify.catalogue.elliptical.laws import FAMILIES, FIXED_GENERATORS, TYPICAL
 
-DIMENSIONS = pv.integers(1, 4)
+#: The thesis asks for these divergences, and prints none of them.
+OURS: dict[str, Any] = {"n": pv.integers(1, 4), "printed": False}
 NOT_GAUSSIAN = [family for family in FAMILIES if family != "gaussian"]
 #: A scale mixture's density is itself an integral: inside two more, it is too slow to search with.
 ELEMENTARY_PRIORS = [family for family in NOT_GAUSSIAN if not family.endswith("_mixture")]
@@ -28,6 +29,11 @@ def _nearby(family: str, shape: float | None = None) -> dict[str, Any]:
     return {"family": family, "shape": shape, "loc": NEARBY_LOC, "scatter": np.diag([2.0, 1.5, 1.0])}
 
 
+def _students(nu: float, prior_nu: float) -> dict[str, Any]:
+    laws = {"posterior": _typical("student_t", nu), "prior": _nearby("student_t", prior_nu)}
+    return {"nu": nu, "prior_nu": prior_nu, **laws}
+
+
 def _apart(posterior: Any, prior_loc: np.ndarray) -> bool:
     return np.abs(posterior.loc - prior_loc).max() > INDISTINCT
 
@@ -38,12 +44,11 @@ def _sides(w: np.ndarray, posterior: Any, prior: Any) -> pv.Sides:
 
 @pv.costly(2)
 @pv.expectation(
-    n=DIMENSIONS,
+    **OURS,
     posterior=pv.posteriors("gaussian", "n"),
     prior=pv.posteriors("gaussian", "n"),
     cases=[{"posterior": _typical("gaussian"), "prior": _nearby("gaussian")}],
     cite="Alain, section 2.3, the KL between Gaussians",
-    printed=False,
 )
 def kl_gaussian(w: np.ndarray, posterior: Any, prior: Any) -> pv.Sides:
     r"""For $Q = \mathcal{N}(\mu_1, S_1)$ and $P = \mathcal{N}(\mu_0, S_0)$, with $d = \mu_1 - \mu_0$,
@@ -56,7 +61,7 @@ def kl_gaussian(w: np.ndarray, posterior: Any, prior: Any) -> pv.Sides:
 
 @pv.costly(4)
 @pv.expectation(
-    n=DIMENSIONS,
+    **OURS,
     posterior=pv.posteriors(NOT_GAUSSIAN, "n"),
     prior=pv.posteriors("gaussian", "n"),
     # Against a Gaussian, ln q − ln p has half the tail index of a Student law: too heavy to judge at ν = 5.
@@ -65,7 +70,6 @@ def kl_gaussian(w: np.ndarray, posterior: Any, prior: Any) -> pv.Sides:
         for family in NOT_GAUSSIAN
     ],
     cite="Alain, section 2.3, the KL to a Gaussian prior",
-    printed=False,
 )
 def kl_gaussian_prior(w: np.ndarray, posterior: Any, prior: Any) -> pv.Sides:
     r"""For an elliptical $Q$ with mean $\mu_1$, covariance $C$ and entropy $H$, and
@@ -77,23 +81,14 @@ def kl_gaussian_prior(w: np.ndarray, posterior: Any, prior: Any) -> pv.Sides:
 
 @pv.costly(3)
 @pv.expectation(
-    n=DIMENSIONS,
+    **OURS,
     nu=pv.reals(1, 100, log=True),
     prior_nu=pv.reals(1, 100, log=True),
     posterior=pv.posteriors("student_t", "n", shape="nu"),
     prior=pv.posteriors("student_t", "n", shape="prior_nu"),
-    cases=[
-        {
-            "nu": nu,
-            "prior_nu": prior_nu,
-            "posterior": _typical("student_t", nu),
-            "prior": _nearby("student_t", prior_nu),
-        }
-        for nu, prior_nu in [(1, 3), (5, 5), (30, 2)]
-    ],
+    cases=[_students(1, 3), _students(5, 5), _students(30, 2)],
     given=lambda posterior, prior: _apart(posterior, prior.loc),
     cite="Alain, section 2.3, the KL between Student laws",
-    printed=False,
 )
 def kl_student(w: np.ndarray, posterior: Any, prior: Any) -> pv.Sides:
     r"""Between any two Student laws, $\mathrm{KL}(Q \| P)$ is a closed form plus $\frac{\nu_0 + n}{2} J$,
@@ -107,7 +102,7 @@ def kl_student(w: np.ndarray, posterior: Any, prior: Any) -> pv.Sides:
 
 @pv.costly(4)
 @pv.expectation(
-    n=DIMENSIONS,
+    **OURS,
     posterior=pv.posteriors(None, "n"),
     prior_family=pv.choices(*ELEMENTARY_PRIORS),
     prior_loc=pv.vectors("n"),
@@ -125,7 +120,6 @@ def kl_student(w: np.ndarray, posterior: Any, prior: Any) -> pv.Sides:
         _apart(posterior, prior_loc) and {posterior.family, prior_family} != {"student_t"}
     ),
     cite="Alain, section 2.3, the KL for proportional scatters",
-    printed=False,
 )
 def kl_proportional(
     w: np.ndarray, posterior: Any, prior_family: str, prior_loc: np.ndarray, ratio: float
@@ -138,13 +132,12 @@ def kl_proportional(
 
 @pv.costly(16)
 @pv.inequality(
-    n=DIMENSIONS,
+    **OURS,
     posterior=pv.posteriors(FIXED_GENERATORS, "n"),
     prior=pv.posteriors("gaussian", "n"),
     share=pv.reals(0.1, 0.9),
     given=lambda posterior, prior: _apart(posterior, prior.loc),
     cite="Alain, section 2.3, the KL from draws",
-    printed=False,
 )
 def kl_monte_carlo(posterior: Any, prior: Any, share: float) -> pv.Sides:
     r"""Where $\mathrm{KL}(Q \| P)$ is estimated from draws, the estimate lies within seven of its stated

@@ -40,7 +40,7 @@ def moment_sides(values: np.ndarray, mean: float, variance: float) -> pv.Sides:
     return np.column_stack([values, (values - mean) ** 2]), [mean, variance]
 
 
-def law(family: str, loc: np.ndarray, scatter: np.ndarray) -> Any:
+def law(family: str, loc: np.ndarray, scatter: np.ndarray, **_: Any) -> Any:
     """The posterior that a name stands for: a family, ``family:shape=…``, or ``mixture``."""
     if family == "mixture":
         # The scales are alike, so that no moment rests on a rare, huge draw from one component.
@@ -71,13 +71,9 @@ def points(*families: str) -> dict[str, Any]:
 
 def drawn(*families: str) -> dict[str, Any]:
     """The same, with draws of the whole vector w."""
-    return {**points(*families), "sampler": _draw}
+    return {**points(*families), "sampler": lambda rng, draws, **point: pv.draw(rng, law(**point), draws)}
 
 
 def each_of(*families: str) -> dict[str, Any]:
     """The same, with every family among the cases listed."""
     return {**drawn(*families), "cases": [{"family": family, **TYPICAL} for family in families]}
-
-
-def _draw(rng: np.random.Generator, draws: int, family: str, loc: np.ndarray, scatter: np.ndarray) -> Any:
-    return pv.draw(rng, law(family, loc, scatter), draws)

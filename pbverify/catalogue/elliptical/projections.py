@@ -20,10 +20,12 @@ PRINTED: dict[str, Any] = drawn(*FIXED_GENERATORS) | {"range": (0, 1)}
 THRESHOLDS = pv.reals(-10, 10)
 
 
+def _standardised(t: Any, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray, **_: Any) -> Any:
+    return (t - loc @ x) / scale(scatter, x)
+
+
 @pv.expectation(**PRINTED, t=THRESHOLDS, expect="refuted", cite="Alain, Lemma 1")
-def lemma_1_printed(
-    w: np.ndarray, family: str, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray, t: float
-) -> pv.Sides:
+def lemma_1_printed(w: np.ndarray, t: float, family: str, **point: Any) -> pv.Sides:
     r"""If $w \sim \mathcal{E}_n(\mu, \Sigma, g)$, the law with density proportional to
     $g((w - \mu)'\Sigma^{-1}(w - \mu))$, then $w'x \sim \mathcal{E}_1(\mu'x, x'\Sigma x, g)$, with the same
     $g$.
@@ -35,16 +37,14 @@ def lemma_1_printed(
     stands for the generator of the characteristic function, as it does in many books. For densities, replace
     $g$ by $g_1(u) \propto \int_0^\infty t^{(n-3)/2} g(u + t)\,dt$.
     """
-    return w @ x <= t, same_generator_cdf(family, (t - loc @ x) / scale(scatter, x))
+    return w @ point["x"] <= t, same_generator_cdf(family, _standardised(t, **point))
 
 
 @pv.costly(2)
 @pv.expectation(
     **drawn(*FAMILIES), t=THRESHOLDS, range=(0, 1), corrects=lemma_1_printed, cite="Alain, Lemma 1, corrected"
 )
-def lemma_1(
-    w: np.ndarray, family: str, n: int, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray, t: float
-) -> pv.Sides:
+def lemma_1(w: np.ndarray, t: float, family: str, n: int, **point: Any) -> pv.Sides:
     r"""If $w \sim \mathcal{E}_n(\mu, \Sigma, g)$ and $x \ne 0$, then
     $w'x \sim \mathcal{E}_1(\mu'x, x'\Sigma x, g_1)$, where
     $g_1(u) \propto \int_0^\infty t^{(n-3)/2} g(u + t)\,dt$ is the marginal generator, and $g_1 = g$ if
@@ -52,7 +52,7 @@ def lemma_1(
 
     The two sides are the values of $P(w'x \le t)$ under the draws and under that law.
     """
-    return w @ x <= t, pv.marginal(family, n).survival((loc @ x - t) / scale(scatter, x))
+    return w @ point["x"] <= t, pv.marginal(family, n).survival(-_standardised(t, **point))
 
 
 @pv.costly(16)
@@ -79,9 +79,7 @@ def marginal_generator(family: str, n: int, z: float) -> pv.Sides:
 
 
 @pv.expectation(**PRINTED, z=pv.reals(-5, 5), expect="refuted", cite="Alain, Lemma 2")
-def lemma_2_printed(
-    w: np.ndarray, family: str, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray, z: float
-) -> pv.Sides:
+def lemma_2_printed(w: np.ndarray, z: float, family: str, **point: Any) -> pv.Sides:
     r"""If $w \sim \mathcal{E}_n(\mu, \Sigma, g)$, then $Z = (w'x - \mu'x)/\sqrt{x'\Sigma x}$ has the law
     $\mathcal{E}_1(0, 1, g)$, with the same $g$.
 
@@ -91,19 +89,17 @@ def lemma_2_printed(
     survives: the law of $Z$ depends on none of $\mu$, $\Sigma$ and $x$. It is $\mathcal{E}_1(0, 1, g_1)$,
     with the marginal generator $g_1$. For $g(u) = e^{-\sqrt{u}}$, the variance of $Z$ is $n + 1$ and not 2.
     """
-    return (w - loc) @ x / scale(scatter, x) <= z, same_generator_cdf(family, z)
+    return _standardised(w @ point["x"], **point) <= z, same_generator_cdf(family, z)
 
 
 @pv.expectation(
     **each_of(*FAMILIES), range=(0, 1), corrects=lemma_2_printed, cite="Alain, Lemma 2, corrected"
 )
-def lemma_2(
-    w: np.ndarray, family: str, n: int, loc: np.ndarray, scatter: np.ndarray, x: np.ndarray
-) -> pv.Sides:
+def lemma_2(w: np.ndarray, family: str, n: int, **point: Any) -> pv.Sides:
     r"""If $w \sim \mathcal{E}_n(\mu, \Sigma, g)$ and $x \ne 0$, then $Z = (w'x - \mu'x)/\sqrt{x'\Sigma x}$
     has the law $\mathcal{E}_1(0, 1, g_1)$, where $g_1$ is the marginal generator.
 
     The distribution function of $Z$ is compared with the draws at four points at once.
     """
-    z = (w - loc) @ x / scale(scatter, x)
+    z = _standardised(w @ point["x"], **point)
     return z[:, None] <= LEVELS, pv.marginal(family, n).survival(-LEVELS)

@@ -12,7 +12,7 @@ from pbverify.catalogue.elliptical.scores import Score
 
 PRINTED = drawn(*laws.FIXED_GENERATORS) | relu_proofs.CONDITIONED
 #: The first seven are about the mean.
-STEPS = steps_of(relu_proofs, prefix="theorem_3_step")
+STEPS = steps_of(relu_proofs, "theorem_3_step")
 
 
 @pv.expectation(**PRINTED, expect="refuted", steps=STEPS[:7], cite="Alain, Theorem 3, the mean")
@@ -51,7 +51,7 @@ def theorem_3_variance_printed(w: np.ndarray, **point: Any) -> pv.Sides:
 @pv.expectation(
     **each_of(*laws.FAMILIES, "mixture"),
     corrects=[theorem_3_mean_printed, theorem_3_variance_printed],
-    steps=steps_of(relu_proofs, prefix="theorem_3_mended"),
+    steps=steps_of(relu_proofs, "theorem_3_mended"),
     cite="Alain, Theorem 3, corrected",
     featured=True,
 )
@@ -100,7 +100,7 @@ def theorem_3_heavy_tails(w: np.ndarray, nu: float, posterior: Any, x: np.ndarra
 
 
 @pv.expectation(
-    **drawn("gaussian"), steps=steps_of(corollary_proofs, prefix="corollary_2"), cite="Alain, Corollary 2"
+    **drawn("gaussian"), steps=steps_of(corollary_proofs, "corollary_2"), cite="Alain, Corollary 2"
 )
 def corollary_2(w: np.ndarray, **point: Any) -> pv.Sides:
     r"""If $w \sim \mathcal{N}(\mu, \Sigma)$ and $x \ne 0$, then $\mathbb{E} \max(0, w'x)

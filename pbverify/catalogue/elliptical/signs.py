@@ -18,7 +18,7 @@ from pbverify.catalogue.elliptical.scores import Score
     **drawn(*FIXED_GENERATORS),
     range=(-1, 1),
     expect="refuted",
-    steps=steps_of(sign_proofs, prefix="theorem_2_step"),
+    steps=steps_of(sign_proofs, "theorem_2_step"),
     cite="Alain, Theorem 2",
 )
 def theorem_2_printed(w: np.ndarray, **point: Any) -> pv.Sides:
@@ -41,7 +41,7 @@ def theorem_2_printed(w: np.ndarray, **point: Any) -> pv.Sides:
     **each_of(*FAMILIES, *laws.EXTREME_SHAPES, "mixture"),
     range=(-1, 4),  # A sign lies in [−1, 1], and its squared distance from the mean in [0, 4].
     corrects=theorem_2_printed,
-    steps=steps_of(sign_proofs, prefix="theorem_2_mended"),
+    steps=steps_of(sign_proofs, "theorem_2_mended"),
     cite="Alain, Theorem 2, corrected",
     featured=True,
 )
@@ -70,7 +70,7 @@ def definition_3(a: float) -> pv.Sides:
 @pv.expectation(
     **drawn("gaussian"),
     range=(-1, 1),
-    steps=steps_of(corollary_proofs, prefix="corollary_1"),
+    steps=steps_of(corollary_proofs, "corollary_1"),
     cite="Alain, Corollary 1",
 )
 def corollary_1(w: np.ndarray, **point: Any) -> pv.Sides:

@@ -7,7 +7,7 @@ from scipy.special import log_softmax
 
 import pbverify as pv
 from pbverify.catalogue.gibbs.finite_classes import deviation, gibbs_law, integral, kl, log_partition
-from pbverify.catalogue.gibbs.spaces import CLASSES, INVERSE_TEMPERATURES, LAWS, LEARNING, SAMPLES
+from pbverify.catalogue.gibbs.spaces import CLASSES, LAWS, LEARNING, SAMPLES, TEMPERED
 
 CITE = "Guedj, the oracle inequality (usual proof)"
 
@@ -18,13 +18,7 @@ def _at_worst(gaps: Any, prior: Any, inverse_temperature: float, m: int, delta: 
     return worst, deviation(inverse_temperature, m, delta)
 
 
-@pv.inequality(
-    source=pv.loss_sources(1),
-    m=SAMPLES["m"],
-    inverse_temperature=INVERSE_TEMPERATURES,
-    sign=pv.choices(1, -1),
-    cite=CITE,
-)
+@pv.inequality(source=pv.loss_sources(1), m=SAMPLES["m"], **TEMPERED, sign=pv.choices(1, -1), cite=CITE)
 def oracle_hoeffding_moment(
     source: pv.FiniteSource, m: int, inverse_temperature: float, sign: int
 ) -> pv.Sides:
@@ -47,9 +41,7 @@ def oracle_upper_deviation(sample: pv.Sample, **point: Any) -> pv.Sides:
     return _at_worst(sample.source.centre - sample.centre, **point)
 
 
-@pv.inequality(
-    **CLASSES, risks=pv.vectors("n", 0, 1), rho=LAWS, inverse_temperature=INVERSE_TEMPERATURES, cite=CITE
-)
+@pv.inequality(**CLASSES, risks=pv.vectors("n", 0, 1), rho=LAWS, **TEMPERED, cite=CITE)
 def oracle_gibbs_minimises(
     prior: np.ndarray, risks: np.ndarray, rho: np.ndarray, inverse_temperature: float
 ) -> pv.Sides:

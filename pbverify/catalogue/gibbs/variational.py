@@ -5,9 +5,9 @@ from scipy.special import log_softmax
 
 import pbverify as pv
 from pbverify.catalogue.gibbs.finite_classes import gibbs_law, integral, kl, log_partition
-from pbverify.catalogue.gibbs.spaces import CLASSES, FUNCTIONS, LAWS
+from pbverify.catalogue.gibbs.spaces import CLASSES, LAWS
 
-TILTS = CLASSES | {"h": FUNCTIONS, "rho": LAWS}
+TILTS = CLASSES | {"h": pv.vectors("n", -50, 50), "rho": LAWS}
 CITE = "Guedj, the lemma (usual proof)"
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import pbverify as pv
-from pbverify.catalogue.library.mutants import Bound, attacked
+from pbverify.catalogue.library.mutants import SUMMED, Bound, attacked
 
 LEARNING: dict[str, Any] = {
     "n": pv.integers(1, 4),
@@ -16,7 +16,7 @@ LEARNING: dict[str, Any] = {
     "prior": pv.simplex("n"),
     "q": pv.every(pv.simplex("n")),
 }
-CLASS: dict[str, Any] = {**LEARNING, "m": pv.integers(2, 1000), "delta": pv.reals(1e-6, 0.5, log=True)}
+CLASS = LEARNING | SUMMED
 #: Rows in order, and a claim's own draws, cannot be summed, so δ stays where trials can decide.
 SAMPLED: dict[str, Any] = {**LEARNING, "m": pv.integers(1, 10), "delta": pv.reals(0.05, 0.5)}
 LAMBDAS = pv.every(pv.reals(0.01, 1.99))

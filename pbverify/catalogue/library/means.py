@@ -5,13 +5,9 @@ from typing import Any
 import numpy as np
 
 import pbverify as pv
-from pbverify.catalogue.library.mutants import Bound, attacked
+from pbverify.catalogue.library.mutants import SUMMED, Bound, attacked
 
-LOSSES: dict[str, Any] = {
-    "source": pv.loss_sources(1),
-    "m": pv.integers(2, 1000),
-    "delta": pv.reals(1e-6, 0.5, log=True),
-}
+LOSSES: dict[str, Any] = {"source": pv.loss_sources(1), **SUMMED}
 ERRORS: dict[str, Any] = {**LOSSES, "source": pv.loss_sources(1, values=(0, 1))}
 
 

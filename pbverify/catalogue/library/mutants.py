@@ -8,6 +8,8 @@ import pbverify as pv
 
 Bound = Callable[..., Any]
 
+#: Sizes and levels for claims whose samples can be summed exactly.
+SUMMED: dict[str, Any] = {"m": pv.integers(2, 1000), "delta": pv.reals(1e-6, 0.5, log=True)}
 #: The arguments that count rows. Claims pass them by name.
 COUNTS = ("m", "draws", "errors", "counts")
 

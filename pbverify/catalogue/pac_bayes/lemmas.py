@@ -7,6 +7,7 @@ import pbverify as pv
 from pbverify.catalogue.assembly import steps_of
 from pbverify.catalogue.pac_bayes import spaces, terms
 from pbverify.catalogue.pac_bayes.proofs import lemma_4_proof, lemma_5_proof, lemma_6_proof
+from pbverify.catalogue.pac_bayes.spaces import ALL_MATRICES
 from pbverify.catalogue.pac_bayes.terms import log_det, norm_ceiling, terms_of_3_8
 
 
@@ -42,10 +43,7 @@ def lemma_4(
 
 
 @pv.inequality(
-    **spaces.ALL_MATRICES,
-    cite="Alain, Lemma 5",
-    expect="refuted",
-    steps=steps_of(lemma_5_proof, prefix="lemma_5_step"),
+    **ALL_MATRICES, cite="Alain, Lemma 5", expect="refuted", steps=steps_of(lemma_5_proof, "lemma_5_step")
 )
 def lemma_5_printed(
     n: int, covariance_d: np.ndarray, covariance_s: np.ndarray, precision_q: np.ndarray
@@ -68,7 +66,7 @@ def lemma_5_printed(
     precision_q=spaces.MATRICES,
     cite="Alain, Lemma 5, corrected",
     corrects=lemma_5_printed,
-    steps=steps_of(lemma_5_proof, prefix="lemma_5_repair"),
+    steps=steps_of(lemma_5_proof, "lemma_5_repair"),
 )
 def lemma_5(covariance_s: np.ndarray, towards: np.ndarray, reach: float, precision_q: np.ndarray) -> pv.Sides:
     r"""If $e = \|\Sigma_d - \Sigma_s\| < \lambda_{\min}(\Sigma_s)$, then term (ii) of (3.8) is at most
@@ -83,10 +81,7 @@ def lemma_5(covariance_s: np.ndarray, towards: np.ndarray, reach: float, precisi
 
 
 @pv.inequality(
-    **spaces.ALL_MATRICES,
-    cite="Alain, Lemma 6",
-    expect="refuted",
-    steps=steps_of(lemma_6_proof, prefix="lemma_6_step"),
+    **ALL_MATRICES, cite="Alain, Lemma 6", expect="refuted", steps=steps_of(lemma_6_proof, "lemma_6_step")
 )
 def lemma_6_printed(covariance_d: np.ndarray, covariance_s: np.ndarray, precision_q: np.ndarray) -> pv.Sides:
     r"""Term (iii) of (3.8), $\mathrm{tr}(\Sigma_d\Sigma_q^{-1}) - n$, is at most $(\|\Sigma_d - \Sigma_s\| +
@@ -103,10 +98,10 @@ def lemma_6_printed(covariance_d: np.ndarray, covariance_s: np.ndarray, precisio
 
 
 @pv.inequality(
-    **spaces.ALL_MATRICES,
+    **ALL_MATRICES,
     cite="Alain, Lemma 6, corrected",
     corrects=lemma_6_printed,
-    steps=steps_of(lemma_6_proof, prefix="lemma_6_repair"),
+    steps=steps_of(lemma_6_proof, "lemma_6_repair"),
 )
 def lemma_6(n: int, covariance_d: np.ndarray, covariance_s: np.ndarray, precision_q: np.ndarray) -> pv.Sides:
     r"""Term (iii) of (3.8) is at most $(\|\Sigma_d - \Sigma_s\| + \|\Sigma_s\|)\,\mathrm{tr}\,\Sigma_q^{-1} -

@@ -12,25 +12,20 @@ from pbverify.catalogue.assembly import steps_of
 from pbverify.catalogue.pac_bayes.linear import SHIFTS_AND_SPREADS, against, with_tails
 from pbverify.catalogue.pac_bayes.printed_theorem import theorem_5_printed, theorem_5_proof_printed
 from pbverify.catalogue.pac_bayes.proofs import relative_proof, repair_proof
-from pbverify.catalogue.pac_bayes.spaces import GAMMAS, LINEAR_CLASSES, RIDGES, SCALES, is_usable
+from pbverify.catalogue.pac_bayes.spaces import LINEAR_CLASSES, RIDGES, SCALES, USABLE, VARIANTS
 from pbverify.catalogue.pac_bayes.terms import relative_bound, relative_prior
 from pbverify.catalogue.pac_bayes.worst_gaussian import worst_divergence
 
-PRINTED = [theorem_5_printed, theorem_5_proof_printed]
 #: The radii are sharpest at large m, and a finite source costs no more there.
 SAMPLES: dict[str, Any] = LINEAR_CLASSES | {"m": pv.integers(1, 100_000), "scale": SCALES}
+REPAIRS = SAMPLES | SHIFTS_AND_SPREADS | {"corrects": [theorem_5_printed, theorem_5_proof_printed]}
 #: `worst_divergence` works along eigenvectors, which balls cannot always pin down.
 DIVERGENCES = SAMPLES | {"tolerance": 1e-9, "printed": False}
 
 
 @with_tails
 @pv.bound(
-    **SAMPLES,
-    **SHIFTS_AND_SPREADS,
-    ridge=RIDGES,
-    cite="Alain, Theorem 5, minimal repair (Theorem A)",
-    corrects=PRINTED,
-    steps=steps_of(repair_proof),
+    **REPAIRS, ridge=RIDGES, cite="Alain, Theorem 5, minimal repair (Theorem A)", steps=steps_of(repair_proof)
 )
 def theorem_5(sample: pv.Sample, delta: float, ridge: float, **posterior: Any) -> pv.Sides:
     r"""Fix a ridge $\lambda > 0$ and a finite set $H$ of scales $\eta \ge 0$. With probability $1-\delta$,
@@ -69,13 +64,7 @@ def theorem_5_kl(sample: pv.Sample, source: pv.Source, delta: float, ridge: floa
 
 @with_tails
 @pv.bound(
-    **SAMPLES,
-    **SHIFTS_AND_SPREADS,
-    gamma=GAMMAS,
-    given=is_usable,
-    cite="Alain, Theorem 5, sharper repair (Theorem B)",
-    corrects=PRINTED,
-    steps=steps_of(relative_proof),
+    **REPAIRS, **USABLE, cite="Alain, Theorem 5, sharper repair (Theorem B)", steps=steps_of(relative_proof)
 )
 def theorem_5_relative(sample: pv.Sample, delta: float, gamma: float, **posterior: Any) -> pv.Sides:
     r"""Fix finite sets $\Gamma$ and $H$ of numbers $\gamma, \eta \ge 0$. With probability $1-\delta$, every
@@ -111,11 +100,7 @@ def theorem_5_relative(sample: pv.Sample, delta: float, gamma: float, **posterio
 
 @pv.costly(1.5)
 @pv.bound(
-    **DIVERGENCES,
-    gamma=GAMMAS,
-    variant=pv.choices("w", "v"),
-    given=is_usable,
-    cite="Alain, Theorem 5, the bound on the KL in Theorem B",
+    **DIVERGENCES, **USABLE, variant=VARIANTS, cite="Alain, Theorem 5, the bound on the KL in Theorem B"
 )
 def theorem_5_relative_kl(
     sample: pv.Sample, delta: float, gamma: float, variant: str, scale: float

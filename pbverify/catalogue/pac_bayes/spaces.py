@@ -59,3 +59,8 @@ GAMMAS = pv.reals(0, 300)
 def is_usable(n: int, m: int, delta: float, gamma: float) -> bool:
     """Whether m is large enough for Theorem B at this γ, which does not depend on the rows."""
     return pv.theorem_b(np.eye(1, n), np.ones(1), m, np.log(delta), gamma=gamma, variant="v") is not None
+
+
+#: Theorem B wherever it gives a bound, and its two choices of the prior's centre.
+USABLE: dict[str, Any] = {"gamma": GAMMAS, "given": is_usable}
+VARIANTS = pv.choices("w", "v")

@@ -9,9 +9,9 @@ import pbverify as pv
 
 
 class Terms(NamedTuple):
-    centre: float
-    determinant: float
-    trace: float
+    centre: Any
+    determinant: Any
+    trace: Any
 
 
 def budget(divergence: Any, m: int, delta: float) -> Any:
@@ -52,22 +52,20 @@ def nearby(covariance_s: np.ndarray, towards: np.ndarray, reach: float) -> np.nd
     return towards if distance <= allowed else covariance_s + allowed / distance * change
 
 
-def gaussian_terms(shift: np.ndarray, precision: np.ndarray, covariance: np.ndarray) -> tuple[Any, Any, Any]:
+def gaussian_terms(shift: np.ndarray, precision: np.ndarray, covariance: np.ndarray) -> Terms:
     """Terms (i), (ii) and (iii) of the thesis's (3.8), whose sum is twice the KL between two Gaussians.
 
     `shift` is the difference of the centres, `precision` the prior's, and `covariance` the posterior's.
     """
-    return (
-        np.vecdot(shift, np.matvec(precision, shift)),
-        -np.linalg.slogdet(precision).logabsdet - np.linalg.slogdet(covariance).logabsdet,
-        (precision * covariance).sum(axis=(-2, -1)) - shift.shape[-1],
-    )
+    trace = (precision * covariance).sum(axis=(-2, -1)) - shift.shape[-1]
+    centre = np.vecdot(shift, np.matvec(precision, shift))
+    return Terms(centre, -log_det(precision) - log_det(covariance), trace)
 
 
 def terms_of_3_8(covariance_d: np.ndarray, precision_q: np.ndarray, shift: np.ndarray | None = None) -> Terms:
     """(i), (ii) and (iii), for v_d − v_q = `shift`. Only (i) depends on it."""
     shift = np.zeros(len(precision_q)) if shift is None else shift
-    return Terms(*gaussian_terms(shift, covariance_d, np.linalg.inv(precision_q)))
+    return gaussian_terms(shift, covariance_d, np.linalg.inv(precision_q))
 
 
 def relative_prior(law: pv.Source | pv.Sample, gamma: float, variant: str = "w") -> tuple[Any, Any]:

@@ -25,21 +25,6 @@ def _signs(m: int, flips: int) -> np.ndarray:
     return np.where(np.arange(m) < flips, -1, 1)[:, None]
 
 
-def _gap_to_mean_ghost(source: pv.FiniteSource, m: int) -> float:
-    sample, law = every_sample(source, m)
-    return law.mean(norm(sample.covariance - law.mean(sample.covariance)))
-
-
-def _mean_difference(source: pv.FiniteSource, m: int) -> float:
-    sample, law = every_sample(source, m)
-    return law.mean(norm(law.mean(sample.covariance - sample.covariance[:, None])))
-
-
-def _gap_to_ghost(source: pv.FiniteSource, m: int) -> float:
-    sample, law = every_sample(source, m)
-    return law.mean(law.mean(norm(sample.covariance - sample.covariance[:, None])))
-
-
 def _signed_terms(rows: np.ndarray, ghost: np.ndarray, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     m = rows.shape[-2]
     first = single_sum(rows, signs) - single_sum(ghost, signs)
@@ -74,7 +59,7 @@ def lemma_7_step_12_ghost_sample(source: pv.FiniteSource, m: int) -> pv.Sides:
     $\|\Sigma_d\| / m$ is added on the right.
     """
     sample, law = every_sample(source, m)
-    return law.mean(sample.covariance_gap), _gap_to_mean_ghost(source, m)
+    return law.mean(sample.covariance_gap), law.mean(norm(law.centred(sample.covariance)))
 
 
 @pv.identity(**GHOSTED, cite=f"{APPENDIX}, display 3, line 2")
@@ -82,7 +67,8 @@ def lemma_7_step_13_linearity(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\mathbb{E}_S \|\Sigma_s - \mathbb{E}_{\tilde{S}} \Sigma_{\tilde{s}}\|
     = \mathbb{E}_S \|\mathbb{E}_{\tilde{S}} (\Sigma_s - \Sigma_{\tilde{s}})\|$.
     """
-    return _gap_to_mean_ghost(source, m), _mean_difference(source, m)
+    sample, law = every_sample(source, m)
+    return law.mean(norm(law.centred(sample.covariance))), law.gap_to_mean_ghost(sample.covariance, norm)
 
 
 @pv.inequality(**GHOSTED, cite=f"{APPENDIX}, display 3, line 3")
@@ -90,7 +76,8 @@ def lemma_7_step_14_convexity(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\mathbb{E}_S \|\mathbb{E}_{\tilde{S}} (\Sigma_s - \Sigma_{\tilde{s}})\|
     \le \mathbb{E} \|\Sigma_s - \Sigma_{\tilde{s}}\|$.
     """
-    return _mean_difference(source, m), _gap_to_ghost(source, m)
+    sample, law = every_sample(source, m)
+    return law.gap_to_mean_ghost(sample.covariance, norm), law.gap_to_ghost(sample.covariance, norm)
 
 
 @pv.identity(**WRITTEN_OUT, expect="refuted", cite=f"{APPENDIX}, display 4, line 1")
@@ -122,9 +109,10 @@ def lemma_7_step_16_symmetrisation_in_mean(source: pv.FiniteSource, m: int) -> p
     changes the sign of a term of $F$, but in $G$ it mixes the two samples. Centring the rows at $v_d$ first
     leaves a single sum and a remainder of order $1/m$, and then no signs are needed.
     """
-    (rows, ghost, signs), law = every_draw(m, source, source, SIGNS)
-    first, second = _signed_terms(rows, ghost, signs)
-    return _gap_to_ghost(source, m), law.mean(norm(first + second))
+    sample, law = every_sample(source, m)
+    draws, signed_law = every_draw(m, source, source, SIGNS)
+    first, second = _signed_terms(*draws)
+    return law.gap_to_ghost(sample.covariance, norm), signed_law.mean(norm(first + second))
 
 
 @pv.inequality(**SYMMETRISED, cite=f"{APPENDIX}, display 4, line 2")
@@ -132,8 +120,8 @@ def lemma_7_step_17_triangle(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\|\frac{1}{m} F + \frac{1}{m^2} G\| \le \frac{1}{m} \|F\| + \frac{1}{m^2} \|G\|$, for all samples and
     signs.
     """
-    (rows, ghost, signs), _ = every_draw(m, source, source, SIGNS)
-    first, second = _signed_terms(rows, ghost, signs)
+    draws, _ = every_draw(m, source, source, SIGNS)
+    first, second = _signed_terms(*draws)
     return norm(first + second), norm(first) + norm(second)
 
 

@@ -28,16 +28,6 @@ def _chance_within(source: pv.FiniteSource, m: int, epsilon: float) -> float:
     return law.mean(law.centred(sample.centre_gap) <= epsilon)
 
 
-def _gap_to_mean_ghost(source: pv.FiniteSource, m: int) -> float:
-    sample, law = every_sample(source, m)
-    return law.mean(length(law.mean(sample.centre[:, None] - sample.centre)))
-
-
-def _gap_to_ghost(source: pv.FiniteSource, m: int) -> float:
-    sample, law = every_sample(source, m)
-    return law.mean(law.mean(length(sample.centre[:, None] - sample.centre)))
-
-
 def _signed_difference(source: pv.FiniteSource, m: int) -> float:
     (rows, ghost, signs), law = every_draw(m, source, source, SIGNS)
     return law.mean(length((signs * ghost).sum(axis=1) - (signs * rows).sum(axis=1))) / m
@@ -145,7 +135,7 @@ def lemma_3_step_8_unbiased_centre(source: pv.FiniteSource, m: int) -> pv.Sides:
 def lemma_3_step_9_ghost_sample(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\mathbb{E} \|v_d - v_s\| = \mathbb{E}_S \|\mathbb{E}_{\tilde{S}} (v_{\tilde{s}} - v_s)\|$."""
     sample, law = every_sample(source, m)
-    return law.mean(sample.centre_gap), _gap_to_mean_ghost(source, m)
+    return law.mean(sample.centre_gap), law.gap_to_mean_ghost(sample.centre, length)
 
 
 @pv.inequality(**GHOSTED, cite=f"{PROOF}, display 7, line 2")
@@ -153,7 +143,8 @@ def lemma_3_step_10_convexity(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\mathbb{E}_S \|\mathbb{E}_{\tilde{S}} (v_{\tilde{s}} - v_s)\|
     \le \mathbb{E} \|v_{\tilde{s}} - v_s\|$.
     """
-    return _gap_to_mean_ghost(source, m), _gap_to_ghost(source, m)
+    sample, law = every_sample(source, m)
+    return law.gap_to_mean_ghost(sample.centre, length), law.gap_to_ghost(sample.centre, length)
 
 
 @pv.identity(**SYMMETRISED, cite=f"{PROOF}, display 8")
@@ -161,7 +152,8 @@ def lemma_3_step_11_symmetrisation(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""With fair signs $b_i$,
     $\mathbb{E} \|v_{\tilde{s}} - v_s\| = \frac{1}{m} \mathbb{E} \|\sum_i b_i \tilde{v}_i - \sum_i b_i v_i\|$.
     """
-    return _gap_to_ghost(source, m), _signed_difference(source, m)
+    sample, law = every_sample(source, m)
+    return law.gap_to_ghost(sample.centre, length), _signed_difference(source, m)
 
 
 @pv.inequality(**SYMMETRISED, cite=f"{PROOF}, display 9, line 1")

@@ -6,7 +6,7 @@ import numpy as np
 
 import pbverify as pv
 from pbverify.catalogue.concentration import mcdiarmid
-from pbverify.catalogue.concentration.enumeration import Law, every_sample
+from pbverify.catalogue.concentration.enumeration import every_sample
 from pbverify.catalogue.concentration.proofs.matrices import length, norm, square
 from pbverify.catalogue.concentration.proofs.neighbours import NEIGHBOURS, Neighbours
 from pbverify.catalogue.concentration.spaces import RADII, SOURCES, SUMMED, TAILS
@@ -22,20 +22,10 @@ def _deviation(m: int, log_delta: Any, radius: float) -> Any:
     return mcdiarmid.deviation(m, log_delta, 4 * radius**2 * (m - 1) / m**2)
 
 
-def _moment_errors(source: pv.FiniteSource, m: int) -> tuple[np.ndarray, Law]:
-    """M = (1/m) Σ u_i u_i′ − Σ_d on every sample."""
-    sample, law = every_sample(source, m)
-    return np.tensordot(sample.weights, square(source.atoms - source.centre), 1) - source.covariance, law
-
-
-def _mean_squared_error(source: pv.FiniteSource, m: int) -> float:
-    errors, law = _moment_errors(source, m)
-    return law.mean((errors**2).sum(axis=(1, 2)))
-
-
-def _mean_squared_gap(source: pv.FiniteSource, m: int) -> float:
-    sample, law = every_sample(source, m)
-    return law.mean(sample.centre_gap**2)
+def _moment_errors(sample: pv.Sample) -> np.ndarray:
+    """M = (1/m) Σ u_i u_i′ − Σ_d."""
+    source = sample.source
+    return np.tensordot(sample.weights, square(source.atoms - source.centre), 1) - source.covariance
 
 
 def _fourth_moment(source: pv.FiniteSource) -> float:
@@ -81,16 +71,15 @@ def lemma_7_sharp_step_4_centring(source: pv.FiniteSource, m: int) -> pv.Sides:
     $\Sigma_s - \Sigma_d = M - \bar{u} \bar{u}^\top$.
     """
     sample, _ = every_sample(source, m)
-    errors, _ = _moment_errors(source, m)
-    return sample.covariance - source.covariance, errors - square(sample.centre - source.centre)
+    offset = sample.centre - source.centre
+    return sample.covariance - source.covariance, _moment_errors(sample) - square(offset)
 
 
 @pv.inequality(**SUMMED, cite=f"{PROOF}, displays 3 to 8")
 def lemma_7_sharp_step_5_triangle(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\mathbb{E} \|\Sigma_s - \Sigma_d\| \le \mathbb{E} \|M\| + \mathbb{E} \|\bar{u}\|^2$."""
     sample, law = every_sample(source, m)
-    errors, _ = _moment_errors(source, m)
-    return law.mean(sample.covariance_gap), law.mean(norm(errors)) + _mean_squared_gap(source, m)
+    return law.mean(sample.covariance_gap), law.mean(norm(_moment_errors(sample)) + sample.centre_gap**2)
 
 
 @pv.inequality(**SUMMED, cite=f"{PROOF}, displays 3 to 8")
@@ -99,7 +88,8 @@ def lemma_7_sharp_step_6_bias(source: pv.FiniteSource, m: int) -> pv.Sides:
 
     The rows are independent and centred, so the left side is $(\mathbb{E} \|v\|^2 - \|v_d\|^2) / m$.
     """
-    return _mean_squared_gap(source, m), source.radius**2 / m
+    sample, law = every_sample(source, m)
+    return law.mean(sample.centre_gap**2), source.radius**2 / m
 
 
 @pv.inequality(**SUMMED, cite=f"{PROOF}, displays 3 to 8")
@@ -108,8 +98,9 @@ def lemma_7_sharp_step_7_frobenius(source: pv.FiniteSource, m: int) -> pv.Sides:
 
     The operator norm is at most the Frobenius norm; then Jensen's inequality applies.
     """
-    errors, law = _moment_errors(source, m)
-    return law.mean(norm(errors)), np.sqrt(_mean_squared_error(source, m))
+    sample, law = every_sample(source, m)
+    errors = _moment_errors(sample)
+    return law.mean(norm(errors)), np.sqrt(law.mean(errors**2).sum())
 
 
 @pv.inequality(**SUMMED, cite=f"{PROOF}, displays 3 to 8")
@@ -118,7 +109,8 @@ def lemma_7_sharp_step_8_independence(source: pv.FiniteSource, m: int) -> pv.Sid
 
     The cross terms vanish, which leaves $(\mathbb{E} \|u\|^4 - \|\Sigma_d\|_F^2) / m$.
     """
-    return _mean_squared_error(source, m), _fourth_moment(source) / m
+    sample, law = every_sample(source, m)
+    return law.mean(_moment_errors(sample) ** 2).sum(), _fourth_moment(source) / m
 
 
 @pv.inequality(**SOURCES, cite=f"{PROOF}, displays 3 to 8")

@@ -115,7 +115,7 @@ def theorem_5_relative_6_start(source: pv.Source, rows: pv.Source, gamma: float)
     return priors.distance, np.sqrt(priors.estimated_centre @ rows.centre / priors.floor) + 1 / np.sqrt(gamma)
 
 
-@pv.bound(**SAMPLES, variant=pv.choices("w", "v"), given=spaces.is_usable, cite=f"{PROOF}, the three events")
+@pv.bound(**SAMPLES | spaces.USABLE, variant=spaces.VARIANTS, cite=f"{PROOF}, the three events")
 def theorem_5_relative_7_good_event(sample: pv.Sample, gamma: float, variant: Any, delta: float) -> pv.Sides:
     r"""With probability $1 - d$, the numbers that `pbverify certify` computes satisfy $\ell A \preceq
     \hat{A}$, $\|E\|_F \le \epsilon$ and $\rho \le r$.

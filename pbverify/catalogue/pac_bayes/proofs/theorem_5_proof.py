@@ -10,6 +10,7 @@ from pbverify.catalogue.pac_bayes import spaces, terms, transcription
 
 PROOF = "Alain, proof of Theorem 5"
 SIZES, LEVELS = pv.reals(0.001, 10, log=True), pv.reals(0.001, 0.999)
+LIMITS: dict[str, Any] = {"n": spaces.DIMENSIONS, "ceiling": SIZES, "precision_q": spaces.MATRICES}
 
 
 def _limit(n: int, ceiling: float, distance: float, precision: np.ndarray) -> float:
@@ -59,14 +60,7 @@ def theorem_5_step_3_both_radii(sample: pv.Sample, m: int, delta: float) -> pv.S
     return np.maximum(sample.covariance_gap / alpha, sample.centre_gap / beta), 1.0
 
 
-@pv.inequality(
-    n=spaces.DIMENSIONS,
-    ceiling=SIZES,
-    distance=SIZES,
-    margins=pv.vectors(2, 0, 10),
-    precision_q=spaces.MATRICES,
-    cite=f"{PROOF}, second display",
-)
+@pv.inequality(**LIMITS, distance=SIZES, margins=pv.vectors(2, 0, 10), cite=f"{PROOF}, second display")
 def theorem_5_step_4_substitution(
     n: int, ceiling: float, distance: float, margins: np.ndarray, precision_q: np.ndarray
 ) -> pv.Sides:
@@ -76,14 +70,7 @@ def theorem_5_step_4_substitution(
     return _limit(n, ceiling, distance, precision_q), larger
 
 
-@pv.identity(
-    n=spaces.DIMENSIONS,
-    ceiling=SIZES,
-    precision_q=spaces.MATRICES,
-    cite=f"{PROOF}, second display",
-    symbols={"ceiling": "a"},
-    expect="refuted",
-)
+@pv.identity(**LIMITS, cite=f"{PROOF}, second display", symbols={"ceiling": "a"}, expect="refuted")
 def theorem_5_step_5_one_logarithm(n: int, ceiling: float, precision_q: np.ndarray) -> pv.Sides:
     r"""With $a = \alpha + \|\Sigma_s\|$: $n\ln a - \ln\det\Sigma_q = n\ln\frac{a}{\det\Sigma_q}$.
 
