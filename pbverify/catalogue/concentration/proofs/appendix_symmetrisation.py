@@ -7,7 +7,7 @@ import numpy as np
 import pbverify as pv
 from pbverify.catalogue.concentration.enumeration import SIGNS, every_draw, every_sample
 from pbverify.catalogue.concentration.proofs.appendix import APPENDIX, double_sum, products, single_sum
-from pbverify.catalogue.concentration.proofs.matrices import largest_eigenvalue, norm, square
+from pbverify.catalogue.concentration.proofs.matrices import largest_eigenvalue, norm
 from pbverify.catalogue.concentration.spaces import GHOSTED, SIGNED, SUMMED, SYMMETRISED, summable
 
 #: Both samples in one dimension, written out so that a witness shows them. The first `flips` signs are −1.
@@ -146,8 +146,9 @@ def lemma_7_step_19_single_sum_as_eigenvalue(source: pv.FiniteSource, m: int) ->
     = \lambda_{\max}(\sum_{i,j} b_i b_j (v_i v_i^\top)^\top v_j v_j^\top)$.
     """
     (rows, signs), _ = every_draw(m, source, SIGNS)
-    terms = signs[..., None] * square(rows)
-    return norm(single_sum(rows, signs)) ** 2, largest_eigenvalue(np.einsum("tiab,tjac->tbc", terms, terms))
+    # The term (i, j) is b_i v_i (v_i′v_j) b_j v_j′, so the Gram matrix stands for m² products of matrices.
+    pairs = (signs * rows).mT @ (rows @ rows.mT) @ (signs * rows)
+    return norm(single_sum(rows, signs)) ** 2, largest_eigenvalue(pairs)
 
 
 @pv.identity(**summable(3, signs=True), cite=f"{APPENDIX}, before display 6")
@@ -156,8 +157,10 @@ def lemma_7_step_20_double_sum_as_eigenvalue(source: pv.FiniteSource, m: int) ->
     = \lambda_{\max}(\sum_{i,j,p,q} b_i b_p (v_i v_j^\top)^\top v_p v_q^\top)$.
     """
     (rows, signs), _ = every_draw(m, source, SIGNS)
-    terms = products(signs * rows, rows)
-    return norm(double_sum(rows, signs)) ** 2, largest_eigenvalue(np.einsum("tiab,tpac->tbc", terms, terms))
+    # The term (i, j, p, q) is the number b_i b_p v_i′v_p times the matrix v_j v_q′.
+    numbers, matrices = (signs * rows) @ (signs * rows).mT, products(rows, rows).sum(axis=1)
+    quadruples = numbers.sum(axis=(1, 2), keepdims=True) * matrices
+    return norm(double_sum(rows, signs)) ** 2, largest_eigenvalue(quadruples)
 
 
 @pv.inequality(**SIGNED, cite=f"{APPENDIX}, display 6")
