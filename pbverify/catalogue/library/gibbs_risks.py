@@ -30,44 +30,44 @@ def _margins(sample: pv.Sample, bound: Bound, prior: Any, q: Any, **point: Any) 
 
 
 FROM_THE_RISK = [
-    *attacked(pv.bounds.maurer, 2, "Maurer (2004)", **CLASS)(_margins),
-    *attacked(pv.bounds.mcallester, 2, "McAllester (1999)", **CLASS)(_margins),
+    *attacked(pv.bounds.maurer, ("m", 2), "Maurer (2004)", **CLASS)(_margins),
+    *attacked(pv.bounds.mcallester, ("m", 2), "McAllester (1999)", **CLASS)(_margins),
 ]
 
 
-@attacked(pv.bounds.catoni, 2, "Catoni (2007)", **CLASS, c=pv.reals(0.01, 10, log=True))
+@attacked(pv.bounds.catoni, ("m", 2), "Catoni (2007)", **CLASS, c=pv.reals(0.01, 10, log=True))
 def bounds_catoni(sample: pv.Sample, **point: Any) -> pv.Sides:
     r"""With probability $1 - \delta$, `bound` covers the risk of every posterior, for a fixed $c$."""
     return _margins(sample, **point)
 
 
-@attacked(pv.bounds.pac_bayes_lambda, 4, "Thiemann et al. (2017)", **CLASS, lam=LAMBDAS)
+@attacked(pv.bounds.pac_bayes_lambda, ("m", 4), "Thiemann et al. (2017)", **CLASS, lam=LAMBDAS)
 def bounds_pac_bayes_lambda(sample: pv.Sample, **point: Any) -> pv.Sides:
     r"""With probability $1 - \delta$, `bound` covers the risk of every posterior, at every $\lambda$."""
     return _margins(sample, **point)
 
 
-@attacked(pv.bounds.pac_bayes_bernstein, 4, "Tolstikhin and Seldin (2013)", **CLASS)
+@attacked(pv.bounds.pac_bayes_bernstein, ("m", 3), "Tolstikhin and Seldin (2013)", **CLASS)
 def bounds_pac_bayes_bernstein(sample: pv.Sample, q: Any, m: int, **point: Any) -> pv.Sides:
     r"""With probability $1 - \delta$, `bound` covers the risk of every posterior."""
     variance = np.vecdot(q, sample.covariance.diagonal(axis1=1, axis2=2)) * m / (m - 1)
     return _margins(sample, q=q, m=m, variance=variance, **point)
 
 
-@attacked(pv.bounds.unexpected_bernstein, 4, "Mhammedi et al. (2019)", **CLASS)
+@attacked(pv.bounds.unexpected_bernstein, ("m", 2), "Mhammedi et al. (2019)", **CLASS)
 def bounds_unexpected_bernstein(sample: pv.Sample, q: Any, **point: Any) -> pv.Sides:
     r"""With probability $1 - \delta$, `bound` covers the risk of every posterior."""
     return _margins(sample, q=q, second_moment=np.vecdot(q, sample.mean(np.square)), **point)
 
 
-@attacked(pv.bounds.split_kl, 4, "Wu and Seldin (2022)", **CLASS, split=pv.reals(0.05, 0.95))
+@attacked(pv.bounds.split_kl, ("m", 2), "Wu and Seldin (2022)", **CLASS, split=pv.reals(0.05, 0.95))
 def bounds_split_kl(sample: pv.Sample, q: Any, split: float, **point: Any) -> pv.Sides:
     r"""With probability $1 - \delta$, `bound` covers the risk of every posterior."""
     excess = np.vecdot(q, sample.mean(lambda losses: np.maximum(losses - split, 0)))
     return _margins(sample, q=q, excess=excess, split=split, **point)
 
 
-@attacked(pv.bounds.time_uniform, 4, "Jang et al. (2023)", **SAMPLED)
+@attacked(pv.bounds.time_uniform, ("m", 2), "Jang et al. (2023)", **SAMPLED)
 def bounds_time_uniform(sample: pv.Sample, bound: Bound, prior: Any, q: Any, delta: float) -> pv.Sides:
     r"""With probability $1 - \delta$, `bound` covers the risk of every posterior after each of the first $m$ rows."""
     times = np.arange(1, sample.m + 1)
@@ -76,7 +76,7 @@ def bounds_time_uniform(sample: pv.Sample, bound: Bound, prior: Any, q: Any, del
     return (q @ sample.source.centre)[:, None] - risk, limit - risk
 
 
-@attacked(pv.bounds.single_draw, 8, "Rivasplata et al. (2020)", **SAMPLED)
+@attacked(pv.bounds.single_draw, ("m", 6), "Rivasplata et al. (2020)", **SAMPLED)
 def bounds_single_draw(
     sample: pv.Sample, bound: Bound, prior: Any, q: Any, delta: float, rng: Any
 ) -> pv.Sides:

@@ -10,17 +10,16 @@ Bound = Callable[..., Any]
 
 #: Sizes and levels for claims whose samples can be summed exactly.
 SUMMED: dict[str, Any] = {"m": pv.integers(2, 1000), "delta": pv.reals(1e-6, 0.5, log=True)}
-#: The arguments that count rows. Claims pass them by name.
-COUNTS = ("m", "draws", "errors", "counts")
 
 
-def overcounting(bound: Bound, copies: int) -> Bound:
-    """The mutant that takes copies of a row for independent rows. Its margin is about √`copies` times too small."""
+def _misfed(bound: Bound, name: str, factor: float) -> Bound:
+    """The mutant that multiplies one argument, which claims pass by name: δ, or one that counts rows."""
 
     def mutant(*values: Any, **named: Any) -> Any:
-        return bound(*values, **{name: copies * x if name in COUNTS else x for name, x in named.items()})
+        return bound(*values, **named | {name: factor * named[name]})
 
-    mutant.__name__, mutant.__doc__ = f"{bound.__name__}_mutant", f"each row is counted {copies} times"
+    flaw = f"it is given {factor} times its δ" if name == "delta" else f"each row is counted {factor} times"
+    mutant.__name__, mutant.__doc__ = f"{bound.__name__}_mutant", flaw
     return mutant
 
 
@@ -30,15 +29,13 @@ def _copy(sides: Any, name: str, statement: str) -> FunctionType:
     return copy
 
 
-def attacked(
-    bound: Bound, mutant: Bound | int, cite: str, cost: float = 1, **spaces: Any
-) -> Callable[[Any], Any]:
+def attacked(bound: Bound, mutant: Any, cite: str, cost: float = 1, **spaces: Any) -> Callable[[Any], Any]:
     """Two claims from a function that takes `bound`, and whose docstring calls it so.
 
-    They are named after the bound, so one function can serve several. The mutant's docstring says what is wrong;
-    a number stands for the mutant that counts each row so many times.
+    They are named after the bound, so one function can serve several. `mutant` is a function whose docstring says
+    what is wrong with it, or an argument of the bound and a factor for it.
     """
-    mutant = overcounting(bound, mutant) if isinstance(mutant, int) else mutant
+    mutant = mutant if callable(mutant) else _misfed(bound, *mutant)
     name, public = f"bounds_{bound.__name__}", f"`pv.bounds.{bound.__name__}`"
 
     def decorate(sides: Any) -> list[pv.Claim]:

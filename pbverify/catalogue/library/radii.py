@@ -1,4 +1,4 @@
-"""The radii of a sample's centre and covariance. They are loose, so their mutants count each row many times."""
+"""The radii of a sample's centre and covariance. They are loose, so their mutants count each row several times."""
 
 from typing import Any
 
@@ -13,19 +13,19 @@ ROWS: dict[str, Any] = {
 }
 
 
-@attacked(pv.bounds.centre_radius, 4, "Shawe-Taylor and Cristianini (2004)", **ROWS)
+@attacked(pv.bounds.centre_radius, ("m", 2), "Shawe-Taylor and Cristianini (2004)", **ROWS)
 def bounds_centre_radius(sample: pv.Sample, bound: Bound, m: int, delta: float) -> pv.Sides:
     r"""With probability $1 - \delta$, $\|v_s - v_d\|$ is at most `bound`."""
     return sample.centre_gap, bound(m=m, delta=delta, radius=sample.source.radius)
 
 
-def _covariance(sample: pv.Sample, bound: Bound, m: int, delta: float) -> pv.Sides:
+def _spread(sample: pv.Sample, bound: Bound, m: int, delta: float) -> pv.Sides:
     r"""With probability $1 - \delta$, $\|\Sigma_s - \Sigma_d\|$ is at most `bound`."""
     return sample.covariance_gap, bound(m=m, delta=delta, radius=sample.source.radius)
 
 
 COVARIANCE_RADII = [
-    *attacked(pv.bounds.covariance_radius, 16, "Shawe-Taylor and Cristianini (2003)", **ROWS)(_covariance),
-    *attacked(pv.bounds.thesis_covariance_radius, 16, "The radius of Lemma 7", **ROWS)(_covariance),
-    *attacked(pv.bounds.sharp_covariance_radius, 9, "The repaired radius of Lemma 7", **ROWS)(_covariance),
+    *attacked(pv.bounds.covariance_radius, ("m", 9), "Shawe-Taylor and Cristianini (2003)", **ROWS)(_spread),
+    *attacked(pv.bounds.thesis_covariance_radius, ("m", 9), "The radius of Lemma 7", **ROWS)(_spread),
+    *attacked(pv.bounds.sharp_covariance_radius, ("m", 7), "The repaired radius of Lemma 7", **ROWS)(_spread),
 ]

@@ -20,13 +20,13 @@ def _tandem_risk(sample: pv.Sample, q: Any) -> Any:
 
 
 def first_order_mutant(risk: Any, kl: Any, m: int, delta: float) -> Any:
-    """its factor 2 becomes 1.2"""
-    return np.minimum(1.2 * pv.bounds.maurer(risk, kl, m, delta), 1)
+    """its factor 2 becomes 1.5"""
+    return np.minimum(1.5 * pv.bounds.maurer(risk, kl, m, delta), 1)
 
 
 def tandem_mutant(tandem_risk: Any, kl: Any, m: int, delta: float) -> Any:
-    """its factor 4 becomes 2"""
-    return np.minimum(2 * pv.bounds.maurer(tandem_risk, 2 * kl, m, delta), 1)
+    """its factor 4 becomes 3"""
+    return np.minimum(3 * pv.bounds.maurer(tandem_risk, 2 * kl, m, delta), 1)
 
 
 @attacked(pv.bounds.first_order, first_order_mutant, "Langford and Shawe-Taylor (2002)", **VOTERS)
@@ -41,7 +41,7 @@ def bounds_tandem(sample: pv.Sample, bound: Bound, prior: Any, q: Any, m: int, d
     return _vote_risk(sample, q), bound(_tandem_risk(sample, q), pv.kl(q, prior), m, delta)
 
 
-@attacked(pv.bounds.c_bound, 16, "Lacasse et al. (2006)", **VOTERS)
+@attacked(pv.bounds.c_bound, ("m", 16), "Lacasse et al. (2006)", **VOTERS)
 def bounds_c_bound(sample: pv.Sample, bound: Bound, prior: Any, q: Any, m: int, delta: float) -> pv.Sides:
     r"""With probability $1 - \delta$, `bound` covers the error rate of every weighted vote."""
     risk = np.vecdot(q, sample.centre)
