@@ -181,5 +181,5 @@ def test_sums_over_counts_agree_with_a_loop_over_ordered_samples():
 @pytest.mark.parametrize(("power", "value", "tail"), [(0.25, 1, 1 / 8), (4, 0.5, 5 / 8)])
 def test_the_worst_level_counts_equal_values_together(power, value, tail):
     sample, law = every_sample(COIN, 4)
-    sides = law.worst(sample.centre_gap, lambda log_delta: (-log_delta) ** power)
+    sides = law.worst(sample.centre_gap, lambda m, log_delta, scale: (-log_delta) ** power, 4, 1)
     assert sides == pytest.approx((value, (-math.log(tail)) ** power))

@@ -5,13 +5,8 @@ import pytest
 from scipy import optimize, stats
 from scipy.special import softmax
 
-from pbverify.catalogue.gibbs.finite_classes import (
-    gibbs_law,
-    kl,
-    log_partition,
-    oracle_bound,
-    support_surprise,
-)
+from pbverify.catalogue.gibbs.finite_classes import gibbs_law, kl, log_partition, oracle_bound
+from pbverify.catalogue.gibbs.oracle import support_surprise
 
 PRIOR, RISKS = np.array([0.5, 0.3, 0.2]), np.array([0.30, 0.22, 0.25])
 

@@ -54,9 +54,7 @@ def test_all_priors_and_data_sets_share_one_program_for_each_kernel():
 def test_the_schema_read_literally_fails_with_probability_0_347():
     # The constant classifiers 1 and 0 against Y ~ Bernoulli(0.52).
     source, rng = pv.finite_source([[0, 1], [1, 0]], [0.52, 0.48]), np.random.default_rng(0)
-    excess, bound = oracle.oracle_inequality_printed(
-        source.draw(rng, 400_000, 100), source, rng, 2, 100, 0.05
-    )
+    excess, bound = oracle.oracle_inequality_printed(source.draw(rng, 400_000, 100), rng, 2, 100, 0.05)
     ones = np.arange(101)
     exact = stats.binom.pmf(ones, 100, 0.52) @ expit(100 - 2 * ones)
 
@@ -70,7 +68,9 @@ def test_the_mean_can_beat_every_hypothesis():
     # Each hypothesis is off by 1 half of the time, for a risk of ½. Their mean is always off by ½.
     source = pv.finite_source([[1, 0], [0, 1]])
     sample = source.draw(np.random.default_rng(0), 3, 10)
-    excess, _ = oracle.oracle_inequality_mean(sample, source, np.zeros(2), 1e-9, 10, 0.1)
+    excess, _ = oracle.oracle_inequality_mean(
+        sample, source, prior=np.zeros(2), inverse_temperature=1e-9, m=10, delta=0.1
+    )
     np.testing.assert_allclose(excess, 1 / 4 - 1 / 2)
 
 

@@ -81,6 +81,14 @@ def test_theorem_1_as_printed_fails_on_one_row():
     assert rhs == pytest.approx(0.615, abs=5e-4)
 
 
+def test_the_exchanged_risks_show_all_that_their_sides_need(results):
+    example = results["langford_seeger_swapped_printed"].witness.case.example
+    values = example["values"]
+    assert sum(values["Q"]) == pytest.approx(1)
+    assert values[r"\mathrm{KL}(Q\|P)"] == 0
+    assert pv.binary_kl(values["R_d(Q)"], values["R_s(Q)"]) == pytest.approx(float(example["lhs"]))
+
+
 @pytest.mark.parametrize(
     ("claim", "point", "sides"),
     [
@@ -118,7 +126,7 @@ def test_heavy_tailed_sides_are_those_of_the_posterior_itself(family, shape):
     source, prior = pv.named_source("two-class:n=3"), pv.posterior("gaussian", [0.5, 0, -1], np.eye(3))
     sample = source.draw(np.random.default_rng(0), 1, 30)
     shift, spread = np.array([0.3, -1, 0.2]), np.diag([0.5, 1, 2])
-    kl, budget = heavy_tails._sides(sample, prior.loc, shift, spread, 0.05, family, shape)
+    kl, budget = heavy_tails._sides(family, shape, sample, prior.loc, shift, spread, delta=0.05)
     q = pv.posterior(family, prior.loc + shift, spread / pv.marginal(family, 3, shape).variance, shape)
     assert kl == pytest.approx(pv.binary_kl(sample.gibbs_risk(q), source.gibbs_risk(q)))
     assert budget == pytest.approx((pv.kl_divergence(q, prior) + math.log(2 * 30**0.5 / 0.05)) / 30)

@@ -40,7 +40,7 @@ def moment_sides(values: np.ndarray, mean: float, variance: float) -> pv.Sides:
     return np.column_stack([values, (values - mean) ** 2]), [mean, variance]
 
 
-def law(family: str, loc: np.ndarray, scatter: np.ndarray, **_: Any) -> Any:
+def law(family: str, loc: np.ndarray, scatter: np.ndarray, **unused: Any) -> Any:
     """The posterior that a name stands for: a family, ``family:shape=…``, or ``mixture``."""
     if family == "mixture":
         # The scales are alike, so that no moment rests on a rare, huge draw from one component.

@@ -66,8 +66,13 @@ def mcallester(sample: pv.Sample, prior: np.ndarray, q: np.ndarray, m: int, delt
     return np.abs(np.subtract(*_risks(sample, q))), np.sqrt(budget(pv.kl(q, prior), m, delta) / 2)
 
 
-@pv.bound(**LEARNING, cite="Alain, the sentences around (2.1)", expect="refuted")
-def langford_seeger_swapped_printed(sample: pv.Sample, prior: Any, q: Any, m: int, delta: float) -> pv.Sides:
+def _at_the_prior(sample: pv.Sample, prior: np.ndarray) -> dict[str, Any]:
+    (empirical,), true = _risks(sample, prior)
+    return {"Q": prior, r"\mathrm{KL}(Q\|P)": 0, "R_s(Q)": empirical, "R_d(Q)": true}
+
+
+@pv.bound(**FINITE_CLASSES, cite="Alain, the sentences around (2.1)", shows=_at_the_prior, expect="refuted")
+def langford_seeger_swapped_printed(sample: pv.Sample, prior: np.ndarray, m: int, delta: float) -> pv.Sides:
     r"""The choice $\Delta = \mathrm{kl}(R_d\|R_s)$ gives Langford and Seeger's bound:
     $\mathrm{kl}(R_d(Q)\|R_s(Q)) \le \frac{1}{m}\left[\mathrm{KL}(Q\|P) + \ln\frac{2\sqrt{m}}{\delta}\right]$.
 
@@ -78,8 +83,8 @@ def langford_seeger_swapped_printed(sample: pv.Sample, prior: Any, q: Any, m: in
     risks. The order matters: $\mathrm{kl}(R_d\|R_s)$ is infinite on a sample without errors. They should read
     $\mathrm{kl}(R_s\|R_d)$.
     """
-    empirical, true = _risks(sample, q)
-    return pv.binary_kl(true, empirical), budget(pv.kl(q, prior), m, delta)  # As printed: exchanged.
+    # As printed: the risks exchanged. The prior itself is posterior enough to test this.
+    return pv.binary_kl(sample.source.centre @ prior, sample.centre @ prior), budget(0, m, delta)
 
 
 @pv.bound(**LEARNING, cite="Alain, equation (2.1)", printed=True, corrects=langford_seeger_swapped_printed)

@@ -182,7 +182,7 @@ def lemma_7_step_32_conclusion(p: float, m: int) -> pv.Sides:
     true.
     """
     sample, law = every_sample(pv.finite_source([1, -1], [p, 1 - p]), m)
-    # The rows are ±1, so a variance is 1 less a squared mean. Balls sum that far sooner than `covariance_gap`.
+    # The rows are ±1, so a variance is 1 less a squared mean. That is less work in balls than `covariance_gap`.
     gap = np.abs((sample.weights @ [1, -1]) ** 2 - (2 * p - 1) ** 2)
     return law.worst(gap, _three_terms, m, 1)
 
