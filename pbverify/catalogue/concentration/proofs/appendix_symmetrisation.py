@@ -6,46 +6,29 @@ import numpy as np
 
 import pbverify as pv
 from pbverify.catalogue.concentration.enumeration import SIGNS, every_draw, every_sample
-from pbverify.catalogue.concentration.proofs import shown
-from pbverify.catalogue.concentration.proofs.matrices import largest_eigenvalue, norm, square
-from pbverify.catalogue.concentration.proofs.signed_sums import double_sum, products, single_sum
+from pbverify.catalogue.concentration.proofs.appendix import APPENDIX, double_sum, products, single_sum
+from pbverify.catalogue.concentration.proofs.matrices import largest_eigenvalue, norm
 from pbverify.catalogue.concentration.spaces import GHOSTED, SIGNED, SUMMED, SYMMETRISED, summable
 
-APPENDIX = "Alain, appendix"
 #: Both samples in one dimension, written out so that a witness shows them. The first `flips` signs are −1.
 WRITTEN_OUT: dict[str, Any] = {
     "m": pv.integers(1, 8),
     "rows": pv.vectors("m", -1, 1),
     "ghost": pv.vectors("m", -1, 1),
     "flips": pv.integers(0, 8),
+    "shows": lambda m, flips: {"flips": _signs(m, flips)[:, 0]},
+    "symbols": {"rows": "v", "ghost": r"\tilde{v}", "flips": "b"},
 }
 
 
 def _signs(m: int, flips: int) -> np.ndarray:
-    return np.where(np.arange(m) < flips, -1.0, 1.0)[:, None]
-
-
-def _gap_to_mean_ghost(source: pv.FiniteSource, m: int) -> float:
-    sample, law = every_sample(source, m)
-    return law.mean(norm(sample.covariance - law.mean(sample.covariance)))
-
-
-def _mean_difference(source: pv.FiniteSource, m: int) -> float:
-    sample, law = every_sample(source, m)
-    return law.mean(norm(law.mean(sample.covariance - sample.covariance[:, None])))
-
-
-def _gap_to_ghost(source: pv.FiniteSource, m: int) -> float:
-    sample, law = every_sample(source, m)
-    return law.mean(law.mean(norm(sample.covariance - sample.covariance[:, None])))
+    return np.where(np.arange(m) < flips, -1, 1)[:, None]
 
 
 def _signed_terms(rows: np.ndarray, ghost: np.ndarray, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     m = rows.shape[-2]
-    return (
-        (single_sum(rows, signs) - single_sum(ghost, signs)) / m,
-        (double_sum(ghost, signs) - double_sum(rows, signs)) / m**2,
-    )
+    first = single_sum(rows, signs) - single_sum(ghost, signs)
+    return first / m, (double_sum(ghost, signs) - double_sum(rows, signs)) / m**2
 
 
 def _without_ghost(rows: np.ndarray, signs: np.ndarray) -> Any:
@@ -76,7 +59,7 @@ def lemma_7_step_12_ghost_sample(source: pv.FiniteSource, m: int) -> pv.Sides:
     $\|\Sigma_d\| / m$ is added on the right.
     """
     sample, law = every_sample(source, m)
-    return law.mean(sample.covariance_gap), _gap_to_mean_ghost(source, m)
+    return law.mean(sample.covariance_gap), law.mean(norm(law.centred(sample.covariance)))
 
 
 @pv.identity(**GHOSTED, cite=f"{APPENDIX}, display 3, line 2")
@@ -84,7 +67,8 @@ def lemma_7_step_13_linearity(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\mathbb{E}_S \|\Sigma_s - \mathbb{E}_{\tilde{S}} \Sigma_{\tilde{s}}\|
     = \mathbb{E}_S \|\mathbb{E}_{\tilde{S}} (\Sigma_s - \Sigma_{\tilde{s}})\|$.
     """
-    return _gap_to_mean_ghost(source, m), _mean_difference(source, m)
+    sample, law = every_sample(source, m)
+    return law.mean(norm(law.centred(sample.covariance))), law.gap_to_mean_ghost(sample.covariance, norm)
 
 
 @pv.inequality(**GHOSTED, cite=f"{APPENDIX}, display 3, line 3")
@@ -92,16 +76,11 @@ def lemma_7_step_14_convexity(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\mathbb{E}_S \|\mathbb{E}_{\tilde{S}} (\Sigma_s - \Sigma_{\tilde{s}})\|
     \le \mathbb{E} \|\Sigma_s - \Sigma_{\tilde{s}}\|$.
     """
-    return _mean_difference(source, m), _gap_to_ghost(source, m)
+    sample, law = every_sample(source, m)
+    return law.gap_to_mean_ghost(sample.covariance, norm), law.gap_to_ghost(sample.covariance, norm)
 
 
-@pv.identity(
-    **WRITTEN_OUT,
-    expect="refuted",
-    cite=f"{APPENDIX}, display 4, line 1",
-    shows=shown.signs,
-    symbols={"rows": "v", "ghost": r"\tilde{v}", "flips": "b"},
-)
+@pv.identity(**WRITTEN_OUT, expect="refuted", cite=f"{APPENDIX}, display 4, line 1")
 def lemma_7_step_15_symmetrisation(m: int, rows: np.ndarray, ghost: np.ndarray, flips: int) -> pv.Sides:
     r"""For signs $b_i$, $\|\Sigma_s - \Sigma_{\tilde{s}}\| = \|\frac{1}{m} F + \frac{1}{m^2} G\|$, where $F =
     \sum_i b_i (v_i v_i^\top - \tilde{v}_i \tilde{v}_i^\top)$ and $G = \sum_{i,j} b_i (\tilde{v}_i
@@ -130,9 +109,10 @@ def lemma_7_step_16_symmetrisation_in_mean(source: pv.FiniteSource, m: int) -> p
     changes the sign of a term of $F$, but in $G$ it mixes the two samples. Centring the rows at $v_d$ first
     leaves a single sum and a remainder of order $1/m$, and then no signs are needed.
     """
-    (rows, ghost, signs), law = every_draw(m, source, source, SIGNS)
-    first, second = _signed_terms(rows, ghost, signs)
-    return _gap_to_ghost(source, m), law.mean(norm(first + second))
+    sample, law = every_sample(source, m)
+    draws, signed_law = every_draw(m, source, source, SIGNS)
+    first, second = _signed_terms(*draws)
+    return law.gap_to_ghost(sample.covariance, norm), signed_law.mean(norm(first + second))
 
 
 @pv.inequality(**SYMMETRISED, cite=f"{APPENDIX}, display 4, line 2")
@@ -140,18 +120,12 @@ def lemma_7_step_17_triangle(source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""$\|\frac{1}{m} F + \frac{1}{m^2} G\| \le \frac{1}{m} \|F\| + \frac{1}{m^2} \|G\|$, for all samples and
     signs.
     """
-    (rows, ghost, signs), _ = every_draw(m, source, source, SIGNS)
-    first, second = _signed_terms(rows, ghost, signs)
+    draws, _ = every_draw(m, source, source, SIGNS)
+    first, second = _signed_terms(*draws)
     return norm(first + second), norm(first) + norm(second)
 
 
-@pv.inequality(
-    **WRITTEN_OUT,
-    expect="refuted",
-    cite=f"{APPENDIX}, display 5",
-    shows=shown.signs,
-    symbols={"rows": "v", "ghost": r"\tilde{v}", "flips": "b"},
-)
+@pv.inequality(**WRITTEN_OUT, expect="refuted", cite=f"{APPENDIX}, display 5")
 def lemma_7_step_18_drop_the_ghost(m: int, rows: np.ndarray, ghost: np.ndarray, flips: int) -> pv.Sides:
     r"""$\|\Sigma_s - \Sigma_{\tilde{s}}\| \le \frac{2}{m} \|\sum_i b_i v_i v_i^\top\| + \frac{2}{m^2}
     \|\sum_{i,j} b_i v_i v_j^\top\|$.
@@ -172,8 +146,9 @@ def lemma_7_step_19_single_sum_as_eigenvalue(source: pv.FiniteSource, m: int) ->
     = \lambda_{\max}(\sum_{i,j} b_i b_j (v_i v_i^\top)^\top v_j v_j^\top)$.
     """
     (rows, signs), _ = every_draw(m, source, SIGNS)
-    terms = signs[..., None] * square(rows)
-    return norm(single_sum(rows, signs)) ** 2, largest_eigenvalue(np.einsum("tiab,tjac->tbc", terms, terms))
+    # The term (i, j) is b_i v_i (v_i′v_j) b_j v_j′, so the Gram matrix stands for m² products of matrices.
+    pairs = (signs * rows).mT @ (rows @ rows.mT) @ (signs * rows)
+    return norm(single_sum(rows, signs)) ** 2, largest_eigenvalue(pairs)
 
 
 @pv.identity(**summable(3, signs=True), cite=f"{APPENDIX}, before display 6")
@@ -182,8 +157,10 @@ def lemma_7_step_20_double_sum_as_eigenvalue(source: pv.FiniteSource, m: int) ->
     = \lambda_{\max}(\sum_{i,j,p,q} b_i b_p (v_i v_j^\top)^\top v_p v_q^\top)$.
     """
     (rows, signs), _ = every_draw(m, source, SIGNS)
-    terms = products(signs * rows, rows)
-    return norm(double_sum(rows, signs)) ** 2, largest_eigenvalue(np.einsum("tiab,tpac->tbc", terms, terms))
+    # The term (i, j, p, q) is the number b_i b_p v_i′v_p times the matrix v_j v_q′.
+    numbers, matrices = (signs * rows) @ (signs * rows).mT, products(rows, rows).sum(axis=1)
+    quadruples = numbers.sum(axis=(1, 2), keepdims=True) * matrices
+    return norm(double_sum(rows, signs)) ** 2, largest_eigenvalue(quadruples)
 
 
 @pv.inequality(**SIGNED, cite=f"{APPENDIX}, display 6")
