@@ -61,10 +61,10 @@ _RANGES = {
 
 def checked(**arguments: Any) -> list[Array]:
     """Return the arguments as floats, each within the range that its name calls for. They must broadcast."""
-    arrays = [
-        _concrete(name, value) if (xp := namespace(value)) is np else _traced(xp, name, value)
-        for name, value in arguments.items()
-    ]
+    arrays = []
+    for name, value in arguments.items():
+        xp = namespace(value)
+        arrays.append(_concrete(name, value) if xp is np else _traced(xp, name, value))
     require_broadcast({name: array.shape for name, array in zip(arguments, arrays, strict=True)})
     return arrays
 
@@ -87,7 +87,8 @@ def require_concrete(function: str, *values: Any) -> None:
 
 def between(value: Array, low: Array, high: Array, rule: str) -> Array:
     """Return a value that other arguments confine to [low, high], as the sentence `rule` says."""
-    xp, slack = namespace(value, low, high), _RELATIVE_CONFLICT * value + _ABSOLUTE_CONFLICT
+    xp = namespace(value, low, high)
+    slack = _RELATIVE_CONFLICT * value + _ABSOLUTE_CONFLICT
     valid = (value >= low - slack) & (value <= high + slack)
     if xp is not np:
         value = value * xp.where(valid, 1.0, xp.nan)
@@ -145,7 +146,8 @@ def _concrete(name: str, value: Any) -> Array:
             raise InputError(f"{name} must {allowed.wording}, not {end}.")
     if allowed.is_whole and given.dtype.kind not in "iub":
         whole = np.rint(array)
-        if (fractional := abs(array - whole) > _DOUBLE * (1 + whole)).any():
+        fractional = abs(array - whole) > _DOUBLE * (1 + whole)
+        if fractional.any():
             raise InputError(f"{name} must {allowed.wording}, not {array[fractional][0]}.")
         return whole
     return array if floor <= low and high <= ceiling else clipped(np, array, floor, ceiling)

@@ -52,11 +52,13 @@ def theorem_5(
         How often each row occurs.
     """
     require_concrete("theorem_5, apart from risk, loc and covariance,", rows, delta, scales, ridge, counts)
-    (rows, shares, m), scales = _sample(rows, counts), _grid(scales=scales)
+    rows, shares, m = _sample(rows, counts)
+    scales = _grid(scales=scales)
+    log_delta = math.log(_number(delta=delta))
     centre = np.vecmat(shares, rows)
     gaps = rows - centre[..., None, :]
-    spread, log_delta = (shares[..., None] * gaps).mT @ gaps, math.log(_number(delta=delta))
-    prior = theorem_a(centre, spread, m, log_delta, ridge=_number(ridge=ridge), priors=len(scales))
+    sample_covariance = (shares[..., None] * gaps).mT @ gaps
+    prior = theorem_a(centre, sample_covariance, m, log_delta, ridge=_number(ridge=ridge), priors=len(scales))
     return _least_bound(risk, loc, covariance, [prior], scales, centre.shape)
 
 
@@ -87,14 +89,11 @@ def theorem_5_relative(
     require_concrete(name, rows, delta, scales, gammas, counts)
     if variant not in ("v", "w"):
         raise InputError(f"variant must be 'v' or 'w', not {variant!r}.")
-    (rows, shares, m), scales, gammas = _sample(rows, counts), _grid(scales=scales), _grid(gammas=gammas)
+    rows, shares, m = _sample(rows, counts)
+    scales, gammas = _grid(scales=scales), _grid(gammas=gammas)
     log_delta = math.log(_number(delta=delta))
-    priors = [
-        theorem_b(
-            rows, shares, m, log_delta, gamma=g, gammas=len(gammas), scales=len(scales), variant=variant
-        )
-        for g in gammas
-    ]
+    sizes = {"gammas": len(gammas), "scales": len(scales)}
+    priors = [theorem_b(rows, shares, m, log_delta, gamma=g, variant=variant, **sizes) for g in gammas]
     usable = [prior for prior in priors if prior is not None]
     return _least_bound(risk, loc, covariance, usable, scales, np.vecmat(shares, rows).shape)
 
@@ -103,7 +102,8 @@ def _least_bound(
     risk: Array, loc: Array, covariance: Array, priors: list[KLBound], scales: Floats, shape: tuple[int, ...]
 ) -> Array:
     """The bound from the best prior and η, for samples whose centres have the given shape."""
-    (risk,), (loc, covariance) = checked(risk=risk), _gaussian(loc, covariance, shape[-1])
+    (risk,) = checked(risk=risk)
+    loc, covariance = _gaussian(loc, covariance, shape[-1])
     batch = {
         "risk": risk.shape,
         "loc": loc.shape[:-1],
@@ -111,7 +111,8 @@ def _least_bound(
         "rows": shape[:-1],
     }
     require_broadcast(batch)
-    xp, leading = namespace(risk, loc, covariance), np.broadcast_shapes(*batch.values())
+    xp = namespace(risk, loc, covariance)
+    leading = np.broadcast_shapes(*batch.values())
     if not priors:
         return xp.ones(leading)[()]
     scales = scales.reshape(-1, *[1] * len(leading))

@@ -120,10 +120,13 @@ def pac_bayes_bernstein(
     """
     risk, kl, m, delta, variance = checked(risk=risk, kl=kl, m=m, delta=delta, variance=variance)
     m = between(m, 2, math.inf, "m must be at least 2 for a sample variance")
-    xp, c, level = namespace(risk, kl, m, delta, variance), _GRID_RATIO, math.log(2) - log(delta)
+    xp = namespace(risk, kl, m, delta, variance)
+    c = _GRID_RATIO
+    level = math.log(2) - log(delta)
     risk_grid = xp.maximum(xp.ceil(log((math.e - 2) * m / (4 * level)) / (2 * math.log(c))), 0) + 1
     variance_grid = xp.ceil(log((root((m - 1) / level + 1) + 1) / 2) / math.log(c))
-    cost, variance_cost = (kl + log(risk_grid) + level) / m, (kl + log(variance_grid) + level) / (m - 1)
+    cost = (kl + log(risk_grid) + level) / m
+    variance_cost = (kl + log(variance_grid) + level) / (m - 1)
     ceiling = variance + (1 + c) * root(variance * variance_cost / 2) + 2 * c * variance_cost
     spread = (math.e - 2) * clipped(xp, ceiling, 0.0, 1 / 4)
     return risk_limit(risk + xp.where(cost > spread, 2 * cost, (1 + c) * root(spread * cost)))
@@ -145,7 +148,8 @@ def unexpected_bernstein(
     """
     risk, kl, m, delta, square = checked(risk=risk, kl=kl, m=m, delta=delta, second_moment=second_moment)
     square = between(square, risk**2, risk, "second_moment must lie between risk² and risk")
-    xp, level = namespace(risk, kl, m, delta, square), -log(delta)
+    xp = namespace(risk, kl, m, delta, square)
+    level = -log(delta)
     count = xp.maximum(xp.ceil((log(m) - log(level)) / math.log(4) - 1), 1)
     cost = (kl + log(count) + level) / m
 
@@ -177,7 +181,8 @@ def split_kl(
     )
     rule = "excess must lie between risk − split and (1 − split)·risk"
     excess = between(excess, risk - split, (1 - split) * risk, rule)
-    xp, log_delta = namespace(risk, excess, split), log(delta) - math.log(2)
+    xp = namespace(risk, excess, split)
+    log_delta = log(delta) - math.log(2)
 
     def part(mean: Array, width: Array) -> Array:
         return width * langford_seeger_bound(clipped(xp, mean, 0.0, width) / width, kl, m, log_delta)

@@ -52,10 +52,8 @@ def c_bound(risk: ArrayLike, kl: ArrayLike, m: ArrayLike, delta: ArrayLike, disa
     """
     risk, kl, m, delta, disagreement = checked(risk=risk, kl=kl, m=m, delta=delta, disagreement=disagreement)
     rule = "With two classes, disagreement must be at most 2·risk·(1 − risk)"
-    disagreement, log_delta = (
-        between(disagreement, 0.0, 2 * risk * (1 - risk), rule),
-        log(delta) - math.log(2),
-    )
+    disagreement = between(disagreement, 0.0, 2 * risk * (1 - risk), rule)
+    log_delta = log(delta) - math.log(2)
     r = langford_seeger_bound(risk, kl, m, log_delta)
     r = clipped(namespace(r), r, 0.0, 1 / 2)
     d = kl_inverse_lower(disagreement, rounded_up(langford_seeger_budget(2 * kl, m, log_delta)))

@@ -79,7 +79,8 @@ def maurer_pontil(risk: ArrayLike, m: ArrayLike, delta: ArrayLike, variance: Arr
     assumptions are those of `hoeffding`.
     """
     risk, m, delta, variance = checked(risk=risk, m=m, delta=delta, variance=variance)
-    m, level = between(m, 2, math.inf, "m must be at least 2 for a sample variance"), math.log(2) - log(delta)
+    m = between(m, 2, math.inf, "m must be at least 2 for a sample variance")
+    level = math.log(2) - log(delta)
     return risk_limit(risk + root(2 * variance * level / m) + 7 * level / (3 * (m - 1)))
 
 
@@ -124,7 +125,8 @@ def betting(losses: ArrayLike, delta: ArrayLike, *, counts: ArrayLike | None = N
         How many rows have each loss.
     """
     require_concrete("betting", losses, delta, counts)
-    (losses,), (delta,) = checked(losses=losses), checked(delta=delta)
+    (losses,) = checked(losses=losses)
+    (delta,) = checked(delta=delta)
     if losses.ndim == 0:
         raise InputError("losses must hold the loss of each row, not their mean.")
     shares, m = frequencies(counts, losses.shape)
@@ -156,7 +158,9 @@ def _least_rejected_mean(losses: Floats, counts: Floats, stakes: Floats, level: 
 
     *shape, k = np.broadcast_shapes(losses.shape, counts.shape, (*np.shape(level), 1))
     losses, counts = (np.broadcast_to(array, (*shape, k)).reshape(-1, k) for array in (losses, counts))
-    levels, samples, top = np.broadcast_to(level, shape).ravel(), np.arange(len(losses)), 1 - _ROOT_WIDTH
+    levels = np.broadcast_to(level, shape).ravel()
+    samples = np.arange(len(losses))
+    top = 1 - _ROOT_WIDTH
 
     def surplus(mean: Floats, sample: Array) -> Floats:
         return _log_capital(mean, losses[sample], counts[sample], stakes) - levels[sample]

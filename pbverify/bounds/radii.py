@@ -54,9 +54,8 @@ def thesis_covariance_radius(
     Lemma 7, which `sharp_covariance_radius` implies. The arguments are those of `centre_radius`.
     """
     rows, level, length = _arguments("thesis_covariance_radius", m, delta, log_delta, radius)
-    return rounded_up(
-        2 * length**2 * ((rows - 1) * np.sqrt(2 * level) + 2 * (rows + np.sqrt(rows))) / rows**1.5
-    )
+    numerator = (rows - 1) * np.sqrt(2 * level) + 2 * (rows + np.sqrt(rows))
+    return rounded_up(2 * length**2 * numerator / rows**1.5)
 
 
 def sharp_covariance_radius(

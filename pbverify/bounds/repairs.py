@@ -113,16 +113,16 @@ def theorem_b(
     leverage = np.vecdot(whitened, whitened)
 
     floor, ceiling = _chernoff_limits(exponent)
-    error = np.minimum(
-        deviation(ceiling * gamma * root_mean(leverage**2), gamma), math.sqrt(n) * (ceiling - 1)
-    )
+    error = deviation(ceiling * gamma * root_mean(leverage**2), gamma)
+    error = np.minimum(error, math.sqrt(n) * (ceiling - 1))
     floor, ceiling = np.maximum(floor, 1 - error), np.minimum(ceiling, 1 + error)
 
     if variant == "v":
         spread = root_mean(np.vecdot(atoms @ precision, atoms))
         radius = deviation(spread / np.sqrt(floor), np.sqrt(np.linalg.eigvalsh(precision)[..., -1] / floor))
     else:
-        mean, centre = centre, np.linalg.solve(precision, centre[..., None])[..., 0]
+        mean = centre
+        centre = np.linalg.solve(precision, mean[..., None])[..., 0]
         residual = root_mean(leverage * (1 - gamma * np.matvec(atoms, centre)) ** 2)
         coupling = np.sqrt(np.linalg.eigvalsh(_second_moment(whitened, weights * leverage))[..., -1])
         length = np.linalg.norm(centre, axis=-1)

@@ -69,10 +69,11 @@ def _is_within(tail: float, alpha: float, a: float, b: float, x: float, y: float
 
 def _bracket(is_above: Callable[[float], bool], guess: float) -> tuple[float, float]:
     """Two neighbours in [0, 1] between which `is_above` turns true. A right guess needs no bisection."""
-    low, high, smallest = 0.0, 1.0, sys.float_info.min
-    trials = [smallest, guess * (1 + _WIDTH / 3), guess * (1 - _WIDTH / 3)]
+    low, high = 0.0, 1.0
+    smallest = sys.float_info.min
+    first_tries = [smallest, guess * (1 + _WIDTH / 3), guess * (1 - _WIDTH / 3)]
     while high > max(low * (1 + _WIDTH), smallest):
-        p = trials.pop() if trials else math.sqrt(low) * math.sqrt(high)
+        p = first_tries.pop() if first_tries else math.sqrt(low) * math.sqrt(high)
         if max(low, smallest) <= p < high:
             low, high = (low, p) if is_above(p) else (p, high)
     return low, high

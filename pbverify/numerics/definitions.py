@@ -38,8 +38,11 @@ def solve_increasing(function: Callable[[Any], Any], target: Any, low: Any, high
     """The x between `low` and `high` at which the function reaches the target, or the end that is nearest."""
     from scipy.optimize import brentq
 
-    if function(low) >= target or function(high) <= target:
-        return low if function(low) >= target else high
-    return brentq(
-        lambda x: min(max(function(x) - target, -1e300), 1e300), low, high, xtol=1e-300, maxiter=2000
-    )
+    def excess(x: Any) -> Any:
+        return min(max(function(x) - target, -1e300), 1e300)  # Brent's method needs finite values.
+
+    if function(low) >= target:
+        return low
+    if function(high) <= target:
+        return high
+    return brentq(excess, low, high, xtol=1e-300, maxiter=2000)
