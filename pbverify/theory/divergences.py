@@ -8,7 +8,6 @@ import math
 from collections.abc import Sequence
 from functools import lru_cache
 from operator import itemgetter
-from types import ModuleType
 from typing import Any, Self
 
 import jax
@@ -18,22 +17,18 @@ from scipy import linalg
 from pbverify.errors import InputError
 from pbverify.numerics.arrays import Floats, fresh, namespace, precision
 from pbverify.numerics.definitions import QUADRATURE, accurate_to, defined_as
-from pbverify.numerics.quadrature import NEGLIGIBLE_DEPTH, integrate
-from pbverify.theory.draws import draw
+from pbverify.theory.cross_entropies import LOG_DENSITY_TOLERANCE, spherical_cross_entropy, student_mean_log
+from pbverify.theory.distributions import Elliptical, Posterior, broadcast
+from pbverify.theory.draws import checked_count, draw
 from pbverify.theory.families import FAMILIES, Family, log_generator, radius, standard_law
-from pbverify.theory.posteriors import Elliptical, Posterior, as_posterior, broadcast, parts
-from pbverify.theory.radius import EXPONENT_TOLERANCE, log_sphere_area
+from pbverify.theory.posteriors import as_posterior, parts
+from pbverify.theory.radius import EXPONENT_TOLERANCE
 
 # Scatters count as proportional if the eigenvalues of their ratio agree to this. The error it causes is
 # of second order, since the mean eigenvalue is used.
 _PROPORTIONAL_TOLERANCE = 1e-9
-# For expectations of a log-density, relative to its typical size. It bounds an estimate of the error
-# that is itself some hundred times too large.
-_TOLERANCE = 1e-10
 _MONTE_CARLO_DRAWS = 2**16
 _DRAWS_PER_CHUNK = 2**11  # keeps the quadrature nodes of a scale mixture's density near the cache
-# The trapezoid rule converges geometrically: these nodes reach the last bit for scales up to 1e±30.
-_STUDENT_NODES = 1024
 
 
 class UntraceableError(InputError, NotImplementedError):
@@ -117,7 +112,8 @@ def gaussian_kl(q: Posterior, p: Posterior) -> Any:
 def gaussian_prior_kl(q: Posterior, p: Posterior) -> Any:
     """Return KL(q‖p) for q of any family and a Gaussian p, from the entropy and the variance of q."""
     q, p = _elliptical_pair(q, p, p_families=["gaussian"])
-    (family, n, shape), (factor, shift) = q.law, _whitened(q, p)
+    family, n, shape = q.law
+    factor, shift = _whitened(q, p)
     mean_square = shift @ shift + family.variance(namespace(shape), n, shape) * (factor**2).sum()
     cross_entropy = -FAMILIES["gaussian"].log_density(namespace(mean_square), n, mean_square, None)
     return _from_cross_entropy(q, factor, cross_entropy, "gaussian_prior")
@@ -127,10 +123,12 @@ def gaussian_prior_kl(q: Posterior, p: Posterior) -> Any:
 def student_kl(q: Posterior, p: Posterior) -> Any:
     """Return KL(q‖p) from a Student law or a Gaussian to a Student law, by one integral."""
     q, p = _elliptical_pair(q, p, ["student_t", "gaussian"], ["student_t"])
-    (family, n, nu_p), (factor, shift), xp = p.law, _whitened(q, p), namespace(q, p)
+    xp = namespace(q, p)
+    family, n, nu_p = p.law
+    factor, shift = _whitened(q, p)
     # With this many degrees of freedom, a Student law is Gaussian to the last bit.
     nu_q = 100 / float(precision(xp).eps) if q.family == "gaussian" else q.shape_parameter
-    mean_log = _student_mean_log(xp, fresh(xp, factor), shift, nu_q, nu_p)
+    mean_log = student_mean_log(xp, fresh(xp, factor), shift, nu_q, nu_p)
     cross_entropy = (nu_p + n) / 2 * mean_log - family.log_density(xp, n, 0.0, nu_p)
     return _from_cross_entropy(q, factor, cross_entropy, "student")
 
@@ -146,13 +144,15 @@ def proportional_kl(q: Posterior, p: Posterior) -> Divergence:
     eigenvalues, shift = _principal_axes(q, p)
     if not _are_equal(eigenvalues):
         raise InputError("This route needs proportional scatters; kl_divergence handles any.")
-    scale, distance, law = math.sqrt(eigenvalues.mean()), float(np.linalg.norm(shift)), radius(*q.law)
-    if _escapes(q, p, distance + scale * math.exp(law.horizon)):
+    scale = math.sqrt(eigenvalues.mean())
+    distance = float(np.linalg.norm(shift))
+    law = radius(*q.law)
+    if _is_infinite(q, p, distance + scale * math.exp(law.horizon)):
         return Divergence(math.inf, "proportional")
-    typical = _mean_surprise(p, distance, np.array([scale * math.exp(law.mode)]))[0]
+    typical = spherical_cross_entropy(p, distance, np.array([scale * math.exp(law.mode)]))[0]
     cross_entropy = law.expect(
-        lambda radii: _mean_surprise(p, distance, scale * radii),
-        tolerance=_TOLERANCE * (1 + abs(typical)),
+        lambda radii: spherical_cross_entropy(p, distance, scale * radii),
+        tolerance=LOG_DENSITY_TOLERANCE * (1 + abs(typical)),
         kink=distance / scale,
     )
     return _from_cross_entropy(q, _whitened(q, p)[0], cross_entropy, "proportional")
@@ -168,11 +168,12 @@ def monte_carlo_kl(
     finite but ln p has no variance under q, the standard error understates the true one.
     """
     q, p = _pair(q, p)
-    if draws < 2:
+    if checked_count(draws) < 2:
         raise InputError(f"A standard error needs at least 2 draws, not {draws}.")
-    if any(all(_escapes(a, b, _longest_axis(a, b)) for _, b in parts(p)) for _, a in parts(q)):
+    if any(all(_is_infinite(a, b, _longest_axis(a, b)) for _, b in parts(p)) for _, a in parts(q)):
         return Divergence(math.inf, "monte_carlo")
-    rng, log_ratios = np.random.default_rng(seed), np.empty(draws)
+    rng = np.random.default_rng(seed)
+    log_ratios = np.empty(draws)
     for start in range(0, draws, _DRAWS_PER_CHUNK):
         w = draw(rng, q, min(_DRAWS_PER_CHUNK, draws - start))
         log_ratios[start : start + len(w)] = q.log_prob(w) - p.log_prob(w)
@@ -195,7 +196,7 @@ def entropy(family: str | Family, n: int, shape: Any = None) -> Any:
 @lru_cache(maxsize=256)
 def _integrated_entropy(family: Family, n: int, shape: float | None) -> float:
     law = radius(family, n, shape)
-    return -law.expect(lambda radii: law.log_generator(radii**2), tolerance=_TOLERANCE * n)
+    return -law.expect(lambda radii: law.log_generator(radii**2), tolerance=LOG_DENSITY_TOLERANCE * n)
 
 
 @defined_as(lambda value, route: np.maximum(value, 0.0))
@@ -210,67 +211,13 @@ def _from_cross_entropy(q: Elliptical, factor: Any, cross_entropy: Any, route: s
     return _divergence(cross_entropy - entropy(*q.law) - log_volume, route)
 
 
-def _student_mean_log(xp: ModuleType, factor: Any, shift: Any, nu_q: Any, nu_p: Any) -> Any:
-    """E ln(1 + ‖w‖²/ν_p), for w = shift + factor·e and a standard Student vector e.
-
-    Frullani's formula turns it into an integral, over t = ln 2s, of the Laplace transforms of two quadratic
-    forms in Gaussians.
-    """
-    constant: Any = np.asarray if xp is np else jax.lax.stop_gradient
-    axes, lengths, _ = xp.linalg.svd(constant(factor))
-    log_rates, offsets = 2 * xp.log(lengths) + xp.log(nu_q) - xp.log(nu_p), shift @ axes / xp.sqrt(nu_p)
-
-    # Beyond `bend` the integrand only falls, like exp(−tν_q/2), so the nodes spread out.
-    log_reach = xp.log1p(offsets @ offsets)
-    low = -NEGLIGIBLE_DEPTH - xp.maximum(log_rates.max(), xp.log1p(nu_q) + log_reach)
-    bend = constant(4 + xp.maximum(log_reach - log_rates.min(), 0))
-    low, high = constant(low), constant(bend + xp.log1p(2 * NEGLIGIBLE_DEPTH / nu_q))
-    u = xp.linspace(low, high, _STUDENT_NODES)
-    t, steps = u + xp.exp(u - bend), (1 + xp.exp(u - bend)) * (high - low) / (_STUDENT_NODES - 1)
-
-    exponents, log_chi = t[:, None] + log_rates, xp.logaddexp(0, t)
-    log_factors = xp.logaddexp(0, exponents)
-    log_determinant, form = log_factors.sum(axis=-1), xp.exp(-log_factors) @ offsets**2
-    if xp is not np:
-        # Equal singular values have no gradient. Both terms are expanded to second order instead, in the
-        # relative change of the scatter: a matrix of zeros that carries the derivatives.
-        unit = axes.T @ factor / lengths[:, None]
-        change, shares = unit @ unit.T - constant(unit @ unit.T), -xp.expm1(-log_factors)
-        pull = offsets * xp.exp(exponents / 2 - log_factors)
-        log_determinant += shares @ change.diagonal() - xp.vecdot(shares @ change**2, shares) / 2
-        form += xp.vecdot(shares, (pull @ change) ** 2) - xp.vecdot(pull @ change, pull)
-    drift = nu_q * xp.log1p(xp.exp(t - log_chi) * form)
-    return steps @ (xp.exp(-nu_q / 2 * log_chi) * -xp.expm1(-(log_determinant + drift) / 2))
-
-
-def _mean_surprise(p: Elliptical, distance: float, radii: Floats) -> Floats:
-    """Average −ln g_p over spheres of the given radii, centred at `distance` from the origin."""
+def _is_infinite(q: Elliptical, p: Elliptical, farthest: float) -> bool:
+    """Whether the tail of q, which reaches `farthest` at its horizon, makes the divergence infinite."""
+    law = radius(*q.law)
     family, n, shape = p.law
-
-    def surprise(r: Floats, angle: Any) -> Floats:
-        square = (distance - r) ** 2 + 4 * distance * r * np.sin(angle / 2) ** 2
-        return -log_generator(family, n, np.maximum(square, np.finfo(float).tiny), shape)
-
-    farthest = surprise(radii, math.pi)
-    if distance == 0:
-        return farthest
-    if n == 1:
-        return (farthest + surprise(radii, 0.0)) / 2
-    # The angle has the density sinⁿ⁻², which in high dimension is negligible away from the equator.
-    band = min(math.pi / 2, math.sqrt(2 * NEGLIGIBLE_DEPTH / max(n - 2, 1)))
-    edges = np.tile(math.pi / 2 + band * np.linspace(-1, 1, 3), (len(radii), 1))
-    constant = math.exp(log_sphere_area(n - 1) - log_sphere_area(n))
-    return integrate(
-        lambda rows, angle: constant * np.sin(angle) ** (n - 2) * surprise(radii[rows], angle),
-        edges,
-        _TOLERANCE * (1 + np.abs(farthest)),
+    near, far = -log_generator(
+        family, n, (farthest / np.array([math.e, 1 + LOG_DENSITY_TOLERANCE])) ** 2, shape
     )
-
-
-def _escapes(q: Elliptical, p: Elliptical, farthest: float) -> bool:
-    """Whether q has too much mass where p has next to none, given how far it reaches at its horizon."""
-    law, (family, n, shape) = radius(*q.law), p.law
-    near, far = -log_generator(family, n, (farthest / np.array([math.e, 1 + _TOLERANCE])) ** 2, shape)
     if math.isinf(far):
         return True
     # −ln p grows like a power of the radius, and q has no moment of that order.

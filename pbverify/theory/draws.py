@@ -11,8 +11,9 @@ from pbverify.errors import InputError
 from pbverify.numerics.arrays import Floats
 from pbverify.numerics.definitions import accurate_to
 from pbverify.theory import samplers
+from pbverify.theory.distributions import Posterior
 from pbverify.theory.families import Family, standard_law
-from pbverify.theory.posteriors import Posterior, parts
+from pbverify.theory.posteriors import parts
 
 # A block takes a few hundred microseconds: long against JAX's dispatch, short for a caller who needs little.
 _NORMALS_PER_BLOCK = 2**14
@@ -29,7 +30,7 @@ def draw(rng: np.random.Generator, q: Posterior, count: int) -> Floats:
         w = standard_draws(rng, family, n, count, shape) @ only.scale_tril.T
         w += only.loc
         return w
-    choices = rng.choice(len(weights), size=_checked_count(count), p=np.divide(weights, sum(weights)))
+    choices = rng.choice(len(weights), size=checked_count(count), p=np.divide(weights, sum(weights)))
     w = np.empty((count, *components[0].event_shape))
     for index, component in enumerate(components):
         chosen = np.flatnonzero(choices == index)
@@ -43,7 +44,7 @@ def standard_draws(
     """Return `count` independent draws with location 0 and scatter I, as an array (count, n)."""
     family, n, shape = standard_law(family, n, shape)
     with jax.enable_x64(True):
-        normals = _normals(rng, _checked_count(count) * n).reshape(count, n)
+        normals = _normals(rng, checked_count(count) * n).reshape(count, n)
         if family.proposal is None:
             return normals
         return family.stretch(np, normals, _scalars(rng, family.proposal(n, shape), count))
@@ -89,7 +90,8 @@ def _propose(proposal: samplers.Proposal, noise: samplers.Noise) -> tuple[jax.Ar
     return proposal(noise)
 
 
-def _checked_count(count: int) -> int:
+def checked_count(count: int) -> int:
+    """Return a number of draws, or refuse it."""
     if not (isinstance(count, int | np.integer) and count >= 0):
         raise InputError(f"The number of draws must be a non-negative integer, not {count!r}.")
     return count

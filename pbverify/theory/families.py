@@ -83,11 +83,9 @@ class Family:
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         # A built-in family travels by name, and so finds its tables and compiled code again.
-        return (
-            (find_family, (self.name,))
-            if FAMILIES.get(self.name) is self
-            else super().__reduce_ex__(protocol)
-        )
+        if FAMILIES.get(self.name) is self:
+            return find_family, (self.name,)
+        return super().__reduce_ex__(protocol)
 
 
 def _gamma_power(concentration: Any, factor: Any, power: Any) -> samplers.Proposal:

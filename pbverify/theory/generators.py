@@ -87,7 +87,8 @@ class _Generator:
         if values.shape != padded.shape:
             raise InputError(f"The generator of {self._name} must return one value for each element of u.")
         values = values[: u.size].reshape(u.shape)
-        if (undefined := np.isnan(values) & ~np.isnan(u)).any():
+        undefined = np.isnan(values) & ~np.isnan(u)
+        if undefined.any():
             raise InputError(
                 f"The generator of {self._name} is NaN at u = {u[undefined].min():.6g}. "
                 "Return -inf where the density is zero."

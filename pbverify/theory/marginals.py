@@ -45,7 +45,8 @@ class Marginal(ABC):
     def excess(self, a: ArrayLike) -> tuple[Any, Any]:
         """Return H₁ = E(Z − a)₊ and H₂ = E(Z − a)₊², which may be infinite."""
         xp, size = self._size(a)
-        (first, second), below = self._excess(xp, size), xp.asarray(a) < 0
+        first, second = self._excess(xp, size)
+        below = xp.asarray(a) < 0
         if xp is np and not below.any():
             return first, second
         mirrored = self.variance + size**2 - xp.where(xp.isinf(second), 0.0, second)
@@ -112,7 +113,8 @@ class StudentMarginal(Marginal):
     _SERIES_RANGE, _SERIES_TERMS = 2.5, 64
 
     def __init__(self, nu: Any) -> None:
-        self.shape, xp = nu, namespace(nu)
+        xp = namespace(nu)
+        self.shape = nu
         self._mode = xp.exp(log_gamma_ratio(xp, nu / 2, 0.5)) / math.sqrt(2 * math.pi)
 
     @defined_as(lambda law, xp, a: a)
@@ -130,7 +132,8 @@ class StudentMarginal(Marginal):
     def _tail(self, xp: ModuleType, a: Any) -> Any:
         if xp is not np:
             return compiled(xp, self._traced_masses)(self.shape, a)[1]
-        tail, near = np.asarray(special(np).stdtr(self.shape, -a)), a < self._NEAR_ZERO
+        tail = np.asarray(special(np).stdtr(self.shape, -a))
+        near = a < self._NEAR_ZERO
         if near.any():
             tail[near] = (1 - self._central(np, a[near])) / 2
         return tail[()]
@@ -172,11 +175,9 @@ class StudentMarginal(Marginal):
 
     def _excess(self, xp: ModuleType, a: Any) -> tuple[Any, Any]:
         nu, a = self.shape, self._capped(xp, a)
-        tail, first_gap, second_gap = (
-            self._tail(xp, a),
-            xp.where(nu > 1, nu - 1, 1),
-            xp.where(nu > 2, nu - 2, 1),
-        )
+        tail = self._tail(xp, a)
+        first_gap = xp.where(nu > 1, nu - 1, 1)
+        second_gap = xp.where(nu > 2, nu - 2, 1)
         # Once the tail has underflowed, the two terms no longer cancel as they should.
         first = (nu / first_gap * self._mode * self._power(xp, a, first_gap / 2) - a * tail) * (tail > 0)
         second = ((nu + a * a) * tail - (nu - 3) * a * first) / second_gap
@@ -188,7 +189,8 @@ class StudentMarginal(Marginal):
         self, xp: ModuleType, a: Any, tail: Any, closed_forms: tuple[Any, Any]
     ) -> tuple[Any, Any]:
         """The closed forms, or the continued fraction where they cancel."""
-        nu, (first, second) = self.shape, closed_forms
+        nu = self.shape
+        first, second = closed_forms
         if namespace(nu) is not np or nu >= self._LARGE_NU:
             large = (a >= self._LARGE_A) & (nu >= self._LARGE_NU)
             find = compiled(xp, self._excess_ratios)

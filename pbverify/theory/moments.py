@@ -14,12 +14,11 @@ from numpy.typing import ArrayLike
 from pbverify.errors import InputError
 from pbverify.numerics.arrays import Floats, fresh, namespace, real_array
 from pbverify.numerics.definitions import QUADRATURE, accurate_to
-from pbverify.theory.families import Family, log_generator, radius, standard_law
+from pbverify.theory.distributions import Posterior
+from pbverify.theory.families import Family, radius, standard_law
 from pbverify.theory.marginals import Marginal
-from pbverify.theory.posteriors import Posterior, parts
+from pbverify.theory.posteriors import parts
 from pbverify.theory.tabulated_marginal import UNTRACEABLE, TabulatedMarginal
-
-__all__ = ["Projection", "log_generator", "marginal", "projections", "relu_moments", "sign_moments"]
 
 # 1 − 2S magnifies the error of S at most a hundredfold while it stays above this.
 _NEARLY_BALANCED = 0.01
@@ -70,11 +69,11 @@ def marginal(family: str | Family, n: int, shape: float | None = None) -> Margin
     With n = 1 this is the law on the line that has the family's generator.
     """
     family, n, shape = standard_law(family, n, shape)
-    if namespace(shape) is np:
-        return _marginal(family, n, shape)
-    if family.marginal is None:
+    if family.marginal is not None:
+        return family.marginal(shape)
+    if namespace(shape) is not np:
         raise InputError(UNTRACEABLE)
-    return family.marginal(shape)
+    return _tabulated(family, n, shape)
 
 
 def sign_moments(q: Posterior, x: ArrayLike) -> tuple[Any, Any]:
@@ -93,9 +92,13 @@ def sign_moments(q: Posterior, x: ArrayLike) -> tuple[Any, Any]:
     for law in laws:
         xp, a, above = law.xp, law.distance, law.loc > 0
         tail = law.marginal.survival(a)
-        central = (1 - 2 * tail) * (a != 0) if xp is np else law.marginal.central(a)
-        if xp is np and (balanced := (central < _NEARLY_BALANCED) & (a != 0)).any():
-            central[balanced] = law.marginal.central(a[balanced])
+        if xp is np:
+            central = (1 - 2 * tail) * (a != 0)
+            balanced = (central < _NEARLY_BALANCED) & (a != 0)
+            if balanced.any():
+                central[balanced] = law.marginal.central(a[balanced])
+        else:
+            central = law.marginal.central(a)
         mean = mean + law.weight * xp.where(above, central, -central)
         positive = positive + law.weight * xp.where(above, 1 - tail, tail)
         negative = negative + law.weight * xp.where(above, tail, 1 - tail)
@@ -137,10 +140,6 @@ def projections(q: Posterior, rows: Floats) -> list[Projection]:
     return laws
 
 
-def _marginal(family: Family, n: int, shape: float | None) -> Marginal:
-    return _tabulated(family, n, shape) if family.marginal is None else family.marginal(shape)
-
-
 @accurate_to(QUADRATURE)
 @lru_cache(maxsize=256)
 def _tabulated(family: Family, n: int, shape: float | None) -> Marginal:
@@ -166,6 +165,7 @@ def _norms(xp: ModuleType, rows: Floats) -> Floats:
     if xp is not np:  # A zero row must not give the gradient NaN.
         return xp.where(squares == 0, 0.0, xp.sqrt(xp.where(squares == 0, 1.0, squares)))
     norms = np.sqrt(squares)
-    if (extreme := (squares < _SMALLEST_SQUARE) | (squares > _LARGEST_SQUARE)).any():
+    extreme = (squares < _SMALLEST_SQUARE) | (squares > _LARGEST_SQUARE)
+    if extreme.any():
         norms[extreme] = np.hypot.reduce(rows[extreme], axis=1, initial=0.0)
     return norms

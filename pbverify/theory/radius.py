@@ -76,9 +76,8 @@ class Radius:
     def cdf_table(self) -> tuple[Floats, Floats]:
         """The distribution function of t on a fine grid, and that grid."""
         grid = np.linspace(self.low, self.high, _SAMPLING_CELLS + 1)
-        cdf = np.cumulative_sum(
-            np.exp(self.log_density((grid[1:] + grid[:-1]) / 2) - self._peak), include_initial=True
-        )
+        masses = np.exp(self.log_density((grid[1:] + grid[:-1]) / 2) - self._peak)
+        cdf = np.cumulative_sum(masses, include_initial=True)
         return cdf / cdf[-1], grid
 
     def cuts(self, low: float, high: float) -> Floats:

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from pbverify.errors import InputError
 from pbverify.numerics.arrays import Floats, namespace, real_array
+from pbverify.theory.distributions import Posterior
 from pbverify.theory.moments import average, projections
-from pbverify.theory.posteriors import Posterior
 
 
 def gibbs_losses(q: Posterior, v: ArrayLike) -> Any:

@@ -87,7 +87,8 @@ class TabulatedMarginal(Marginal):
     @cached_property
     def _log_tail(self) -> Table:
         table = self._integrate_tail(self._log_density, order=0)
-        if not abs((mass := 2 * _look_up(table, 0.0)) - 1) < _MASS_TOLERANCE:
+        mass = 2 * _look_up(table, 0.0)
+        if not abs(mass - 1) < _MASS_TOLERANCE:
             raise InputError(
                 f"The generator is too irregular to integrate: its marginal comes out with mass {mass:.9g}. "
                 "If it has several narrow peaks, give each a family of its own and take their mixture."
@@ -110,15 +111,15 @@ class TabulatedMarginal(Marginal):
         beyond = table(np.array(self._high)) + self._high - math.log(decay)
 
         def exact(x: Floats) -> Floats:
-            return np.logaddexp(
-                log_integrate(lambda _, t: table(t) + t, x, np.maximum(x, self._high)), beyond
-            )
+            within = log_integrate(lambda _, t: table(t) + t, x, np.maximum(x, self._high))
+            return np.logaddexp(within, beyond)
 
         return self._tabulate(exact, order=order, decay=decay)
 
     def _tabulate(self, exact: Table, *, order: int, decay: float) -> Table:
         """Return a table that is constant before its start, and falls like a^(−decay) after its end."""
-        low, high, floor = self._low, self._high, _LOG_UNDERFLOW - (2 - order) * self._gain
+        low, high = self._low, self._high
+        floor = _LOG_UNDERFLOW - (2 - order) * self._gain
         polynomial = tabulate(exact, self._radius.cuts(low, high), floor)
         slope = min(decay, 1e100)  # finite, so that it can multiply 0
         return lambda x: polynomial(np.minimum(np.maximum(x, low), high)) - slope * np.maximum(x - high, 0)

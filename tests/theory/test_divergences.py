@@ -17,8 +17,9 @@ from pbverify.theory.divergences import (
     proportional_kl,
     student_kl,
 )
+from pbverify.theory.families import FAMILIES
 from pbverify.theory.moments import marginal
-from pbverify.theory.posteriors import FAMILIES, mixture, posterior
+from pbverify.theory.posteriors import mixture, posterior
 
 
 def random_law(seed, family, n=3, shape=None, *, scale=None):

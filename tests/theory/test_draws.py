@@ -9,8 +9,9 @@ from scipy import special, stats
 from pbverify.errors import InputError
 from pbverify.theory import samplers
 from pbverify.theory.draws import draw, standard_draws
+from pbverify.theory.families import FAMILIES
 from pbverify.theory.moments import marginal
-from pbverify.theory.posteriors import FAMILIES, posterior
+from pbverify.theory.posteriors import posterior
 
 LEVEL = 1e-4  # of each seeded goodness-of-fit test
 LAWS = [(family, None) for family in FAMILIES] + [("student_t", 0.5), ("power_exponential", 8.0)]

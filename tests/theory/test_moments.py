@@ -12,8 +12,9 @@ from scipy import integrate
 
 from pbverify.errors import InputError
 from pbverify.theory.draws import draw
+from pbverify.theory.families import FAMILIES
 from pbverify.theory.moments import marginal, relu_moments, sign_moments
-from pbverify.theory.posteriors import FAMILIES, mixture, posterior
+from pbverify.theory.posteriors import mixture, posterior
 
 REFERENCE = json.loads((Path(__file__).parents[1] / "reference_values.json").read_text())
 MOMENTS = {"sgn": sign_moments, "relu": relu_moments}

@@ -10,8 +10,9 @@ from numpyro.infer.util import log_density
 from scipy import integrate, stats
 
 from pbverify.errors import InputError
-from pbverify.theory.moments import log_generator, marginal
-from pbverify.theory.posteriors import FAMILIES, mixture, posterior
+from pbverify.theory.families import FAMILIES, log_generator
+from pbverify.theory.moments import marginal
+from pbverify.theory.posteriors import mixture, posterior
 
 LOC = np.array([1.0, -2.0, 0.5])
 SCATTER = np.array([[2.0, 0.6, -0.3], [0.6, 1.0, 0.2], [-0.3, 0.2, 0.5]])

@@ -5,7 +5,8 @@ from scipy import stats
 
 from pbverify.errors import InputError
 from pbverify.theory.draws import draw
-from pbverify.theory.posteriors import FAMILIES, mixture, posterior
+from pbverify.theory.families import FAMILIES
+from pbverify.theory.posteriors import mixture, posterior
 from pbverify.theory.risks import gibbs_losses, gibbs_risk, hinge_risk
 
 LOC, SCATTER = np.array([1.0, -0.5]), np.array([[1.0, 0.4], [0.4, 0.5]])
