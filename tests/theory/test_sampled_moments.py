@@ -22,6 +22,18 @@ def test_they_approach_the_closed_forms():
     np.testing.assert_allclose(found, [*pv.sign_moments(Q, x), *pv.relu_moments(Q, x)], rtol=0.03, atol=0.01)
 
 
+def test_a_posterior_far_from_the_boundary_keeps_its_variance():
+    q = pv.posterior("gaussian", [1e9, 0.0], np.eye(2))
+    found = pv.sampled_moments(np.random.default_rng(0), q, [[1.0, 0.0], [-1.0, 0.0]], 10_000)
+    assert found.relu_variance == pytest.approx([1, 0], rel=0.05)
+    assert found.relu_mean == pytest.approx([1e9, 0])
+
+
+def test_a_number_of_draws_that_is_a_float_is_refused():
+    with pytest.raises(pv.InputError, match="integer"):
+        pv.sampled_moments(np.random.default_rng(0), Q, np.ones(3), 1e4)
+
+
 def test_arviz_measures_draws_of_any_scale():
     values = 1e-20 * np.random.default_rng(0).standard_normal((4, 2000))
     found = diagnose(values)
