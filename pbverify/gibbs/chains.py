@@ -20,8 +20,9 @@ from pbverify.gibbs.priors import UnconstrainedPrior
 from pbverify.gibbs.target import UNTRACEABLE, Target
 from pbverify.numerics.arrays import Floats
 from pbverify.sampling.diagnostics import Chains
+from pbverify.theory.distributions import Elliptical
 from pbverify.theory.draws import draw
-from pbverify.theory.posteriors import Elliptical, parts
+from pbverify.theory.posteriors import parts
 
 # Rows are padded to a power of two, and to this at least, so that samples of similar sizes share a program.
 _FEWEST_ROWS = 16
@@ -88,9 +89,8 @@ def _padded(target: Target) -> Target:
         return target
     m, n = target.rows.shape
     size = max(_FEWEST_ROWS, 1 << (m - 1).bit_length())
-    return replace(
-        target, rows=np.resize(target.rows, (size, n)), weights=np.pad(target.weights, (0, size - m))
-    )
+    rows = np.resize(target.rows, (size, n))
+    return replace(target, rows=rows, weights=np.pad(target.weights, (0, size - m)))
 
 
 def _run(
@@ -106,7 +106,9 @@ def _run(
     """Return the kept positions of one chain or ensemble, (chains, draws, n), their records, and divergences."""
     adaptation = warmup if target.loss.smooth else 0  # an ensemble tunes nothing
     state = _initial_state(target, frame, start, rng.integers(2**32, size=2, dtype=np.uint32), adaptation)
-    kept, divergences, done, total = [], 0, 0, warmup + draws * thinning
+    total = warmup + draws * thinning
+    kept = []
+    done = divergences = 0
     while done < total:
         state, *block = _advance(target, frame, state, min(_BLOCK, total - done), adaptation)
         count, records = jax.device_get(block)
@@ -130,7 +132,8 @@ def _started_kernel(
     if target.loss.smooth:
         kernel = NUTS(potential_fn=potential, target_accept_prob=_ACCEPTANCE)
     else:
-        kernel, key = AIES(potential_fn=potential), jnp.broadcast_to(key, len(z))
+        kernel = AIES(potential_fn=potential)
+        key = jnp.broadcast_to(key, len(z))
     return kernel, kernel.init(key, warmup, z)
 
 

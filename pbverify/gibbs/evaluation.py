@@ -25,7 +25,8 @@ def in_double(tree: Any) -> Any:
 
 def for_each(method: Callable[[Any, Any], Any], owner: Any, values: Any, axes: int) -> Any:
     """Return ``method(owner, value)`` for each value on the last `axes` axes."""
-    leading, shape = np.shape(values)[: np.ndim(values) - axes], np.shape(values)[np.ndim(values) - axes :]
+    cut = np.ndim(values) - axes
+    leading, shape = np.shape(values)[:cut], np.shape(values)[cut:]
     if namespace(owner, values) is np:
         with jax.enable_x64(True):
             flat = np.array(values, dtype=float).reshape(-1, *shape)

@@ -37,13 +37,14 @@ def checked_target(
     if not (isinstance(inverse_temperature, Real) and 0 <= float(inverse_temperature) < math.inf):
         raise InputError(f"inverse_temperature must be a finite number ≥ 0, not {inverse_temperature!r}.")
     if callable(loss):
-        rows, labels = _data(X, "X"), None if y is None else _data(y, "y")
+        rows = _data(X, "X")
+        labels = None if y is None else _data(y, "y")
         if labels is not None and len(labels) != len(rows):
             raise InputError(
                 f"y must have one entry for each of the {len(rows)} rows of X, not {len(labels)}."
             )
-        shares, record = _shares(weights, len(rows)), ModelLoss(loss, smooth=True)
-        target = Target(prior, rows, shares, float(inverse_temperature), record, labels)
+        shares = _shares(weights, len(rows))
+        target = Target(prior, rows, shares, float(inverse_temperature), ModelLoss(loss, smooth=True), labels)
         positions = _try_loss(target, loss, weighted=weights is not None)
         smooth = _has_gradient(target, positions) if smooth is None else smooth
     elif y is None:
@@ -51,7 +52,8 @@ def checked_target(
     else:
         rows = signed_rows(X, y)
         target = Target(prior, rows, _shares(weights, len(rows)), float(inverse_temperature), find_loss(loss))
-        if target.shape != (n := rows.shape[1],):
+        n = rows.shape[1]
+        if target.shape != (n,):
             size = f"dimension {target.shape[0]}" if len(target.shape) == 1 else f"shape {target.shape}"
             raise InputError(
                 f"The prior has {size}, but X has {n} columns: its draws must have shape ({n},)."
@@ -76,7 +78,7 @@ def _shares(weights: ArrayLike | None, m: int) -> Floats:
 
 def _try_loss(target: Target, loss: Callable[..., Any], *, weighted: bool) -> Floats:
     """Check the shape and the values of a user's loss, and return the positions at which it was tried."""
-    rng, prior, m = np.random.default_rng(0), target.prior, len(target.rows)
+    m = len(target.rows)
     try:
         with jax.enable_x64(True):
             given = in_double((np.zeros(target.shape), target.rows, target.labels))
@@ -92,10 +94,11 @@ def _try_loss(target: Target, loss: Callable[..., Any], *, weighted: bool) -> Fl
         raise InputError(
             f"loss(w, X, y) must return the loss of each of the {m} rows{mean}, not shape {shape}."
         )
-    if isinstance(prior, UnconstrainedPrior):
-        positions = prior.pilot_draws(rng, _TRIALS)[:_TRIALS]
+    rng = np.random.default_rng(0)
+    if isinstance(target.prior, UnconstrainedPrior):
+        positions = target.prior.pilot_draws(rng, _TRIALS)[:_TRIALS]
     else:
-        positions = draw(rng, prior, _TRIALS)
+        positions = draw(rng, target.prior, _TRIALS)
     if not np.isfinite(target.risk(target.values(positions))).any():
         raise InputError(f"loss(w, X, y) is NaN or infinite at each of {_TRIALS} draws from the prior.")
     return positions

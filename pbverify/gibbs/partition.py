@@ -26,9 +26,9 @@ def log_partition_terms(rng: np.random.Generator, target: Target, draws: Floats)
     """
     early, late = np.array_split(draws, 2, axis=1)
     # A law fitted to the very draws that it is bridged to would bias ln Z.
-    return np.hstack(
-        [_bridge(rng, target, early, fitted_to=late), _bridge(rng, target, late, fitted_to=early)]
-    )
+    first = _bridge(rng, target, early, fitted_to=late)
+    second = _bridge(rng, target, late, fitted_to=early)
+    return np.hstack([first, second])
 
 
 def _bridge(rng: np.random.Generator, target: Target, draws: Floats, *, fitted_to: Floats) -> Floats:
@@ -36,7 +36,8 @@ def _bridge(rng: np.random.Generator, target: Target, draws: Floats, *, fitted_t
     w, other = draws.reshape(-1, n), fitted_to.reshape(-1, n)
     if len(np.unique(other, axis=0)) <= n:
         raise InputError(f"The chains visit too few points to estimate ln Z in dimension {n}. Raise `draws`.")
-    centre, factor = other.mean(axis=0), np.linalg.cholesky(np.atleast_2d(np.cov(other.T)))
+    centre = other.mean(axis=0)
+    factor = np.linalg.cholesky(np.atleast_2d(np.cov(other.T)))
     student = multivariate_t(np.zeros(n), df=_DEGREES_OF_FREEDOM)
 
     def log_ratio(e: Floats) -> Floats:

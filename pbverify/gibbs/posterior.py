@@ -146,7 +146,9 @@ def gibbs_posterior(
     seed : int or numpy.random.Generator
     """
     target = checked_target(prior, X, y, inverse_temperature, loss, weights, smooth)
-    (n,), smooth, rng = target.prior.event_shape, target.loss.smooth, _generator(seed)
+    (n,) = target.prior.event_shape
+    smooth = target.loss.smooth
+    rng = _generator(seed)
     if chains is None:
         chains = _NUTS_CHAINS if smooth else max(_FEWEST_WALKERS, _WALKERS_PER_DIMENSION * n)
     if thinning is None:

@@ -11,8 +11,9 @@ from numpyro.distributions import Distribution, biject_to
 from pbverify.errors import InputError
 from pbverify.gibbs.evaluation import for_each, in_double
 from pbverify.numerics.arrays import Floats
+from pbverify.theory.distributions import Posterior
 from pbverify.theory.numpyro_laws import elliptical_parameters
-from pbverify.theory.posteriors import Posterior, as_posterior
+from pbverify.theory.posteriors import as_posterior
 
 #: Enough for quartiles that set the scale of a sampler's first steps.
 _PILOT_DRAWS = 256
@@ -48,7 +49,8 @@ class UnconstrainedPrior:
         while len(kept) < fewest:
             with jax.enable_x64(True):
                 z = np.asarray(_draws(in_double(self), rng.integers(2**32, size=2, dtype=np.uint32)))
-            if not (inside := np.isfinite(z).all(axis=1)).any():
+            inside = np.isfinite(z).all(axis=1)
+            if not inside.any():
                 raise InputError("The prior's draws are NaN, infinite or on the edge of its support.")
             kept = np.concatenate([kept, z[inside]])
         return kept
@@ -73,10 +75,9 @@ def sampler_prior(prior: Any) -> Posterior | UnconstrainedPrior:
     if len(prior.shape()) == 1 and (isinstance(prior, Posterior) or elliptical_parameters(prior)):
         return as_posterior(prior, "prior")
     wrapped, name = UnconstrainedPrior(prior), type(prior).__name__
+    seed = np.zeros(2, np.uint32)
     try:
-        jax.eval_shape(
-            lambda prior, seed: prior.log_prob(_draws(prior, seed)), wrapped, np.zeros(2, np.uint32)
-        )
+        jax.eval_shape(lambda prior, seed: prior.log_prob(_draws(prior, seed)), wrapped, seed)
     except NotImplementedError:
         raise InputError(
             f"The prior must have a density and a sampler, and be continuous, unlike {name}."

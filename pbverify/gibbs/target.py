@@ -11,7 +11,7 @@ from pbverify.gibbs.evaluation import for_each
 from pbverify.gibbs.losses import Loss, ModelLoss
 from pbverify.gibbs.priors import UnconstrainedPrior
 from pbverify.numerics.arrays import namespace
-from pbverify.theory.posteriors import Posterior
+from pbverify.theory.distributions import Posterior
 
 UNTRACEABLE = "JAX cannot trace the prior's density or the loss. Write it with jax.numpy, not with NumPy."
 
@@ -46,7 +46,8 @@ class Target:
 
     def risk(self, w: Any) -> Any:
         """Return R for each w on the last axes."""
-        if isinstance(loss := self.loss, ModelLoss):
+        loss = self.loss
+        if isinstance(loss, ModelLoss):
             return for_each(Target._model_risk, self, w, len(self.shape))
         xp = namespace(w, self.rows)
 
