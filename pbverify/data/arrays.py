@@ -72,14 +72,17 @@ def fingerprints(rows: Any) -> np.ndarray:
         matrix = sparse.csr_array(rows).sorted_indices()
         spans = map(slice, matrix.indptr[:-1], matrix.indptr[1:])
         contents = (matrix.indices[span].tobytes() + matrix.data[span].tobytes() for span in spans)
-    elif (array := _array(rows)).ndim == 0:
-        raise InputError(f"X must hold the rows, not be {rows!r}.")
     else:
-        contents = (
-            part.tobytes() if (part := np.asarray(row)).dtype != object else repr(part.tolist()).encode()
-            for row in array
-        )
+        array = _array(rows)
+        if array.ndim == 0:
+            raise InputError(f"X must hold the rows, not be {rows!r}.")
+        contents = map(_as_bytes, array)
     return np.array([f"#{hashlib.blake2b(content, digest_size=10).hexdigest()}" for content in contents])
+
+
+def _as_bytes(row: Any) -> bytes:
+    array = np.asarray(row)
+    return repr(array.tolist()).encode() if array.dtype == object else array.tobytes()
 
 
 def _array(values: Any) -> np.ndarray:

@@ -39,7 +39,8 @@ def is_filled(cell: object) -> bool:
 def normal_text(cell: object) -> str:
     """The cell's text with its spacing and Unicode form normalised, and without single quotes around it."""
     text = " ".join(unicodedata.normalize("NFKC", str(cell)).split())
-    return quoted[1].replace("''", "'").strip() if (quoted := _SINGLE_QUOTED.fullmatch(text)) else text
+    quoted = _SINGLE_QUOTED.fullmatch(text)
+    return quoted[1].replace("''", "'").strip() if quoted else text
 
 
 def folded_text(cell: object) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pbverify.data.columns.features import build_features
+from pbverify.data.columns.features import build_features, differs_by_case
 from pbverify.data.columns.labels import Answer, build_target, value_codes
 from pbverify.data.limits import MIN_ROWS
 from pbverify.data.messages import counted, listed
@@ -72,7 +72,9 @@ def build_dataset(
     table: RawTable, selection: Selection, *, label: RawColumn | None = None, groups: RawColumn | None = None
 ) -> Dataset:
     """Pick the columns and convert them. The label and the groups may come from outside the table."""
-    names, notes, unused = [column.name for column in table.columns], list(table.notes), [*selection.drop]
+    names = [column.name for column in table.columns]
+    notes = list(table.notes)
+    unused = list(selection.drop)
     if unused:
         notes.append(f"Dropped {listed(names[find_column(names, key)] for key in unused)}")
     if selection.group is not None:
@@ -92,11 +94,14 @@ def build_dataset(
         del indices[0]
     columns = [table.columns[index] for index in indices]
 
-    if (rows := len(label.cells)) < MIN_ROWS:
+    rows = len(label.cells)
+    if rows < MIN_ROWS:
         raise InputError(f"Too few rows: {rows} of data, where at least {MIN_ROWS} are needed.")
     target = build_target(label, selection, alternatives=columns if is_guessed else ())
     features = build_features(columns, lenient=selection.lenient)
     notes += [f"{counted(rows, 'row')}; label {label.name!r}: {target.summary}", *features.notes]
+    if target.classes and differs_by_case(label):
+        notes.append("Labels that differ only in letter case are one class. Rename any that are not")
     subjects = None if groups is None else value_codes(groups, "group")
     return Dataset(
         features=features.frame,

@@ -34,9 +34,8 @@ def find_leaks(dataset: Dataset, *, label_is_named: bool) -> Iterator[tuple[str,
     # A copy of a row repeats its counter too.
     originals = np.sort(np.unique(row_keys(features), return_index=True)[1])
     if not dataset.classes:
-        classes = (
-            pd.Series(dataset.y).rank(method="min") * _QUANTITY_CLASSES // (len(classes) + 1)
-        ).to_numpy(int)
+        ranks = pd.Series(dataset.y).rank(method="min")
+        classes = (ranks * _QUANTITY_CLASSES // (len(ranks) + 1)).to_numpy(int)
     is_grouped = _comes_in_blocks(classes[originals], np.zeros(len(originals), dtype=int))
     indicators = _class_indicators(dataset)
     for name, column in features.items():
@@ -66,9 +65,8 @@ def _repeats_label(values: np.ndarray, dataset: Dataset, *, is_text: bool) -> bo
         if is_text or steps.min(initial=0) < 0 < steps.max(initial=0):
             return False
     codes, levels = pd.factorize(values)
-    if dataset.classes and 2 * len(levels) > len(
-        values
-    ):  # Values that never repeat match any labels that do not.
+    # Values that never repeat match any labels that do not.
+    if dataset.classes and 2 * len(levels) > len(values):
         return False
     return any(
         1 < len(levels) == len(pd.unique(labels)) == len(pd.unique(labels * len(levels) + codes))
@@ -78,8 +76,12 @@ def _repeats_label(values: np.ndarray, dataset: Dataset, *, is_text: bool) -> bo
 
 def _class_indicators(dataset: Dataset) -> set[str]:
     """The label as dummy columns. A true feature may mark one class of several, but not all do."""
-    classes, counts, marked = dataset.outcomes, np.bincount(dataset.outcomes), {}
-    for name, column in dataset.features.select_dtypes(float).items() if dataset.classes else ():
+    if not dataset.classes:
+        return set()
+    classes = dataset.outcomes
+    counts = np.bincount(classes)
+    marked = {}
+    for name, column in dataset.features.select_dtypes(float).items():
         ones = classes[column.to_numpy() == 1]
         if len(ones) and np.all(ones == ones[0]) and np.count_nonzero(column) == len(ones) == counts[ones[0]]:
             marked[name] = ones[0]
@@ -110,9 +112,9 @@ def _is_counter(values: np.ndarray, classes: np.ndarray, name: str, *, is_date: 
 def _comes_in_blocks(codes: np.ndarray, strata: np.ndarray) -> bool:
     """Whether neighbouring rows of a stratum differ far less often than they would if it were shuffled."""
     changes = np.count_nonzero((np.diff(codes) != 0) & (np.diff(strata) == 0))
-    counts = pd.Series(codes).groupby(strata).value_counts()
-    sizes = counts.groupby(level=0).sum()
-    expected = (sizes - (counts**2).groupby(level=0).sum() / sizes).sum()
+    _, first, counts = np.unique(codes * (strata.max() + 1) + strata, return_index=True, return_counts=True)
+    sizes, squares = np.bincount(strata), np.bincount(strata[first], counts**2)
+    expected = np.sum(sizes - squares / np.maximum(sizes, 1))
     return bool(changes <= _BLOCK_CHANGES * expected and expected >= _LEAST_CHANGES)
 
 

@@ -37,15 +37,13 @@ def are_whole(values: np.ndarray) -> bool:
 
 def contents(dataset: Dataset) -> pd.DataFrame:
     """The features, less names, times and whole numbers that never repeat: a copy may have been given its own."""
+
+    def is_identifier(name: str, column: pd.Series) -> bool:
+        is_measured = column.dtype == float and name not in dataset.date_formats
+        return (not is_measured or are_whole(column.to_numpy())) and column.is_unique
+
     features = dataset.features
-    kept = [
-        name
-        for name, column in features.items()
-        if not (
-            (column.dtype != float or name in dataset.date_formats or are_whole(column.to_numpy()))
-            and column.is_unique
-        )
-    ]
+    kept = [name for name, column in features.items() if not is_identifier(name, column)]
     return features[kept] if kept else features
 
 
@@ -73,13 +71,11 @@ def are_natural(table: pd.DataFrame) -> bool:
     equal = _pairs(keys)
     near = {place: _pairs(keys - hashes[place]) - equal for place in discrete}
     guides = sorted(near, key=near.__getitem__, reverse=True)[:_GUIDES]
-    dispersions = [
-        _dispersion(
-            columns[place], [columns[other] for other in discrete if other != place], keys - hashes[place]
-        )
-        for place in guides
-        if near[place] > _MIN_NEAR_PAIRS * equal
-    ]
+    dispersions = []
+    for place in guides:
+        if near[place] > _MIN_NEAR_PAIRS * equal:
+            others = [columns[other] for other in discrete if other != place]
+            dispersions.append(_dispersion(columns[place], others, keys - hashes[place]))
     return len(dispersions) > 1 and bool(np.mean(dispersions) <= _MAX_DISPERSION)
 
 
@@ -95,15 +91,17 @@ def _dispersion(column: np.ndarray, others: list[np.ndarray], keys: np.ndarray) 
 
     indicators = OneHotEncoder(drop="first").fit_transform(np.transpose(others))
     _, first, cells, sizes = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
-    if 2 * (fitted := indicators.shape[1] + 1) > len(sizes):  # A regression would reproduce any counts.
-        fitted, chances = 1, np.tile(np.bincount(column) / len(column), (len(sizes), 1))
+    parameters = indicators.shape[1] + 1
+    if 2 * parameters > len(sizes):  # A regression would reproduce any counts.
+        parameters = 1
+        chances = np.tile(np.bincount(column) / len(column), (len(sizes), 1))
     else:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             chances = LogisticRegression().fit(indicators, column).predict_proba(indicators[first])
     counts = np.zeros_like(chances)
     np.add.at(counts, (cells, column), 1)
     observed = np.sum((counts - sizes[:, None] * chances) ** 2, axis=1) / sizes
-    expected = np.sum(chances * (1 - chances), axis=1) * (1 - fitted / len(sizes))
+    expected = np.sum(chances * (1 - chances), axis=1) * (1 - parameters / len(sizes))
     return float(observed[sizes > 1].sum() / expected[sizes > 1].sum())
 
 
@@ -117,7 +115,8 @@ def _categories(table: pd.DataFrame) -> list[np.ndarray]:
     columns: list[np.ndarray] = []
     is_dummy = False
     for _, column in table.items():
-        follows_dummy, is_dummy = is_dummy, column.dtype == float and bool(column.isin((0, 1)).all())
+        follows_dummy = is_dummy
+        is_dummy = column.dtype == float and bool(column.isin((0, 1)).all())
         codes = column.to_numpy(dtype=int) if is_dummy else pd.factorize(column, use_na_sentinel=False)[0]
         if is_dummy and follows_dummy and not (columns[-1] * codes).any():
             columns[-1] = columns[-1] + codes * (columns[-1].max() + 1)

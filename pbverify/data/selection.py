@@ -49,10 +49,9 @@ def find_column(names: Sequence[str], key: ColumnKey) -> int:
     if text.isdecimal() and 1 <= int(text) <= len(names):
         return int(text) - 1
     close = difflib.get_close_matches(text, names, n=1)
+    hint = f"Did you mean {close[0]!r}? " if close else ""
     raise InputError(
-        f"There is no column {key!r}. "
-        + (f"Did you mean {close[0]!r}? " if close else "")
-        + f"Give a position from 1 to {len(names)}, or a name: {listed(names)}."
+        f"There is no column {key!r}. {hint}Give a position from 1 to {len(names)}, or a name: {listed(names)}."
     )
 
 

@@ -1,7 +1,7 @@
 """Raw columns as a reader found them, before their cells are converted."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pbverify.data.cells import Value, normal_text, parse
-from pbverify.data.messages import counted
+from pbverify.data.messages import counted, listed
 from pbverify.errors import InputError
 
 
@@ -32,6 +32,16 @@ class RawColumn:
             ) from error
         cells = [*uniques.tolist(), ""]  # The code of a missing cell is -1.
         return codes, cells, [parse(cell, self.decimal) for cell in cells]
+
+    def rows_where(self, holds: Callable[[Value], bool]) -> np.ndarray:
+        """A mask of the rows whose value passes the test."""
+        codes, _, values = self.distinct
+        return np.array([holds(value) for value in values])[codes]
+
+    def quote(self, mask: np.ndarray) -> str:
+        """The first cell of `mask`, for a message."""
+        codes, cells, _ = self.distinct
+        return listed([normal_text(cells[codes[mask.argmax()]])])
 
     def locate(self, mask: np.ndarray) -> str:
         """Name the first cell of `mask`, for a message."""

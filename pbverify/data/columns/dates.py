@@ -40,17 +40,21 @@ def read_dates(
         return {}, None
     ordered = sorted(words)
     texts = pd.Index([word.upper() for word in ordered])
-    forms = product(
-        [known] if known and known != _ISO else _NUMERIC_FORMATS + _NAMED_MONTH_FORMATS, _TIME_FORMATS
-    )
+    if re.match(r"\d{4}-", ordered[0]):
+        forms = [(_ISO, "")]
+    elif known and known != _ISO:
+        forms = list(product([known], _TIME_FORMATS))
+    else:
+        forms = list(product(_NUMERIC_FORMATS + _NAMED_MONTH_FORMATS, _TIME_FORMATS))
     readings = {}
-    for day, time in [(_ISO, "")] if re.match(r"\d{4}-", ordered[0]) else forms:
+    for day, time in forms:
         with suppress(ValueError):
             readings[day] = pd.to_datetime(texts, format=day + time, utc=True)
     if not readings:
         return {}, None
     first, last = next(iter(readings)), next(reversed(readings))
-    if (differs := readings[first] != readings[last]).any():
+    differs = readings[first] != readings[last]
+    if differs.any():
         raise InputError(
             f"Column {column!r}: in {ordered[differs.argmax()]!r} either the day or the month could come "
             "first, and no other date tells which. Write dates as 2024-12-31, or leave it out with `drop=`."

@@ -50,7 +50,7 @@ def build_features(columns: Sequence[RawColumn], *, lenient: bool = False) -> Fe
         notes[0] += f": {listed(column.name for column in text)}"
     if total := sum(missing.values()):
         notes.append(f"{counted(total, 'missing value')}, in {listed(filter(missing.get, missing))}")
-    if merged := [column.name for column in text if _differs_by_case(column)]:
+    if merged := [column.name for column in text if differs_by_case(column)]:
         notes.append(f"Values that differ only in letter case are one value, in {listed(merged)}")
     return Features(pd.DataFrame(features, copy=False), date_formats, notes)
 
@@ -65,15 +65,15 @@ def as_numbers(column: RawColumn, date_format: str | None = None) -> np.ndarray:
     """A column that is known to hold numbers, truth values or dates. No row's value depends on the others."""
     if column.cells.dtype.kind in "biuf":
         return _finite_copy(column, column.cells.to_numpy(dtype=float, na_value=np.nan))
-    codes, cells, values = column.distinct
+    codes, _, values = column.distinct
     words = {value for value in values if isinstance(value, str)} - PLACEHOLDERS - _BOOLEANS.keys()
     dates = read_dates(words, column.name, date_format)[0] if words else {}
     if words and not dates:
         unread = next((word for word in words if not read_dates([word], column.name, date_format)[0]), None)
-        rows = np.array([value == unread if unread else value in words for value in values])[codes]
+        rows = column.rows_where(lambda value: value == unread if unread else value in words)
         kind = f"dates in the format {date_format}" if date_format else "numbers"
         raise InputError(
-            f"{column.locate(rows)}: {listed([normal_text(cells[codes[rows.argmax()]])])} cannot be read. "
+            f"{column.locate(rows)}: {column.quote(rows)} cannot be read. "
             f"The column held {kind} when the model was fitted."
         )
     meanings = _BOOLEANS | dates
@@ -102,7 +102,8 @@ def _convert(column: RawColumn) -> tuple[np.ndarray | pd.Categorical, str | None
 
 def _finite_copy(column: RawColumn, numbers: np.ndarray) -> np.ndarray:
     """A copy with one bit pattern for zero and one for NaN, so that equal values hash alike."""
-    if (infinite := np.isinf(numbers)).any():
+    infinite = np.isinf(numbers)
+    if infinite.any():
         raise InputError(
             f"{column.locate(infinite)}: the value is infinite. "
             "Replace it with a number, or leave the cell empty to mark it missing."
@@ -114,21 +115,20 @@ def _finite_copy(column: RawColumn, numbers: np.ndarray) -> np.ndarray:
 
 def _refuse_stray_words(column: RawColumn, words: set[str], numbers: np.ndarray) -> None:
     """One typing error must not turn a column of measurements into thousands of categories."""
-    codes, cells, values = column.distinct
-    stray = np.array([value in words for value in values])[codes]
+    stray = column.rows_where(lambda value: value in words)
     count = np.count_nonzero(stray)
     rare = len(words) == 1 or count <= _MAX_STRAY_SHARE * len(stray)
     if count < len(numbers) and (count == 1 or (rare and len(pd.unique(numbers)) > _MAX_CODES)):
         raise InputError(
-            f"{column.locate(stray)}: {listed([normal_text(cells[codes[stray.argmax()]])])} is not a number "
+            f"{column.locate(stray)}: {column.quote(stray)} is not a number "
             f"with the decimal mark {column.decimal!r}, as the rest of the column is. "
             "Correct it, leave the cell empty to mark it missing, or leave the column out with `drop=`."
         )
 
 
-def _differs_by_case(column: RawColumn) -> bool:
+def differs_by_case(column: RawColumn) -> bool:
+    """Whether two words of the column are one value, although they are spelt differently."""
     _, cells, values = column.distinct
-    words = {
-        normal_text(cell): value for cell, value in zip(cells, values, strict=True) if isinstance(value, str)
-    }
+    pairs = zip(cells, values, strict=True)
+    words = {normal_text(cell): value for cell, value in pairs if isinstance(value, str)}
     return len(set(words.values())) < len(words)

@@ -44,12 +44,11 @@ def build_target(column: RawColumn, selection: Selection, alternatives: Sequence
     names, positive = _class_names(column), selection.positive
     is_numeric = all(isinstance(value, float) for value in names)
     has_fractions = is_numeric and any(float(value) % 1 for value in names)
-    is_measurement = 2 < len(names) == len(outcomes) or (
-        len(names) > _FEW_CLASSES and (has_fractions or len(outcomes) < _MIN_ROWS_PER_CLASS * len(names))
-    )
-    if selection.target == "quantity" or (
-        selection.target == "either" and is_measurement and is_numeric and positive is None
-    ):
+    never_repeats = 2 < len(names) == len(outcomes)
+    rarely_repeats = len(outcomes) < _MIN_ROWS_PER_CLASS * len(names)
+    is_measurement = never_repeats or (len(names) > _FEW_CLASSES and (has_fractions or rarely_repeats))
+    could_be_quantity = is_measurement and is_numeric and positive is None
+    if selection.target == "quantity" or (selection.target == "either" and could_be_quantity):
         return _quantity(column, outcomes)
     if len(names) == 1 and not selection.lenient:
         raise InputError(
@@ -57,21 +56,22 @@ def build_target(column: RawColumn, selection: Selection, alternatives: Sequence
             f"Rows of two classes are needed.{_suggest_label(alternatives)}"
         )
     if is_measurement and positive is None and not selection.lenient:
+        hint = " To predict a quantity, give `loss=` and `loss_range=`." if is_numeric else ""
         raise InputError(
             f"The label column {column.name!r} has {len(names):,} values in {len(outcomes):,} rows, too many "
-            f"for classes: {listed(names.values())}."
-            + " To predict a quantity, give `loss=` and `loss_range=`." * is_numeric
-            + _suggest_label(alternatives)
+            f"for classes: {listed(names.values())}.{hint}{_suggest_label(alternatives)}"
         )
     return _classes(column, names, positive, outcomes)
 
 
 def value_codes(column: RawColumn, role: str) -> np.ndarray:
     """For each row, the number of its value in order of appearance. Every row must have one."""
-    codes, _, values = column.distinct
-    for fault, unusable in (("missing", (None,)), ("infinite", (math.inf, -math.inf))):
-        if (rows := np.array([value in unusable for value in values])[codes]).any():
+    missing = column.rows_where(lambda value: value is None)
+    infinite = column.rows_where(lambda value: value in (math.inf, -math.inf))
+    for fault, rows in ("missing", missing), ("infinite", infinite):
+        if rows.any():
             raise InputError(f"{column.locate(rows)}: the {role} is {fault}. Fill it in or delete the row.")
+    codes, _, values = column.distinct
     return pd.factorize(np.array(values, dtype=object))[0][codes]
 
 
@@ -85,7 +85,8 @@ def answer_named(name: str) -> Answer:
 
 def _quantity(column: RawColumn, outcomes: np.ndarray) -> Target:
     codes, _, values = column.distinct
-    if (words := np.array([isinstance(value, str) for value in values])[codes]).any():
+    words = column.rows_where(lambda value: isinstance(value, str))
+    if words.any():
         raise InputError(f"{column.locate(words)}: the label is not a number, as this loss needs it to be.")
     y = np.array(values, dtype=float)[codes] + 0.0
     return Target(y, (), (), outcomes, f"a quantity from {y.min():g} to {y.max():g}")
@@ -97,7 +98,8 @@ def _classes(
     codes, _, values = column.distinct
     order, answers = list(names), _answers(column, names)
     if positive is not None:
-        if (chosen := parse(positive, column.decimal)) not in names:
+        chosen = parse(positive, column.decimal)
+        if chosen not in names:
             raise InputError(
                 f"The label column {column.name!r} has no class {positive!r}. "
                 f"Give `positive=` one of {listed(names.values())}."
@@ -106,15 +108,14 @@ def _classes(
         order = [others[0] if len(others) == 1 else f"not {names[chosen]}", chosen]
     places: dict[object, int] = {value: place for place, value in enumerate(order)}
     indices = np.array([places.get(value, 0) for value in values])[codes]
-    classes, counts = (
-        tuple(names.get(value, str(value)) for value in order),
-        np.bincount(indices, minlength=2),
-    )
+    classes = tuple(names.get(value, str(value)) for value in order)
+    counts = np.bincount(indices, minlength=2)
     if len(order) == 2:
         y = 2.0 * indices - 1
         summary = f"{counts[1]:,} of {classes[1]!r} (+1), {counts[0]:,} of {classes[0]!r} (−1)"
     else:
-        y, rarest = indices.astype(float), counts[: len(order)].argmin()
+        y = indices.astype(float)
+        rarest = counts[: len(order)].argmin()
         summary = f"classes {listed(classes)}, {len(order):,} in all"
         summary += f"; {counts[rarest]:,} of the rarest, {classes[rarest]!r}"
     return Target(y, classes, tuple(answers.get(value, value) for value in order), outcomes, summary)

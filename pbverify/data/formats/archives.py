@@ -51,8 +51,9 @@ def unpack(path: Path, folder: Path) -> tuple[Path, list[str]]:
     """The data as a plain file in `folder`, and a note on each layer. A member's own name is never a path."""
     notes = []
     for layer in range(_MAX_LAYERS):
-        with _faults_explained(), _opened(path) as (stream, note):
-            _copy(stream, path := folder / str(layer))
+        packed, path = path, folder / str(layer)
+        with _faults_explained(), _opened(packed) as (stream, note):
+            _copy(stream, path)
         notes.append(note)
         if not recognises(path):
             return path, notes

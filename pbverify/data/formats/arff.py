@@ -57,7 +57,8 @@ def _attributes(lines: Lines) -> tuple[list[str], list[str]]:
             return names, zeros
         if not line.lower().startswith("@attribute"):
             continue
-        if not (parts := _ATTRIBUTE.fullmatch(line)) or parts[2].lower().startswith("relational"):
+        parts = _ATTRIBUTE.fullmatch(line)
+        if not parts or parts[2].lower().startswith("relational"):
             raise InputError(
                 f"Row {number} is not a name and a numeric, nominal, string or date type: {listed([line])}."
             )
@@ -68,7 +69,8 @@ def _attributes(lines: Lines) -> tuple[list[str], list[str]]:
 
 def _row(number: int, line: str, zeros: list[str]) -> list[str]:
     if not line.startswith("{"):
-        if len(row := [_unquoted(cell) for cell in _cells(line)]) == len(zeros):
+        row = [_unquoted(cell) for cell in _cells(line)]
+        if len(row) == len(zeros):
             return row
         raise InputError(
             f"Row {number} has {counted(len(row), 'cell')} for {counted(len(zeros), 'attribute')}. "
@@ -76,7 +78,8 @@ def _row(number: int, line: str, zeros: list[str]) -> list[str]:
         )
     row = zeros.copy()
     for cell in filter(None, _cells(line.strip("{}"))):
-        if not (parts := _SPARSE_CELL.fullmatch(cell)) or int(parts[1]) >= len(row):
+        parts = _SPARSE_CELL.fullmatch(cell)
+        if not parts or int(parts[1]) >= len(row):
             raise InputError(f"Row {number}: {listed([cell])} is not an index below {len(row)} and a value.")
         row[int(parts[1])] = _unquoted(parts[2])
     return row

@@ -38,7 +38,8 @@ def find_decimal_mark(
         decimal = max(".,", key=counts.__getitem__)
         return decimal, ["Decimal commas"] if decimal == "," else []
     # Beside a whole number such as 987, 1.234 may have a thousands mark: fixed decimals would give 987.000.
-    if separator != "," and (mixed := sorted(ambiguous.keys() & has_integers)):
+    mixed = sorted(ambiguous.keys() & has_integers)
+    if separator != "," and mixed:
         number, cell = ambiguous[mixed[0]]
         raise InputError(
             f"Row {number}, column {mixed[0] + 1}: {cell!r} could have a decimal mark or a thousands mark, "
@@ -46,6 +47,5 @@ def find_decimal_mark(
         )
     number, cell = min(ambiguous.values())
     decimal = "," if separator != "," and "," in cell else "."
-    return decimal, [
-        f"No number shows which mark is decimal: read {cell} in row {number} as {parse(cell, decimal)}"
-    ]
+    note = f"No number shows which mark is decimal: read {cell} in row {number} as {parse(cell, decimal)}"
+    return decimal, [note]

@@ -35,9 +35,8 @@ def find_header(rows: dict[int, Row], width: int) -> tuple[int, int]:
     # R writes a header that is one cell short, over rows that begin with their names.
     if top and len(cells[top - 1]) == width - 1 > 1 and has_row_names(cells[top:]):
         headings = grid[top - 1][:-1]
-        if all(isinstance(value, str) for value in headings) and _is_header(
-            [None, *headings], grid[top:], numbers[top - 1]
-        ):
+        are_words = all(isinstance(value, str) for value in headings)
+        if are_words and _is_header([None, *headings], grid[top:], numbers[top - 1]):
             return numbers[top - 1], numbers[top]
     # Without a header, a row above the first full one is skipped only if it cannot be data.
     columns = _value_counts(grid[top:])
@@ -62,9 +61,10 @@ def _value(cell: object) -> Value:
 def _is_title(row: list[Value], columns: list[Counter[Value]]) -> bool:
     """A comment, or a lone word that is not a value of its column."""
     known = [(value, column) for value, column in zip(row, columns, strict=True) if value is not None]
-    if not known or not isinstance(first := known[0][0], str):
+    if not known:
         return False
-    return first.startswith("#") or (len(known) == 1 and first not in known[0][1])
+    first, column = known[0]
+    return isinstance(first, str) and (first.startswith("#") or (len(known) == 1 and first not in column))
 
 
 def _value_counts(body: list[list[Value]]) -> list[Counter[Value]]:

@@ -68,10 +68,8 @@ def find_layout(
     if not data:
         raise InputError("Too few rows: there is a header but no data under it.")
 
-    names = [
-        canonical_text(cell) if isinstance(cell, float) else normal_text(cell)
-        for cell in rows.get(header, [])
-    ]
+    headings = rows.get(header, [])
+    names = [canonical_text(cell) if isinstance(cell, float) else normal_text(cell) for cell in headings]
     # R's write.table gives the row names no heading at all, and pandas an empty one.
     if len(names) == width - 1 and has_row_names(data.values()):
         names.insert(0, "")

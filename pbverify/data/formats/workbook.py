@@ -28,7 +28,8 @@ def read(path: Path, expected: Expected | None = None) -> RawTable:
             ]
     except CalamineError as error:
         raise InputError(f"This is not a readable workbook ({error}). Save it again as xlsx.") from error
-    if not (sheets := [sheet for sheet in sheets if sheet.height]):
+    sheets = [sheet for sheet in sheets if sheet.height]
+    if not sheets:
         raise InputError(_EMPTY_MESSAGE)
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     check_size(rows=sheet.height - 1, columns=sheet.width - 1)
@@ -39,9 +40,8 @@ def read(path: Path, expected: Expected | None = None) -> RawTable:
     }
     if not rows:
         raise InputError(_EMPTY_MESSAGE)
-    layout = find_layout(
-        dict(islice(rows.items(), sample_rows(sheet.width))), len(grid[0]), expected=expected
-    )
+    head = dict(islice(rows.items(), sample_rows(sheet.width)))
+    layout = find_layout(head, len(grid[0]), expected=expected)
     data = {number: row for number, row in rows.items() if number >= layout.start}
     source = f"Sheet {sheet.name!r} of a workbook"
     if others := [other.name for other in sheets if other is not sheet]:

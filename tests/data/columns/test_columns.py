@@ -38,6 +38,12 @@ def test_more_classes_are_numbered_in_order_and_the_rarest_is_named(read):
     assert "1 of the rarest, 'cat'" in data.notes[2]
 
 
+@pytest.mark.parametrize(("labels", "is_merged"), [("aAbb", True), ("aaBB", False)])
+def test_a_note_says_when_labels_of_different_case_become_one_class(read, labels, is_merged):
+    notes = read(table(x=range(4), y=labels)).notes
+    assert any("letter case are one class" in note for note in notes) == is_merged
+
+
 def test_positive_picks_one_class(read):
     data = read(table(x=range(4), y=["cat", "dog", "eel", "Dog"]), positive="DOG")
     assert (data.y.tolist(), data.classes) == ([-1, 1, -1, 1], ("not dog", "dog"))
