@@ -25,9 +25,8 @@ def with_ensemble(certificate, ensemble):
 
 
 def held_out(certificate, rows):
-    return shuffled(rows, certificate.seed)[:: 1 if certificate.choices["end"] == 1 else -1][
-        certificate.prior_rows :
-    ]
+    direction = 1 if certificate.choices["end"] == 1 else -1
+    return shuffled(rows, certificate.seed)[::direction][certificate.prior_rows :]
 
 
 @pytest.mark.parametrize("classes", [0, 2, 3])
@@ -81,15 +80,22 @@ def test_the_rows_of_the_bound_do_not_shape_the_model(rows):
     assert chosen.share == (1 / 3 if rows == 400 else 0.5)
 
 
+@pytest.mark.parametrize(("gap", "fits"), [(0, 1), (9, 4)])
+def test_a_try_that_cannot_be_flawless_stops_after_its_first_fold(noisy, monkeypatch, gap, fits):
+    X, y = noisy()[0], (noisy(seed=1)[1] > 0) * 1
+    X[:, 0] += gap * y
+    calls, fit_fold = [], stacking._fit_fold
+    monkeypatch.setattr(stacking, "_fit_fold", lambda *given: calls.append(given) or fit_fold(*given))
+    ensemble = stacking.fit_ensemble(X, y, 2, 0, only_if_flawless=True)
+    assert len(calls) == fits
+    assert ensemble == (stacking.fit_ensemble(X, y, 2, 0) if gap else None)
+
+
 def test_trees_find_what_kernels_cannot_among_noise_columns():
     X = np.random.default_rng(0).uniform(-1, 1, (390, 20))
     y = (np.abs(X[:, 0]) < 0.6) & (X[:, 1] > -0.6)
-    assert (
-        pv.certify(X, y).classifier_bound
-        < 0.1
-        < 0.25
-        < pv.certify(X, y, method="tuned_prior").classifier_bound
-    )
+    assert pv.certify(X, y).classifier_bound < 0.1
+    assert pv.certify(X, y, method="tuned_prior").classifier_bound > 0.25
 
 
 def test_many_rows_take_the_one_fold_route(noisy, monkeypatch):
@@ -121,7 +127,7 @@ def test_a_loss_of_the_users_steers_the_answers_and_is_needed_to_recheck(noisy):
 def test_a_model_fitted_on_other_rows_is_refused_or_where_libraries_differ_marked(noisy):
     X, y = noisy()[0], noisy(seed=1)[1]
     certificate = pv.certify(X, y)
-    leaky = stacking.fit_ensemble(X, (y > 0) * 1, 2, 0).ensemble
+    leaky = stacking.fit_ensemble(X, (y > 0) * 1, 2, 0)
     with pytest.raises(pv.InputError, match="not the one that the data gives"):
         pv.recheck(with_ensemble(certificate, leaky), (X, y))
     foreign = with_ensemble(certificate, leaky.model_copy(update={"fitted_with": "others"}))
@@ -131,9 +137,8 @@ def test_a_model_fitted_on_other_rows_is_refused_or_where_libraries_differ_marke
 
 
 def test_features_or_a_family_select_tuned_prior(noisy):
-    assert pv.certify(*noisy(), features="linear") == pv.certify(
-        *noisy(), method="tuned_prior", features="linear"
-    )
+    by_name = pv.certify(*noisy(), method="tuned_prior", features="linear")
+    assert pv.certify(*noisy(), features="linear") == by_name
 
 
 @pytest.mark.parametrize(

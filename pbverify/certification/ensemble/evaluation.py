@@ -13,7 +13,8 @@ _BLOCK_ROWS = 4096
 
 def ensemble_scores(ensemble: Ensemble, encoded: np.ndarray, width: int) -> np.ndarray:
     """(rows, width): the probability of each class, or the quantity on its unit scale."""
-    landmarks, scores = np.array(ensemble.landmarks), np.zeros((len(encoded), width))
+    landmarks = np.array(ensemble.landmarks)
+    scores = np.zeros((len(encoded), width))
     try:
         for member in ensemble.members:
             scores[:, member.outputs] += member.weight * member_scores(member, encoded, landmarks)
@@ -56,20 +57,18 @@ def distances(basis: str, rows: np.ndarray, landmarks: np.ndarray, stretch: Vect
     if basis == "laplacian":
         return cdist(np.ascontiguousarray(rows), landmarks, "cityblock")
     # A matrix product is several times as fast as `cdist`, and standard scores are too small to cancel.
-    return np.maximum(
-        np.vecdot(rows, rows)[:, None] + np.vecdot(landmarks, landmarks) - 2 * rows @ landmarks.T, 0
-    )
+    squares = np.vecdot(rows, rows)[:, None] + np.vecdot(landmarks, landmarks)
+    return np.maximum(squares - 2 * rows @ landmarks.T, 0)
 
 
 def _add_leaves(tree: Tree, columns: np.ndarray, scores: np.ndarray) -> None:
     pending = [(0, np.arange(columns.shape[1]))]
     while pending:
         node, rows = pending.pop()
-        if (column := tree.column[node]) < 0:
+        column = tree.column[node]
+        if column < 0:
             scores[-1 - column][rows] += tree.value[node]
         elif len(rows):
             goes_left = columns[column].take(rows) <= tree.value[node]
-            pending += (
-                (tree.left[node], rows.compress(goes_left)),
-                (tree.right[node], rows.compress(~goes_left)),
-            )
+            pending.append((tree.left[node], rows.compress(goes_left)))
+            pending.append((tree.right[node], rows.compress(~goes_left)))

@@ -40,11 +40,14 @@ def linear(X: np.ndarray, y: np.ndarray, folds: int, seed: int) -> Member:
 
 def forest(X: np.ndarray, y: np.ndarray, folds: int, seed: int) -> Member:
     """Extremely randomised trees (Geurts et al. 2006), each with one vote."""
-    rows, count = len(y), _tree_count(len(y)) if folds > 1 else 40
+    rows = len(y)
+    count = _tree_count(rows) if folds > 1 else 40
+    grower = ExtraTreeRegressor if y.dtype == float else ExtraTreeClassifier
     options = {"max_features": _columns_tried(X), "max_leaf_nodes": _MAX_FOREST_LEAVES // (count * folds)}
-    single, rng, trees = np.asfortranarray(X, dtype=np.float32), np.random.RandomState(seed), []
+    single = np.asfortranarray(X, dtype=np.float32)
+    rng = np.random.RandomState(seed)
+    trees = []
     for _ in range(count):
-        grower = ExtraTreeRegressor if y.dtype == float else ExtraTreeClassifier
         drawn = (rng.random_sample(rows) * rows < _FOREST_ROWS).astype(float) if rows > _FOREST_ROWS else None
         tree = grower(random_state=rng, **options).fit(single, y, drawn, check_input=False).tree_
         outputs = tree.value[:, 0].argmax(axis=1)
@@ -56,13 +59,16 @@ def forest(X: np.ndarray, y: np.ndarray, folds: int, seed: int) -> Member:
 
 def boosting(X: np.ndarray, y: np.ndarray, folds: int, seed: int) -> Member:
     """Gradient boosting. With more rows, it takes more and smaller steps, and larger trees."""
-    rows, each_step = len(y), 1 if (classes := len(_outputs(y))) == 2 else classes
+    rows = len(y)
+    classes = len(_outputs(y))
+    step_trees = 1 if classes == 2 else classes
     leaves = int(np.clip(math.isqrt(rows) // 3, 4, 40))
-    steps = min(2 * math.isqrt(rows), 150, max(_MAX_BOOSTED_LEAVES // (folds * each_step * leaves), 10))
+    steps = min(2 * math.isqrt(rows), 150, max(_MAX_BOOSTED_LEAVES // (folds * step_trees * leaves), 10))
     # The first rows, and one of each class.
-    used = np.arange(rows) < max(_BOOSTED_CELLS // (steps * each_step * X.shape[1]), 1000)
+    used = np.arange(rows) < max(_BOOSTED_CELLS // (steps * step_trees * X.shape[1]), 1000)
     used[np.unique(y, return_index=True)[1] if classes > 1 else 0] = True
-    model = (HistGradientBoostingRegressor if y.dtype == float else HistGradientBoostingClassifier)(
+    booster = HistGradientBoostingRegressor if y.dtype == float else HistGradientBoostingClassifier
+    model = booster(
         max_iter=steps,
         learning_rate=float(np.clip(12 / steps, 0.08, 0.2)),
         max_leaf_nodes=leaves,
@@ -114,13 +120,14 @@ def kernel_ridge(
     exponents = distances(basis, X, landmarks, stretch)
     width = multiple * exponents[: len(landmarks)].mean() or 1.0
     kernel = np.exp(exponents / -width)
-    root = np.linalg.cholesky(
-        np.exp(distances(basis, landmarks, landmarks, stretch) / -width) + _JITTER * np.eye(len(landmarks))
-    )
+    gram = np.exp(distances(basis, landmarks, landmarks, stretch) / -width)
+    root = np.linalg.cholesky(gram + _JITTER * np.eye(len(landmarks)))
     features = solve_triangular(root, kernel.T, lower=True, check_finite=False).T
     spectrum, axes = np.linalg.eigh(features.T @ features)
-    features, intercept = features @ axes, targets.mean(axis=0)
-    squares, projections = features**2, features.T @ (targets - intercept)
+    features = features @ axes
+    intercept = targets.mean(axis=0)
+    squares = features**2
+    projections = features.T @ (targets - intercept)
 
     def left_out(ridge: float) -> np.ndarray:
         residuals = targets - intercept - features @ (projections / (spectrum + ridge)[:, None])
@@ -163,10 +170,8 @@ def _member(
 ) -> Member:
     outputs = _outputs(y)
     if len(intercept) < len(outputs):  # Of two classes, scikit-learn scores the second against the first.
-        intercept, coefficients = (
-            np.append(0, intercept),
-            [part for row in coefficients for part in (0 * row, row)],
-        )
+        intercept = np.append(0, intercept)
+        coefficients = [part for row in coefficients for part in (0 * row, row)]
     return Member(
         name=name,
         outputs=outputs,

@@ -77,21 +77,25 @@ class EnsemblePipeline:
 
     def _fit(self, end: float) -> tuple[_Try, Model]:
         """Whether to go on to more rows depends on those fitted so far alone, and so costs no δ."""
-        dataset = self.dataset
+        dataset, seed = self.dataset, int(self.options.seed)
+        y = dataset.codes if dataset.classes else dataset.y
         for share in self.shares:
-            rows = self._partition(chosen := _Try(end, share)).fitting
-            table, y = dataset.features.iloc[rows], (dataset.codes if dataset.classes else dataset.y)[rows]
+            chosen = _Try(end, share)
+            rows = self._partition(chosen).fitting
+            table = dataset.features.iloc[rows]
             columns = learn_columns(table, dataset.date_formats)
-            encoded = np.ascontiguousarray(encode(columns, table))
-            ensemble, is_flawless = fit_ensemble(encoded, y, len(dataset.classes), int(self.options.seed))
-            if is_flawless:
+            X = np.ascontiguousarray(encode(columns, table))
+            is_last = share == self.shares[-1]
+            ensemble = fit_ensemble(X, y[rows], len(dataset.classes), seed, only_if_flawless=not is_last)
+            if ensemble is not None:
                 break
-        return chosen, self.inputs.model(
-            columns, ensemble=ensemble.model_copy(update={"costs": self._costs()})
-        )
+        assert ensemble is not None
+        ensemble = ensemble.model_copy(update={"costs": self._costs()})
+        return chosen, self.inputs.model(columns, ensemble=ensemble)
 
     def _costs(self) -> tuple[tuple[float, ...], ...]:
-        loss, labels = self.options.loss, label_array(self.dataset.answers)
+        loss = self.options.loss
+        labels = label_array(self.dataset.answers)
         if loss == ZERO_ONE or not len(labels):
             return ()
         pairs = np.repeat(labels, len(labels)), np.tile(labels, len(labels))
@@ -101,20 +105,21 @@ class EnsemblePipeline:
     def _answers(self, model: Model, rows: np.ndarray) -> np.ndarray:
         assert model.ensemble is not None
         width = len(self.dataset.classes) or 1
-        blocks = (
-            self.dataset.features.iloc[rows[at : at + _BLOCK_ROWS]] for at in range(0, len(rows), _BLOCK_ROWS)
-        )
-        scores = [ensemble_scores(model.ensemble, encode(model.columns, block), width) for block in blocks]
+        scores = []
+        for start in range(0, len(rows), _BLOCK_ROWS):
+            block = self.dataset.features.iloc[rows[start : start + _BLOCK_ROWS]]
+            scores.append(ensemble_scores(model.ensemble, encode(model.columns, block), width))
         return decide(model.ensemble, np.concatenate(scores))
 
     def _certificate(self, chosen: _Try, model: Model, notes: Sequence[str] = ()) -> Certificate:
-        dataset, labels = self.dataset, label_array(self.dataset.answers)
+        dataset = self.dataset
+        labels = label_array(dataset.answers)
 
         def answer(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             answers = self._answers(model, rows)
-            return (
-                (labels[dataset.codes[rows]], labels[answers]) if len(labels) else (dataset.y[rows], answers)
-            )
+            if not dataset.classes:
+                return dataset.y[rows], answers
+            return labels[dataset.codes[rows]], labels[answers]
 
         weights: Counter[str] = Counter()
         for member in model.ensemble.members if model.ensemble else ():
