@@ -4,6 +4,7 @@ The pipelines are imported where they are used: one needs JAX and the others sci
 """
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from pbverify.certification.inputs import Inputs, load
@@ -76,16 +77,16 @@ def certify(
         is so discrete that its repeats are natural.
     """
     if not isinstance(method, Method | HeldOutMethod):
-        require_known("method", name := DEFAULT_METHOD if method is None else method, METHODS)
+        name = DEFAULT_METHOD if method is None else method
+        require_known("method", name, METHODS)
         method = METHODS[name]
     options = CertificateOptions(delta, features, family, shape, seed, find_loss(loss, loss_range), per_class)
     if method == auto and options.describe_a_posterior:
         method = tuned_prior
-    reading = {"label": label, "positive": positive, "drop": drop, "keep": keep, "group": group}
+    columns = {"label": label, "positive": positive, "drop": drop, "keep": keep, "group": group}
+    read = partial(load, X, y, **columns, independent=independent, target=_target(options.loss))
     if estimator is None:
-        return _run(
-            load(X, y, **reading, independent=independent, target=_target(options.loss)), method, options
-        )
+        return _run(read(), method, options)
     from pbverify.certification.own_models import certify_estimator, require_model
 
     if method != auto:
@@ -93,8 +94,7 @@ def certify(
             "`estimator=` takes the place of `method=`, `features=` and `family=`. Leave those out."
         )
     require_model(estimator, options.loss, fitted=False)
-    inputs = load(X, y, **reading, independent=independent, target=_target(options.loss), lenient=True)
-    return certify_estimator(estimator, inputs, options)
+    return certify_estimator(estimator, read(lenient=True), options)
 
 
 def certify_fitted(
@@ -155,7 +155,9 @@ def compare(
 
 
 def _target(loss: BoundedLoss) -> str:
-    return "classes" if loss == ZERO_ONE else "either" if loss.name == "custom" else "quantity"
+    if loss == ZERO_ONE:
+        return "classes"
+    return "either" if loss.name == "custom" else "quantity"
 
 
 def _run(inputs: Inputs, method: Method | HeldOutMethod, options: CertificateOptions) -> Certificate:

@@ -23,14 +23,13 @@ _MIN_RELATIVE_SPREAD = 1e-12
 
 def learn_columns(table: pd.DataFrame, date_formats: Mapping[str, str] = {}) -> tuple[ColumnEncoding, ...]:
     """Learn each column's centre and scale, or its levels."""
-    return tuple(
-        _learn_levels(str(name), values)
-        if _is_text(values)
-        else _learn_scale(str(name), values.to_numpy()).model_copy(
-            update={"date_format": date_formats.get(str(name))}
-        )
-        for name, values in table.items()
-    )
+    columns = []
+    for name, values in table.items():
+        if isinstance(values.dtype, pd.CategoricalDtype):
+            columns.append(_learn_levels(name, values))
+        else:
+            columns.append(_learn_scale(name, values.to_numpy(), date_formats.get(name)))
+    return tuple(columns)
 
 
 def convert(columns: Sequence[ColumnEncoding], cells: Sequence[RawColumn], rows: int) -> pd.DataFrame:
@@ -44,31 +43,25 @@ def convert(columns: Sequence[ColumnEncoding], cells: Sequence[RawColumn], rows:
 
 def encode(columns: Sequence[ColumnEncoding], table: pd.DataFrame) -> np.ndarray:
     """The table as a finite float64 matrix."""
-    blocks = [
-        _encode_column(column, values) for column, (_, values) in zip(columns, table.items(), strict=True)
-    ]
+    pairs = zip(columns, table.items(), strict=True)
+    blocks = [_encode_column(column, values) for column, (_, values) in pairs]
     return np.concatenate([np.empty((0, len(table))), *blocks], dtype=float).T
 
 
-def _is_text(values: pd.Series) -> bool:
-    return isinstance(values.dtype, pd.CategoricalDtype)
-
-
-def _learn_scale(name: str, values: np.ndarray) -> ColumnEncoding:
+def _learn_scale(name: str, values: np.ndarray, date_format: str | None) -> ColumnEncoding:
     known = values[~np.isnan(values)]
-    marks_missing = len(known) < len(values)
+    column = ColumnEncoding(name=name, marks_missing=len(known) < len(values), date_format=date_format)
     size = np.abs(known).max(initial=0)
     if size == 0:
-        return ColumnEncoding(name=name, marks_missing=marks_missing)
+        return column
     known = known / size  # squares of the raw values may overflow
     centre, spread = known.mean(), known.std()
     scale = spread * _kurtosis_factor((known - centre) / spread) if spread > _MIN_RELATIVE_SPREAD else 1.0
     # A little past the largest of so many Gaussian scores. A scale learnt on a few rows can be far too
     # small, and without a limit one such column would dominate every normalised row.
     limit = 0.5 + np.sqrt(2 * np.log(len(known)))
-    return ColumnEncoding(
-        name=name, centre=size * centre, scale=size * scale, limit=limit, marks_missing=marks_missing
-    )
+    learnt = {"centre": float(size * centre), "scale": float(size * scale), "limit": float(limit)}
+    return column.model_copy(update=learnt)
 
 
 def _kurtosis_factor(scores: np.ndarray) -> float:

@@ -58,7 +58,8 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         name = getattr(y, "name", None)
-        X, y = self._validated(X, reset=True), column_or_1d(y, warn=True)
+        X = self._validated(X, reset=True)
+        y = column_or_1d(y, warn=True)
         check_consistent_length(X, y)
         assert_all_finite(y, input_name="y")
         check_classification_targets(y)

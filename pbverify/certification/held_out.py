@@ -41,20 +41,22 @@ def held_out_certificate(
     dataset, loss, samples = inputs.dataset, options.loss, partition.samples
     if options.per_class and not dataset.classes:
         raise InputError(f"`per_class=` needs classes, but the label {dataset.label!r} is a quantity.")
-    inequality = _BINOMIAL if loss == ZERO_ONE else _CHERNOFF if dataset.classes else _BETTING
+    inequality = _CHERNOFF if dataset.classes else _BETTING
+    if loss == ZERO_ONE:
+        inequality = _BINOMIAL
     shares = {inequality: 1 / 2, _BY_CLASS: 1 / 2} if options.per_class else {inequality: 1.0}
     charges = ledger(options.delta, shares, {inequality: tries, _BY_CLASS: tries * len(dataset.classes)})
     levels = {charge.purpose: charge.delta / charge.statements for charge in charges}
 
-    rows, losses = np.unique(np.concatenate(samples)), np.zeros(len(dataset.y))
+    rows = np.unique(np.concatenate(samples))
+    losses = np.zeros(len(dataset.y))
     losses[rows] = loss.on_unit_scale(loss.function(*answer(rows)), rows.shape)
 
     def limit(sample: np.ndarray, purpose: str) -> float:
         return float(_LIMITS[inequality](losses[sample], levels[purpose])) if len(sample) else 1.0
 
-    bound, worst = max(
-        ((limit(sample, inequality), sample) for sample in samples), key=lambda entry: entry[0]
-    )
+    bounds = [limit(sample, inequality) for sample in samples]
+    worst = samples[np.argmax(bounds)]
     codes = dataset.codes
     class_bounds = {
         name: max(limit(sample[codes[sample] == code], _BY_CLASS) for sample in samples)
@@ -63,7 +65,7 @@ def held_out_certificate(
     return inputs.certificate(
         options,
         notes,
-        classifier_bound=loss.in_own_units(bound),
+        classifier_bound=loss.in_own_units(max(bounds)),
         class_bounds=class_bounds,
         classifier_inequality=inequality,
         prior_rows=len(partition.fitting),

@@ -47,14 +47,10 @@ class Inputs:
 
     def model(self, columns: tuple[ColumnEncoding, ...], **parts: Any) -> Model:
         names = () if self.table is None else tuple(column.name for column in self.table.columns)
-        unlabelled = (
-            names if self.y is not None else tuple(name for name in names if name != self.dataset.label)
-        )
-        layouts = dict.fromkeys(
-            each for each in (self.candidates, unlabelled, names) if len(each) > len(columns)
-        )
+        unlabelled = tuple(name for name in names if self.y is not None or name != self.dataset.label)
+        layouts = [each for each in (self.candidates, unlabelled, names) if len(each) > len(columns)]
         decimal = "." if self.table is None else self.table.columns[0].decimal
-        return Model(columns=columns, layouts=tuple(layouts), decimal=decimal, **parts)
+        return Model(columns=columns, layouts=tuple(dict.fromkeys(layouts)), decimal=decimal, **parts)
 
     def certificate(
         self, options: CertificateOptions, notes: Sequence[str] = (), **fields: Any
@@ -63,9 +59,12 @@ class Inputs:
         dataset, bound = self.dataset, fields.get("classifier_bound")
         if options.loss.name == "zero_one" and len(dataset.classes) > 1:
             baseline = fields["guessing_risk"] = 1 - np.bincount(dataset.codes).max() / len(dataset.y)
-            which = "commoner" if len(dataset.classes) == 2 else "commonest"
-            caution = f"The bound does not beat always answering the {which} class ({baseline:.1%} errors)"
-            notes = [*notes, caution] if bound is not None and bound >= baseline else notes
+            if bound is not None and bound >= baseline:
+                which = "commoner" if len(dataset.classes) == 2 else "commonest"
+                caution = (
+                    f"The bound does not beat always answering the {which} class ({baseline:.1%} errors)"
+                )
+                notes = [*notes, caution]
         return Certificate(
             delta=options.delta,
             rows=len(dataset.y),
@@ -115,7 +114,8 @@ def load(
     )
     with naming_the_file(X):
         table = _table_if_any(X) if lenient else table_of(X)
-        cells, reading = table or as_table(fingerprints(X)[:, None]), selection
+        cells = table or as_table(fingerprints(X)[:, None])
+        reading = selection
         if saved is not None and saved.left_out is None:
             cells = as_first_released(cells, X)
             reading = replace(selection, positive=_requoted(selection.positive))
@@ -125,7 +125,8 @@ def load(
     if is_path(X):
         dataset = replace(dataset, answers=tuple(map(answer_named, dataset.classes)))
 
-    names, candidates = [column.name for column in cells.columns], tuple(dataset.features)
+    names = [column.name for column in cells.columns]
+    candidates = tuple(dataset.features)
     leaks = dict(find_leaks(dataset, label_is_named=_has_own_name(labels))) if table else {}
     if groups and _has_own_name(groups) and groups.name in candidates:
         leaks[groups.name] = "names the subjects"

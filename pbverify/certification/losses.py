@@ -30,7 +30,8 @@ class BoundedLoss(NamedTuple):
                 f"{losses.shape[len(shape) - 1 :]}. Do not take its mean."
             )
         shares = (losses.reshape(shape) - self.low) / (self.high - self.low)
-        if (outside := ~(np.abs(shares - 0.5) <= 0.5 + _ROUNDING)).any():
+        outside = ~(np.abs(shares - 0.5) <= 0.5 + _ROUNDING)  # NaN is outside too.
+        if outside.any():
             cap = f"use the loss 'capped_{self.name}'" if f"capped_{self.name}" in LOSSES else "clip the loss"
             raise InputError(
                 f"A loss of {losses.flat[outside.argmax()]:g} is outside the range [{self.low:g}, {self.high:g}]. "
@@ -58,11 +59,11 @@ LOSSES: dict[str, Callable[[np.ndarray, float], np.ndarray]] = {
 
 def find_loss(loss: Any, loss_range: Any) -> BoundedLoss:
     """From the arguments `loss` and `loss_range`. A function's range is [0, 1] unless another is given."""
+    low, high = _checked_range(loss_range)
     if loss is None or (isinstance(loss, str) and loss == ZERO_ONE.name):
-        if _checked_range(loss_range) != (0, 1):
+        if (low, high) != (0, 1):
             raise InputError("`loss_range=` needs a `loss=`: an error rate always lies in [0, 1].")
         return ZERO_ONE
-    low, high = _checked_range(loss_range)
     if callable(loss):
         return BoundedLoss("custom", loss, low, high)
     if not (isinstance(loss, str) and loss in LOSSES):

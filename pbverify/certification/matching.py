@@ -15,9 +15,8 @@ def match_columns(wanted: Sequence[str], layouts: Sequence[Sequence[str]], table
     the `layouts` is as wide as the table.
     """
     names = [column.name for column in table.columns]
-    places = {folded_text(name): place for place, name in enumerate(names)} | {
-        name: place for place, name in enumerate(names)
-    }
+    places = {folded_text(name): place for place, name in enumerate(names)}
+    places |= {name: place for place, name in enumerate(names)}
     found = {name: places.get(name, places.get(folded_text(name))) for name in wanted}
     missing = [name for name, place in found.items() if place is None]
     # pandas numbers the columns of a DataFrame that was given no names.

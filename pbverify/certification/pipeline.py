@@ -24,9 +24,9 @@ from pbverify.results.certificate import Certificate, Charge
 
 def _same_choices(derived: Mapping[str, float], saved: Mapping[str, float]) -> bool:
     """Up to rounding: the grids are powers, whose last bits differ from one machine to another."""
-    return derived.keys() == saved.keys() and all(
-        math.isclose(derived[name], saved[name]) for name in derived
-    )
+    if derived.keys() != saved.keys():
+        return False
+    return all(math.isclose(derived[name], saved[name]) for name in derived)
 
 
 def _errors(split: Split, weights: np.ndarray) -> int:
@@ -58,10 +58,9 @@ class Pipeline:
     @one_blas_thread()
     def fit(self) -> Certificate:
         """Search for the posterior, and the prior among those in the ledger, with the lowest bound."""
+        rows, slope = self.split.rows, self.priors.slope
         fits = [
-            fit_posterior(
-                self.split.rows, prior, self.law, slope=self.priors.slope, covariance=self.method.covariance
-            )
+            fit_posterior(rows, prior, self.law, slope=slope, covariance=self.method.covariance)
             for prior in self.priors.options
         ]
         return self._certificate(min(fits, key=attrgetter("bound")))
@@ -81,7 +80,8 @@ class Pipeline:
         raise InputError(f"The choices {choices} are not on the grids that {self.method.name} pays for.")
 
     def _certificate(self, fitted: Evaluation) -> Certificate:
-        options, posterior, bounded = self.options, fitted.posterior, [(fitted, self.split, self.priors)]
+        options, posterior = self.options, fitted.posterior
+        bounded = [(fitted, self.split, self.priors)]
         for split, priors in self.others:
             evaluations = (
                 evaluate(split.rows, posterior, prior, scale, self.law, slope=priors.slope)
@@ -92,10 +92,8 @@ class Pipeline:
         gibbs, split, priors = max(bounded, key=lambda entry: entry[0].bound)
 
         # Where the mean classifier errs, so does at least half of a symmetric posterior.
-        classifiers, ledger = (
-            [(min(2 * gibbs.bound, 1.0), "twice the Gibbs bound", posterior.loc)],
-            priors.ledger,
-        )
+        classifiers = [(min(2 * gibbs.bound, 1.0), "twice the Gibbs bound", posterior.loc)]
+        ledger = priors.ledger
         if held_out := options.delta * self.method.held_out_share:
             pilot = split.pilot.weights
             limit = max(float(binomial(_errors(each, pilot), each.m, held_out)) for _, each, _ in bounded)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from pbverify.certification.encoding import convert, encode
 from pbverify.certification.ensemble.evaluation import decide, ensemble_scores
+from pbverify.certification.given_rows import answers_of, select
 from pbverify.certification.held_out import label_array
 from pbverify.certification.inputs import as_first_released, is_path, naming_the_file, table_of
 from pbverify.certification.linear.features import embed
@@ -28,8 +29,6 @@ def predict(certificate: Certificate, X: Any) -> np.ndarray:
     no names, and are read as the types that they had then.
     """
     if certificate.estimator is not None and certificate.model is not None:
-        from pbverify.certification.own_models import answers_of, select  # scikit-learn is slow to import.
-
         if certificate.model.columns:
             X = select(X, *_matched(certificate, certificate.model, X))
         return answers_of(certificate.estimator, X)
@@ -59,7 +58,8 @@ def positive_votes(certificate: Certificate, X: Any) -> np.ndarray:
 
     if len(certificate.classes) != 2:
         raise InputError(f"Votes need two classes, and this certificate has {len(certificate.classes)}.")
-    if (model := model_of(certificate)).ensemble:
+    model = model_of(certificate)
+    if model.ensemble:
         return (decision_scores(certificate, X) > 0).astype(float)
     law = standard_law(certificate.family, len(model.loc), certificate.shape)
     rows = embed(model.columns, model.feature_map, _features(certificate, X))
@@ -92,7 +92,8 @@ def _matched(certificate: Certificate, model: Model, X: Any) -> tuple[RawTable, 
         table = table_of(X, Expected(names, model.decimal))
         layouts = model.layouts
         if certificate.data.left_out is None:
-            table, found = as_first_released(table, X), tuple(column.name for column in table.columns)
+            table = as_first_released(table, X)
+            found = tuple(column.name for column in table.columns)
             # Version 0.1.0 saved no layouts, so a file without a header is taken to have the certified file's.
             layouts = (found,) if is_path(X) and certificate.data.path and set(names) < set(found) else ()
         return table, match_columns(names, layouts, table)
@@ -112,6 +113,7 @@ def _with_decimal_commas(column: RawColumn) -> RawColumn:
     """Text in memory is read as it was in the certified file, if it is a number so."""
 
     def read(cell: object) -> object:
-        return number if isinstance(cell, str) and isinstance(number := parse(cell, ","), float) else cell
+        value = parse(cell, ",") if isinstance(cell, str) else None
+        return value if isinstance(value, float) else cell
 
     return replace(column, cells=column.cells.map(read)) if column.cells.dtype.kind == "O" else column

@@ -34,7 +34,7 @@ def recheck(
     InputError
         If these are not the certified data, or the saved model is not one that they give.
     """
-    reference, own = certificate.data, certificate.estimator if model is None else model
+    reference = certificate.data
     if missing := what_is_missing(certificate, model=model, loss=loss):
         raise InputError(missing)
     data = reference.path if data is None else data
@@ -67,6 +67,7 @@ def recheck(
     if is_own:
         from pbverify.certification.own_models import certify_estimator, certify_model
 
+        own = certificate.estimator if model is None else model
         if certificate.method == "fitted":
             return certify_model(own, inputs, options)
         return certify_estimator(own, inputs, options, fitted=True)
@@ -79,8 +80,9 @@ def recheck(
     from pbverify.certification.pipeline import Pipeline
 
     require_known("method", certificate.method, METHODS)
-    # In version 0.1.0, "auto" was the method that is now called "tuned_prior".
-    method = found if isinstance(found := METHODS[certificate.method], Method) else tuned_prior
+    method = METHODS[certificate.method]
+    if not isinstance(method, Method):  # In version 0.1.0, "auto" was what is now called "tuned_prior".
+        method = tuned_prior
     rechecked = Pipeline(inputs, method, options).bound(WeightPosterior.saved_in(saved), certificate.choices)
     if not _agree(_predictor(saved), _predictor(model_of(rechecked))):
         raise InputError("The saved encoding, features or classifier are not those that the data gives.")

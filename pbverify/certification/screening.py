@@ -22,12 +22,15 @@ def leak_notes(leaks: Mapping[str, str], template: str) -> Iterator[str]:
 
 def judge_repeats(dataset: Dataset, declared: bool | None) -> tuple[bool, list[str]]:
     """Whether to take the rows as independent draws, and notes on their repeats and subjects."""
-    notes, counts = [], np.bincount(pd.factorize(_identities(dataset))[0])
+    notes = []
+    counts = np.bincount(pd.factorize(_identities(dataset))[0])
     if dataset.groups is not None:
-        if (subjects := int(dataset.groups.max()) + 1) < 2:
+        subjects = int(dataset.groups.max()) + 1
+        if subjects < 2:
             raise InputError("All rows belong to one group. At least two are needed.")
         notes.append(f"{subjects:,} subjects: each is on one side of the split, and gives the bounds one row")
-    if not (repeated := len(dataset.y) - len(counts)):
+    repeated = len(dataset.y) - len(counts)
+    if not repeated:
         return True, notes
     opening = counted(repeated, "repeated row")
     if declared:

@@ -35,11 +35,13 @@ class Units:
 
     def partition(self, fitting_size: Callable[[int], int], seed: int, *, reverse: bool = False) -> Partition:
         """Shuffle, and fit on the first units, or on the last."""
-        order, size = shuffled(len(self.rows), seed)[:: -1 if reverse else 1], fitting_size(len(self.rows))
+        order = shuffled(len(self.rows), seed)[:: -1 if reverse else 1]
+        size = fitting_size(len(self.rows))
         fitting, samples = order[:size], [order[size:]]
         if self.keys is not None and self.classes is not None:
             fitting, unseen = _apart_from_copies(self.keys[order], self.classes[order], size, seed)
-            fitting, samples = order[fitting], [*samples, order[unseen]]
+            fitting = order[fitting]
+            samples.append(order[unseen])
         fitting = self.rows[fitting]
         if self.groups is not None:
             order = shuffled(len(self.groups), seed)
@@ -67,7 +69,8 @@ def _apart_from_copies(
     thinned until each row has had the same chance to be in the sample.
     """
     _, first, copies = np.unique(keys, return_index=True, return_counts=True)
-    early, share = np.bincount(keys[:size], minlength=len(first)), size / len(keys)
+    early = np.bincount(keys[:size], minlength=len(first))
+    share = size / len(keys)
     lots = _random_bits(len(keys), seed, b"lots")[first] / 2.0**64
     fitted = (early == 1) | ((early > 1) & ((lots < share) | (first == 0)))
 

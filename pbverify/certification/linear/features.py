@@ -104,11 +104,8 @@ def _nystroem(feature_map: FeatureMap, encoded: np.ndarray) -> np.ndarray:
 def _propose_ranks(encoded: np.ndarray, limit: int) -> list[FeatureMap]:
     if encoded.shape[1] + 1 > limit:
         return []
-    return [
-        FeatureMap(
-            kind="ranks", landmarks=np.quantile(encoded, np.linspace(0, 1, _QUANTILES), axis=0).tolist()
-        )
-    ]
+    quantiles = np.quantile(encoded, np.linspace(0, 1, _QUANTILES), axis=0)
+    return [FeatureMap(kind="ranks", landmarks=quantiles.tolist())]
 
 
 def _ranks(feature_map: FeatureMap, encoded: np.ndarray) -> np.ndarray:

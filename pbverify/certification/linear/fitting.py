@@ -52,7 +52,9 @@ def fit_posterior(
     rows: np.ndarray, prior: Prior, law: StandardLaw, *, slope: float | None, covariance: Covariance
 ) -> Evaluation:
     """The best posterior found for one prior, with η on its grid, and its bound."""
-    (m, n), bound, scales = rows.shape, prior.bound, np.array(prior.scales)
+    m, n = rows.shape
+    bound = prior.bound
+    scales = np.array(prior.scales)
     # Start from the least positive η: a large one gives large margins, where the loss has almost no gradient.
     scale = scales[scales > 0].min()
     length = np.linalg.norm(bound.centre @ bound.precision_root)
@@ -91,9 +93,8 @@ def _blocks(rows: np.ndarray) -> list[tuple[np.ndarray, int]]:
     count = math.ceil(len(rows) / _BLOCK_ROWS)
     size = _PADDING * math.ceil(len(rows) / (count * _PADDING))
     parts = [rows[start : start + size] for start in range(0, len(rows), size)]
-    return [
-        (part if len(part) == size else np.resize(part, (size, rows.shape[1])), len(part)) for part in parts
-    ]
+    shape = (size, rows.shape[1])
+    return [(part if len(part) == size else np.resize(part, shape), len(part)) for part in parts]
 
 
 def _minimise_round(
@@ -106,9 +107,8 @@ def _minimise_round(
 
     def objective(step: np.ndarray) -> tuple[float, np.ndarray]:
         parts = [_block_objective(step, start, bound, *block, slope, table) for block in blocks]
-        return sum(float(value) for value, _ in parts), np.sum(
-            [np.asarray(part) for _, part in parts], axis=0
-        )
+        values, gradients = zip(*parts, strict=True)
+        return sum(map(float, values)), np.sum([np.asarray(part) for part in gradients], axis=0)
 
     no_step = np.zeros(1 + n + (n * (n + 1) // 2 if start.posterior.root.ndim else 1))
     with jax.enable_x64(True):
@@ -124,7 +124,8 @@ def _apply_step(step: Array, start: _RoundStart, centre: Array) -> tuple[WeightP
         return xp.exp(xp.clip(logarithm, -_MAX_LOG_STRETCH, _MAX_LOG_STRETCH))
 
     scale = xp.clip(start.scale + start.scale_step * step[0], *start.scale_range)
-    loc, root = start.posterior.loc + (scale - start.scale) * centre, start.posterior.root
+    loc = start.posterior.loc + (scale - start.scale) * centre
+    root = start.posterior.root
     if root.ndim == 0:
         return WeightPosterior(loc + root * step[1:-1], root * stretch(start.spread_step * step[-1])), scale
     indices = np.zeros((n, n), dtype=int)

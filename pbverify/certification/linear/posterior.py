@@ -43,8 +43,5 @@ class WeightPosterior(NamedTuple):
     def margins(self, rows: Array) -> Array:
         """The mean of w′v over its standard deviation, for each row v of length 1. JAX can trace it."""
         xp = namespace(rows, self)
-        return (
-            rows
-            @ self.loc
-            / (xp.linalg.vector_norm(rows @ self.root, axis=1) if self.root.ndim else self.root)
-        )
+        spread = xp.linalg.vector_norm(rows @ self.root, axis=1) if self.root.ndim else self.root
+        return rows @ self.loc / spread

@@ -11,11 +11,11 @@ from scipy import sparse
 
 from pbverify.bounds.gibbs_risks import maurer
 from pbverify.bounds.means import binomial, monte_carlo
+from pbverify.certification.given_rows import labels_of, rows_of, without_leaks_used
 from pbverify.certification.inputs import load
 from pbverify.certification.ledger import ledger
 from pbverify.certification.losses import find_loss
 from pbverify.certification.options import CertificateOptions
-from pbverify.certification.own_models import labels_of, rows_of, without_leaks_used
 from pbverify.certification.posteriors.divergence import exact_terms, largest_log_ratio
 from pbverify.certification.posteriors.laws import Laws, paired
 from pbverify.certification.posteriors.risk import sampled_risk
@@ -82,19 +82,17 @@ def certify_posterior(
         draws = int(draws or np.clip(_WEIGHTS_DRAWN // laws.size, *_DRAWS))
         weights = jax.device_get(laws.draw(jax.random.key(0)))
         inputs = without_leaks_used(inputs, rows, inputs.candidates, lambda X: loss(weights, X, labels))
-        exact, shares = exact_terms(laws), {"empirical risk": _MONTE_CARLO_SHARE}
-        terms, trimmed = {"exact" if name is None else str(name): nats for name, nats in exact.items()}, 0.0
-        if others := {name: pair for name, pair in laws.pairs.items() if name not in exact}:
+        exact = exact_terms(laws)
+        others = {name: pair for name, pair in laws.pairs.items() if name not in exact}
+        terms = {"exact" if name is None else str(name): nats for name, nats in exact.items()}
+        shares = {"empirical risk": _MONTE_CARLO_SHARE}
+        trimmed = 0.0
+        if others:
             shares["largest log ratio"] = _MONTE_CARLO_SHARE
             trimmed = float(binomial(0, draws, delta * _MONTE_CARLO_SHARE))
             terms["largest log ratio"] = largest_log_ratio(rng, Laws(others), draws)
-        risks = [
-            (
-                sampled_risk(rng, laws, options.loss, rows[sample], labels[sample], draws),
-                len(sample),
-            )
-            for sample in inputs.units(seed).partition(lambda _: 0, seed).samples
-        ]
+        samples = inputs.units(seed).partition(lambda _: 0, seed).samples
+        risks = [sampled_risk(rng, laws, options.loss, rows[each], labels[each], draws) for each in samples]
     shares = {"PAC-Bayes": 1 - math.fsum(shares.values()), **shares}
 
     def bound(risk: float, m: int) -> float:
@@ -105,7 +103,7 @@ def certify_posterior(
         divergence = math.fsum(terms.values()) - math.log1p(-trimmed)
         return min(float(maurer(empirical, divergence, m, delta * shares["PAC-Bayes"])) + trimmed, 1.0)
 
-    risk, m = max(risks, key=lambda entry: bound(*entry))
+    risk, m = max(zip(risks, map(len, samples), strict=True), key=lambda entry: bound(*entry))
     notes = [
         f"The empirical risk is estimated from {draws:,} draws of the weights, and its error is paid for"
     ]

@@ -11,8 +11,9 @@ from numpyro.distributions import transforms
 
 from pbverify.certification.posteriors.laws import Laws, chunks
 from pbverify.errors import InputError
+from pbverify.theory.distributions import Elliptical
 from pbverify.theory.divergences import kl_divergence
-from pbverify.theory.posteriors import Elliptical, posterior
+from pbverify.theory.posteriors import posterior
 
 #: The pairs for which NumPyro's own formula is exact. For some others it gives a truncated series.
 _EXACT_IN_NUMPYRO = (dist.Beta, dist.Dirichlet, dist.Gamma, dist.Normal)
@@ -60,10 +61,12 @@ def _finite(nats: float) -> float:
 
 
 def _exact(q: dist.Distribution, prior: dist.Distribution) -> float | None:
-    shape, q, prior = q.shape(), _elementary(q), _elementary(prior)
+    shape = q.shape()
+    q, prior = _elementary(q), _elementary(prior)
     if type(q) is type(prior) and type(q) in _EXACT_IN_NUMPYRO:
         return float(jnp.broadcast_to(dist.kl_divergence(q, prior), shape[: len(shape) - q.event_dim]).sum())
-    if (bases := _bases_under_one_bijection(q, prior)) and bases[0].shape() == shape:
+    bases = _bases_under_one_bijection(q, prior)
+    if bases and bases[0].shape() == shape:
         return _exact(*bases)
     if len(shape) == 1 and shape[0] <= _MAX_DENSE:
         first, second = _elliptical(q, shape), _elliptical(prior, shape)
@@ -100,9 +103,8 @@ def _elliptical(law: dist.Distribution, shape: tuple[int, ...]) -> Elliptical | 
     if isinstance(law, Elliptical):
         return law
     if type(law) is dist.Normal:
-        return posterior(
-            "gaussian", np.broadcast_to(law.loc, shape), np.diag(np.broadcast_to(law.variance, shape))
-        )
+        variances = np.broadcast_to(law.variance, shape)
+        return posterior("gaussian", np.broadcast_to(law.loc, shape), np.diag(variances))
     if isinstance(law, dist.MultivariateNormal | dist.LowRankMultivariateNormal):
         return posterior("gaussian", np.broadcast_to(law.loc, shape), _covariance(law))
     if isinstance(law, dist.MultivariateStudentT):

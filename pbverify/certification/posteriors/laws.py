@@ -31,9 +31,8 @@ class Laws(NamedTuple):
     def draw(self, key: jax.Array, shape: tuple[int, ...] = ()) -> Any:
         """Weights from the posterior, as the loss takes them."""
         keys = jax.random.split(key, len(self.pairs))
-        weights = {
-            name: q.sample(each, shape) for each, (name, (q, _)) in zip(keys, self.pairs.items(), strict=True)
-        }
+        sites = zip(self.pairs.items(), keys, strict=True)
+        weights = {name: q.sample(site_key, shape) for (name, (q, _)), site_key in sites}
         return weights.get(None, weights)
 
 
@@ -54,16 +53,19 @@ def paired(q: Any, prior: Any, params: Any = None) -> Laws:
     for role, laws in (("q", posteriors), ("prior", priors)):
         for law in laws.values():
             if not isinstance(law, dist.Distribution):
+                hint = " For an SVI guide, give its fitted parameters as `params=`." if role == "q" else ""
                 raise InputError(
-                    f"{role} must be a NumPyro distribution, or a dict of them, not a {type(law).__name__}."
-                    + " For an SVI guide, give its fitted parameters as `params=`." * (role == "q")
+                    f"{role} must be a NumPyro distribution, or a dict of them, not a {type(law).__name__}.{hint}"
                 )
     if posteriors.keys() != priors.keys() or not posteriors:
-        sites = (
-            ", ".join(map(repr, laws)) if None not in laws else "one array" for laws in (posteriors, priors)
+        raise InputError(
+            f"q is over {_sites(posteriors)}, but the prior is over {_sites(priors)}. Give both the same sites."
         )
-        raise InputError("q is over {}, but the prior is over {}. Give both the same sites.".format(*sites))
     return Laws({name: _checked(posteriors[name], priors[name]) for name in posteriors})
+
+
+def _sites(laws: Mapping[Any, Any]) -> str:
+    return "one array" if None in laws else ", ".join(map(repr, laws))
 
 
 def _posterior_of(guide: Any, params: Any) -> Any:
@@ -90,18 +92,22 @@ def _checked(q: dist.Distribution, prior: dist.Distribution) -> tuple[dist.Distr
                 f"{role} is a {type(faulty[0]).__name__}, which has no normalised density, so the KL is infinite "
                 "or undefined. For a single model, use `certify_fitted`."
             )
-    shape, extra = q.shape(), len(q.shape()) - len(prior.shape())
-    if (
-        extra < 0
-        or any(size not in (1, wanted) for size, wanted in zip(prior.shape(), shape[extra:], strict=True))
-        or (prior.event_shape and shape[-len(prior.event_shape) :] != prior.event_shape)
-    ):
+    shape = q.shape()
+    if not _broadcasts_to(prior, shape):
         raise InputError(f"q draws weights of shape {shape}, but the prior of shape {prior.shape()}.")
     if _dimension(q, shape) != _dimension(prior, shape):
         raise InputError(
             f"q lies on {q.support} and the prior on {prior.support}, so their densities cannot be compared."
         )
     return _widened(q), _widened(prior)
+
+
+def _broadcasts_to(law: dist.Distribution, shape: tuple[int, ...]) -> bool:
+    """Whether independent copies of the law make up an array of this shape."""
+    extra = len(shape) - len(law.shape())
+    if extra < 0 or shape[len(shape) - law.event_dim :] != law.event_shape:
+        return False
+    return all(size in (1, wanted) for size, wanted in zip(law.shape(), shape[extra:], strict=True))
 
 
 def _parts(value: Any) -> Iterator[dist.Distribution]:

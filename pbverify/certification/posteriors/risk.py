@@ -19,20 +19,25 @@ def sampled_risk(
     rng: np.random.Generator, laws: Laws, loss: BoundedLoss, X: np.ndarray, y: np.ndarray, draws: int
 ) -> float:
     """The mean of `draws` independent values in [0, 1], each with the empirical Gibbs risk as its expectation."""
-    batch, total, losses = min(_BATCH_ROWS, len(y)), 0.0, None
+    batch = min(_BATCH_ROWS, len(y))
+    total = 0.0
+    losses = None
     for key, size in chunks(rng, draws, laws.size + batch * np.size(X[0])):
-        rows = (
-            rng.integers(len(y), size=(size, batch))
-            if batch < len(y)
-            else np.tile(np.arange(batch), (size, 1))
-        )
+        rows = _batches(rng, len(y), size, batch)
         arguments = laws.draw(key, (size,)), X[rows], y[rows]
-        losses = losses or _batched(loss.function, arguments)
+        losses = losses or _over_draws(loss.function, arguments)
         total += loss.on_unit_scale(losses(*arguments), rows.shape).mean(axis=1).sum()
     return total / draws
 
 
-def _batched(loss: Callable[..., Any], arguments: tuple[Any, ...]) -> Callable[..., Any]:
+def _batches(rng: np.random.Generator, rows: int, draws: int, batch: int) -> np.ndarray:
+    """The positions of each draw's rows: random ones, or all if there are no more."""
+    if batch < rows:
+        return rng.integers(rows, size=(draws, batch))
+    return np.tile(np.arange(rows), (draws, 1))
+
+
+def _over_draws(loss: Callable[..., Any], arguments: tuple[Any, ...]) -> Callable[..., Any]:
     """The loss over a first axis of draws: compiled if JAX can trace it, and otherwise a draw at a time."""
     compiled = jax.jit(jax.vmap(lambda *one: jnp.asarray(loss(*one))))
     try:

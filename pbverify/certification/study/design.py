@@ -107,14 +107,13 @@ def measure(source: str, rows: int, seed: int) -> Iterator[dict[str, Any]]:
     """Every arm's certificate on one sample."""
     data = load(*SOURCES[source].draw(np.random.default_rng([seed, rows]), rows), independent=True)
     for name, arm in ARMS.items():
-        certificate = Pipeline(
-            data, arm.method, CertificateOptions(DELTA, None, arm.family, arm.shape, seed)
-        ).fit()
+        options = CertificateOptions(DELTA, family=arm.family, shape=arm.shape, seed=seed)
+        certificate = Pipeline(data, arm.method, options).fit()
         figures = {
             "bound": certificate.gibbs_bound,
             "risk": certificate.empirical_gibbs_risk,
             "kl": certificate.kl,
+            **certificate.choices,
         }
-        yield {"source": source, "rows": rows, "seed": seed, "arm": name} | {
-            key: float(f"{value:.6g}") for key, value in (figures | certificate.choices).items()
-        }
+        rounded = {key: float(f"{value:.6g}") for key, value in figures.items()}
+        yield {"source": source, "rows": rows, "seed": seed, "arm": name, **rounded}

@@ -103,9 +103,8 @@ def write_up(fits: pd.DataFrame, effort: str) -> str:
 
 
 def _answer(fits: pd.DataFrame) -> str:
-    changes = pd.concat(
-        {arm: contrast(fits, arm, "B0") for arm in ("A", "Bv", "Bw")}, names=["arm"]
-    ).reset_index()
+    contrasts = {arm: contrast(fits, arm, "B0") for arm in ("A", "Bv", "Bw")}
+    changes = pd.concat(contrasts, names=["arm"]).reset_index()
     tighter = changes[changes["high"] < 0]
     if tighter.empty:
         finding = f"**Not with up to {fits['rows'].max():,} rows.** No such prior beat the spherical control."
@@ -116,9 +115,8 @@ def _answer(fits: pd.DataFrame) -> str:
             f"{tighter['rows'].min():,} rows.** The best case is {best['arm']} with {best['rows']:,} rows "
             f"of the source {best['source']}, against the spherical control."
         )
-    posterior, split = (
-        contrast(fits, *pair)["change"].median() for pair in (("zero prior", "(3.6)"), ("learnt prior", "B0"))
-    )
+    posterior = contrast(fits, "zero prior", "(3.6)")["change"].median()
+    split = contrast(fits, "learnt prior", "B0")["change"].median()
     return (
         f"{finding}\nBy comparison, in the median setting a full covariance in the *posterior* changes "
         f"(3.6) by {_percent(posterior)}, and a centre learnt on a split changes the control by "
@@ -129,7 +127,8 @@ def _answer(fits: pd.DataFrame) -> str:
 def _summary(fits: pd.DataFrame, *pairs: tuple[str, str]) -> str:
     def line(arm: str, control: str) -> tuple[object, ...]:
         changes = contrast(fits, arm, control)
-        change, tighter, looser = changes["change"], (changes["high"] < 0).sum(), (changes["low"] > 0).sum()
+        change = changes["change"]
+        tighter, looser = (changes["high"] < 0).sum(), (changes["low"] > 0).sum()
         source, rows = change.idxmin()
         best = f"{_percent(change.min())} ({source}; {rows:,} rows)"
         counts = tighter, looser, len(changes) - tighter - looser
