@@ -62,7 +62,9 @@ def is_integer(x: Value) -> bool:
 
 
 def is_zero(x: Value) -> bool:
-    return bool(x == 0)  # Of a ball, only if it is exactly 0.
+    """Of a ball, only if it is exactly 0."""
+    # In python-flint 0.9, `fmpq.is_zero` is always False and an `arb` is always true.
+    return x.is_zero() if type(x) is arb else not x
 
 
 def certain_order(x: Value, y: Value) -> float | None:
@@ -112,7 +114,7 @@ def multiply(x: Value, y: Value) -> Value:
     if type(x) is float or type(y) is float:
         return _with_infinities(operator.mul, x, y, signed=True)
     product = x * y
-    return ZERO if product == 0 else product
+    return ZERO if is_zero(product) else product
 
 
 def divide(x: Value, y: Value) -> Value:
@@ -122,7 +124,7 @@ def divide(x: Value, y: Value) -> Value:
             return math.nan
     elif type(x) is not float and type(y) is not float:
         quotient = x / y
-        return ZERO if quotient == 0 else quotient
+        return ZERO if is_zero(quotient) else quotient
     elif type(x) is not float and not is_unknown(x):
         return ZERO if math.isinf(y) else y
     return _with_infinities(operator.truediv, x, y, signed=True)

@@ -161,7 +161,14 @@ def array_or_number(x: Any) -> Any:
 
 @cache
 def _ufunc_of(form: Callable[..., Any], arguments: int, identity: Any) -> np.ufunc:
-    return np.frompyfunc(lambda *entries: form(*map(number, entries)), arguments, 1, identity=identity)
+    def on_entries(*entries: Any) -> Any:
+        return form(*map(number, entries))
+
+    def on_pair(x: Any, y: Any) -> Any:
+        """The same, but quicker on two balls, which is most of what a run does."""
+        return form(x, y) if type(x) is Ball and type(y) is Ball else form(number(x), number(y))
+
+    return np.frompyfunc(on_pair if arguments == 2 else on_entries, arguments, 1, identity=identity)
 
 
 def apply_ufunc(ufunc: np.ufunc, method: str, *inputs: Any, dtype: Any = None, **options: Any) -> Any:
@@ -181,16 +188,14 @@ def apply_ufunc(ufunc: np.ufunc, method: str, *inputs: Any, dtype: Any = None, *
     if method == "__call__":
         options = {}
         trace.now.foresee(np.broadcast(*arrays).size)
-    result = getattr(_ufunc_of(UFUNCS[ufunc], ufunc.nin, ufunc.identity), method)(
-        *(each.astype(object, copy=False) for each in arrays), **options
-    )
+    on_balls = getattr(_ufunc_of(UFUNCS[ufunc], ufunc.nin, ufunc.identity), method)
+    result = on_balls(*(each.astype(object, copy=False) for each in arrays), **options)
     if not isinstance(result, np.ndarray):
         return number(result)
     is_truth = result.size == 0 and "?" in ufunc.types[-1].partition("->")[2]
     if "O" not in kinds or is_truth or (result.size and type(result.flat[0]) is Truth):
-        return _narrowed(
-            result if method == "__call__" else objects(result), empty=bool if is_truth else object
-        )
+        entries = result if method == "__call__" else objects(result)
+        return _narrowed(entries, empty=bool if is_truth else object)
     return result.view(Balls)
 
 
@@ -214,9 +219,8 @@ def on_objects(function: Callable[..., Any]) -> Callable[..., Any]:
     def apply(*arguments: Any, **options: Any) -> Any:
         arrays = [each for each in arguments if isinstance(each, np.ndarray)]
         options = {name: option for name, option in options.items() if name not in ("dtype", "optimize")}
-        result = function(
-            *(objects(each) if isinstance(each, np.ndarray) else each for each in arguments), **options
-        )
+        operands = (objects(each) if isinstance(each, np.ndarray) else each for each in arguments)
+        result = function(*operands, **options)
         whole = isinstance(result, np.ndarray) and all(each.dtype.kind in "biu" for each in arrays)
         return _narrowed(objects(result)) if whole else array_or_number(result)
 

@@ -36,26 +36,18 @@ class Lifts(Protocol):
 def rounded(x: Any) -> Any:
     """A lifted number or array, as NumPy would have it."""
     if isinstance(x, Balls):
-        return (
-            plain(x) if x.dtype != object else np.array(np.frompyfunc(rounded, 1, 1)(objects(x)), dtype=float)
-        )
-    return (
-        bool(x)
-        if isinstance(x, Truth)
-        else int(x)
-        if isinstance(x, Whole)
-        else arithmetic.double(value_of(x))
-    )
+        if x.dtype != object:
+            return plain(x)
+        return np.array(np.frompyfunc(rounded, 1, 1)(objects(x)), dtype=float)
+    if isinstance(x, Truth):
+        return bool(x)
+    return int(x) if isinstance(x, Whole) else arithmetic.double(value_of(x))
 
 
 def _has_reals(x: Any) -> bool:
     if isinstance(x, tuple | list | dict):
         return any(map(_has_reals, x.values() if isinstance(x, dict) else x))
-    return (
-        np.asarray(x).dtype.kind in "fc"
-        if isinstance(x, np.ndarray | np.generic | float | complex)
-        else False
-    )
+    return isinstance(x, np.ndarray | np.generic | float | complex) and np.asarray(x).dtype.kind in "fc"
 
 
 class Foreign:
@@ -165,10 +157,11 @@ def _form_by_name(lifter: Lifts, original: Any) -> Callable[..., Any] | None:
         return lambda *inputs, **options: _ufunc_call(ufunc, method, *inputs, **options)
     if name == "entropy" and owner is None and getattr(original, "__module__", "").startswith("scipy.stats"):
         return laws.entropy
-    form = (law := _scipy_law(owner)) and laws.method_form(law, name)
+    law = _scipy_law(owner)
+    form = laws.method_form(law, name) if law else None
     if form and type(owner).__name__.endswith("_frozen"):
         return lambda *x: form(*x, *lifter.lift(owner.args), **lifter.lift(owner.kwds))
-    return form or None
+    return form
 
 
 def _ufunc_call(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:

@@ -25,17 +25,9 @@ from pbverify.balls.numbers import NUMBERS, Scalar, number
 
 #: These handle balls as they handle any object.
 STRUCTURAL = {
-    "abc",
-    "bisect",
-    "builtins",
-    "collections",
-    "contextlib",
-    "copy",
-    "dataclasses",
-    "functools",
-    "heapq",
+    *("abc", "bisect", "builtins", "collections", "contextlib", "copy", "dataclasses"),
+    *("functools", "heapq", "itertools", "operator", "types", "typing", "warnings"),
 }
-STRUCTURAL |= {"itertools", "operator", "types", "typing", "warnings"}
 #: JAX's functions on arrays mean what NumPy's and SciPy's do.
 SAME_FUNCTIONS = {
     "jax.numpy": "numpy",
@@ -45,6 +37,8 @@ SAME_FUNCTIONS = {
 _UNCHANGED = (Scalar, Balls, bool, str, bytes, Fraction, complex, slice, np.dtype, enum.Enum, foreign.Foreign)
 #: Attributes that `type` makes anew for each class.
 _CLASS_MACHINERY = (types.MemberDescriptorType, types.GetSetDescriptorType)
+#: CPython's flag for a class that was made at run time, as all that are written in Python are.
+_HEAP_TYPE = 1 << 9
 
 
 class _Globals(dict[str, Any]):
@@ -59,9 +53,8 @@ class _Globals(dict[str, Any]):
         self["__builtins__"] = {**vars(builtins), "__import__": self._import}
 
     def __missing__(self, name: str) -> Any:
-        lifted = self[name] = self.lifter.lift(
-            (self.original if name in self.original else vars(builtins))[name]
-        )
+        scope = self.original if name in self.original else vars(builtins)
+        lifted = self[name] = self.lifter.lift(scope[name])
         return lifted
 
     def _import(self, name: str, _: Any = None, __: Any = None, names: Any = (), level: int = 0) -> Any:
@@ -147,14 +140,14 @@ class Lifter:
         if form or isinstance(x, np.ufunc):
             return self._keep(x, foreign.Foreign(self, x, form=form))
         if isinstance(x, type):
-            passes = _package(x) in STRUCTURAL or issubclass(x, BaseException | enum.Enum | np.ndarray)
-            return x if passes else self._class(x) if self._is_own_class(x) else foreign.Foreign(self, x)
-        if isinstance(x, types.FunctionType) and isinstance(x.__globals__, _Globals):
-            return x
-        if isinstance(x, types.FunctionType) and self._is_own(
-            x.__globals__.get("__name__"), x.__code__.co_filename
-        ):
-            return self._function(x)
+            if _package(x) in STRUCTURAL or issubclass(x, BaseException | enum.Enum | np.ndarray):
+                return x
+            return self._class(x) if self._is_own_class(x) else foreign.Foreign(self, x)
+        if isinstance(x, types.FunctionType):
+            if isinstance(x.__globals__, _Globals):
+                return x
+            if self._is_own(x.__globals__.get("__name__"), x.__code__.co_filename):
+                return self._function(x)
         if isinstance(x, types.MethodType) and self._is_own_class(type(x.__self__)):
             if isinstance(owner := self.lift(x.__self__), foreign.Foreign):
                 return getattr(owner, x.__name__)
@@ -179,15 +172,15 @@ class Lifter:
 
     def _is_own(self, module: str | None, file: str | None) -> bool:
         package = (module or "").partition(".")[0]
-        installed = package in sys.stdlib_module_names or {"site-packages", "dist-packages"} & {
-            *Path(file or "").parts
-        }
-        return package in self._packages or not installed
+        if package in self._packages:
+            return True
+        is_installed = {"site-packages", "dist-packages"} & {*Path(file or "").parts}
+        return not (is_installed or package in sys.stdlib_module_names)
 
     def _is_own_class(self, kind: type) -> bool:
         if id(kind) in self._code:
             return True
-        is_python = kind.__flags__ & (1 << 9) and "__pydantic_fields__" not in dir(kind)  # A heap type.
+        is_python = kind.__flags__ & _HEAP_TYPE and "__pydantic_fields__" not in dir(kind)
         module = sys.modules.get(kind.__module__)
         return bool(is_python) and self._is_own(kind.__module__, getattr(module, "__file__", None))
 
@@ -202,9 +195,8 @@ class Lifter:
         for cell, original in zip(cells, function.__closure__ or (), strict=True):
             if original != types.CellType():
                 cell.cell_contents = self.lift(original.cell_contents)
-        lifted.__defaults__, lifted.__kwdefaults__ = self.lift(
-            (function.__defaults__, function.__kwdefaults__)
-        )
+        lifted.__defaults__ = self.lift(function.__defaults__)
+        lifted.__kwdefaults__ = self.lift(function.__kwdefaults__)
         return lifted
 
     def _class(self, kind: type) -> type:
@@ -230,12 +222,10 @@ class Lifter:
             return cached
         if isinstance(member, types.FunctionType):
             # `dataclass` and `NamedTuple` write their methods with `exec`, and those only store and compare.
-            written = name.startswith("_") and Path(member.__code__.co_filename).suffix != ".py"
-            return (
-                member
-                if (written and name != "__call__") or "collections" in member.__module__
-                else self.lift(member)
-            )
+            is_generated = name.startswith("_") and Path(member.__code__.co_filename).suffix != ".py"
+            if (is_generated and name != "__call__") or "collections" in member.__module__:
+                return member
+            return self.lift(member)
         is_data = isinstance(member, (*NUMBERS, np.ndarray, tuple, list, functools._lru_cache_wrapper))
         return self.lift(member) if is_data and not name.startswith("_field") else member
 
@@ -247,7 +237,7 @@ class Lifter:
         if not isinstance(kind, type) or not hasattr(x, "__dict__"):
             return foreign.Foreign(self, x)
         clone = self._keep(x, object.__new__(kind), data=True)
-        vars(clone).update({name: self.lift(value) for name, value in state(x).items()})
+        vars(clone).update({name: self.lift(value) for name, value in _state(x).items()})
         if hasattr(kind, "undo_rounding"):
             clone.undo_rounding()
         return clone
@@ -270,15 +260,18 @@ class Lifter:
             return types.MethodType(self.lower(x.__func__), self.lower(x.__self__))
         if isinstance(x, types.FunctionType) and isinstance(x.__globals__, _Globals):
             cells = tuple(types.CellType(self.lower(cell.cell_contents)) for cell in x.__closure__ or ())
-            return types.FunctionType(
-                self.lower(x.__code__), x.__globals__.original, None, self.lower(x.__defaults__), cells
-            )
-        if (kind := self._originals.get(id(type(x)))) and isinstance(x, tuple):
+            code, defaults = self.lower(x.__code__), self.lower(x.__defaults__)
+            function = types.FunctionType(code, x.__globals__.original, None, defaults, cells)
+            function.__kwdefaults__ = self.lower(x.__kwdefaults__)
+            return function
+        kind = self._originals.get(id(type(x)))
+        if kind is None:
+            return x
+        if isinstance(x, tuple):
             return kind(*map(self.lower, x))
-        if kind:
-            vars(instance := object.__new__(kind)).update(self.lower(state(x)))
-            return instance
-        return x
+        instance = object.__new__(kind)
+        vars(instance).update(self.lower(_state(x)))
+        return instance
 
 
 def _package(x: Any) -> str:
@@ -289,7 +282,7 @@ def _is_cached(member: Any) -> bool:
     return hasattr(member, "func") and hasattr(member, "__get__") and not callable(member)
 
 
-def state(x: Any) -> Mapping[str, Any]:
+def _state(x: Any) -> Mapping[str, Any]:
     """An object's attributes, less those that it computed and cached."""
     kinds = type(x).__mro__
     return {

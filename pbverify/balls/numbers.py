@@ -17,6 +17,11 @@ WHOLE_BITS = 2**20
 #: An operation on a fraction costs one more for each so many bits.
 BITS_PER_OPERATION = 256
 _LARGEST, _SMALLEST = arb(1e308), arb(1e-307)
+#: Tuples, since a union would be built anew at each `isinstance`.
+_BOOLEANS = (bool, np.bool_)
+_INTEGERS = (int, np.integer)
+_EXACT = (*_INTEGERS, np.bool_)
+_FLOATS = (float, np.floating)
 
 _operator: Any = None
 
@@ -48,24 +53,31 @@ class Scalar:
         return self
 
 
+def _roughly(value: Value) -> Value:
+    """As a rough run holds it: only small integers stay exact, and the range of a double is watched."""
+    if type(value) is float or arithmetic.is_zero(value):
+        return value
+    if type(value) is fmpq and value.q != 1:
+        value = arb(value)
+    trace.now.out_of_range |= not _SMALLEST < abs(arb(value)) < _LARGEST
+    return +arb(value) if type(value) is fmpq and value.height_bits() > 53 else value
+
+
 class Ball(Scalar):
     """A real number, in place of a float."""
 
     __slots__ = ("value",)
 
     def __init__(self, value: Value) -> None:
+        # Every operation ends here, so this does the work of `Trace.charge` without the call.
         now = trace.now
-        if type(value) is fmpq:
-            bits = value.height_bits()
-            now.charge(1 + bits // BITS_PER_OPERATION)
-            if bits > arithmetic.EXACT_BITS or (now.precision == trace.ROUGH and value.q != 1):
-                value = arb(value)
-        else:
-            now.charge(1)
-        if now.precision == trace.ROUGH and type(value) is not float and not arithmetic.is_zero(value):
-            now.out_of_range |= not _SMALLEST < abs(arb(value)) < _LARGEST
-            value = +arb(value) if type(value) is fmpq and value.height_bits() > 53 else value
-        self.value = value
+        bits = value.height_bits() if type(value) is fmpq else 0
+        now.operations += 1 + bits // BITS_PER_OPERATION
+        if now.operations > now.limit:
+            now.stop()
+        if bits > arithmetic.EXACT_BITS:
+            value = arb(value)
+        self.value = _roughly(value) if now.precision == trace.ROUGH else value
 
     def __float__(self) -> float:
         trace.now.opaque.append("a conversion to double precision")
@@ -170,9 +182,9 @@ def number(x: Any) -> Any:
     """The `Ball`, `Whole` or `Truth` that a scalar stands for."""
     if isinstance(x, Scalar):
         return x
-    if isinstance(x, bool | np.bool_):
+    if isinstance(x, _BOOLEANS):
         return truth(x)
-    return Whole(x) if isinstance(x, int | np.integer) else Ball(value_of(x))
+    return Whole(x) if isinstance(x, _INTEGERS) else Ball(value_of(x))
 
 
 def ball(x: Any) -> Ball:
@@ -182,9 +194,9 @@ def ball(x: Any) -> Ball:
 def value_of(x: Any) -> Value:
     if type(x) is Ball:
         return x.value
-    if isinstance(x, int | np.integer | np.bool_):
+    if isinstance(x, _EXACT):
         return fmpq(int(x))
-    if isinstance(x, float | np.floating):
+    if isinstance(x, _FLOATS):
         return arithmetic.meaning(float(x))
     if isinstance(x, Fraction):
         return fmpq(int(x.numerator), int(x.denominator))
@@ -220,11 +232,7 @@ def _define(
         if not (isinstance(x, NUMBERS) and isinstance(y, NUMBERS)):
             # A list times a `Whole` repeats, as Python goes on to find.
             return NotImplemented
-        if (
-            isinstance(x, int | np.integer)
-            and isinstance(y, int | np.integer)
-            and stays_whole(int(x), int(y))
-        ):
+        if isinstance(x, _INTEGERS) and isinstance(y, _INTEGERS) and stays_whole(int(x), int(y)):
             return _whole(on_integers(int(x), int(y)))
         return Ball(on_values(value_of(x), value_of(y)))
 
@@ -251,7 +259,7 @@ def _define_on_bits(name: str) -> None:
     operation = getattr(operator, f"__{name}__")
 
     def forward(x: Any, y: Any) -> Any:
-        if not (isinstance(x, int | np.integer | np.bool_) and isinstance(y, int | np.integer | np.bool_)):
+        if not (isinstance(x, _EXACT) and isinstance(y, _EXACT)):
             return NotImplemented
         logical = all(isinstance(each, Truth | bool | np.bool_) for each in (x, y)) and "shift" not in name
         return (truth if logical else _whole)(operation(int(x), int(y)))

@@ -46,13 +46,16 @@ class Trace:
     def charge(self, operations: float) -> None:
         self.operations += operations
         if self.operations > self.limit:
-            self.foresee(0)
+            self.stop()
 
     def foresee(self, operations: float) -> None:
         """Stop now, if this much more work would pass the limit."""
         if self.operations + operations > self.limit:
-            self.is_spent = True
-            raise TooCostly
+            self.stop()
+
+    def stop(self) -> None:
+        self.is_spent = True
+        raise TooCostly
 
 
 #: The run in progress.

@@ -106,6 +106,22 @@ def test_a_solver_runs_in_doubles_and_is_named(function, name, in_balls):
     assert (arithmetic.double(value), record.opaque[0]) == (pytest.approx(0.25), name)
 
 
+def test_a_function_that_is_handed_to_a_solver_keeps_its_keyword_defaults(in_balls):
+    def area(x):
+        def height(t, *, slope=2):
+            return slope * t * x
+
+        return integrate.quad(height, 0, 1)[0]
+
+    (value,), _ = in_balls(area, 0.25)
+    assert arithmetic.double(value) == pytest.approx(0.25)
+
+
+def test_a_vector_norm_over_two_axes_is_not_a_matrix_norm(in_balls):
+    (value,), _ = in_balls(lambda: np.linalg.vector_norm(np.diag([3.0, 4.0]), axis=(0, 1)))
+    assert arithmetic.double(value) == pytest.approx(5)
+
+
 def test_a_comparison_of_overlapping_balls_is_a_guess_but_their_maximum_is_not(in_balls):
     assert in_balls(lambda x: np.exp(np.log(x)) < x, 0.3)[1].guessed
     assert not in_balls(lambda x: max(np.exp(np.log(x)), x), 0.3)[1].guessed

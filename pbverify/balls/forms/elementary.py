@@ -56,13 +56,18 @@ def _arb_form(name: str, function: Callable[..., arb], math_name: str | None = N
     return entrywise(ufunc, *named(math, math_name or name))(from_arb(function, ufunc))
 
 
-exp, expm1 = _arb_form("exp", arb.exp), _arb_form("expm1", arb.expm1)
-log, log1p = entrywise(np.log)(from_arb(arb.log, np.log)), _arb_form("log1p", arb.log1p)
-sin, tan, tanh = _arb_form("sin", arb.sin), _arb_form("tan", arb.tan), _arb_form("tanh", arb.tanh)
-arctan, arctan2 = _arb_form("arctan", arb.atan, "atan"), _arb_form("arctan2", arb.atan2, "atan2")
+exp = _arb_form("exp", arb.exp)
+expm1 = _arb_form("expm1", arb.expm1)
+log = entrywise(np.log)(from_arb(arb.log, np.log))
+log1p = _arb_form("log1p", arb.log1p)
+arctan2 = _arb_form("arctan2", arb.atan2, "atan2")
+_arb_form("sin", arb.sin)
 _arb_form("cos", arb.cos)
+_arb_form("tan", arb.tan)
 _arb_form("sinh", arb.sinh)
 _arb_form("cosh", arb.cosh)
+_arb_form("tanh", arb.tanh)
+_arb_form("arctan", arb.atan, "atan")
 _arb_form("arcsin", _near_one(arb.asin), "asin")
 _arb_form("arccos", _near_one(arb.acos), "acos")
 _arb_form("arcsinh", arb.asinh, "asinh")
@@ -110,7 +115,8 @@ minimum = entrywise(np.minimum)(_extreme(arithmetic.minimum, min))
 
 @entrywise(np.isnan, math.isnan)
 def isnan(x: Any) -> Truth:
-    trace.now.guessed |= arithmetic.is_unknown(value := value_of(x))
+    value = value_of(x)
+    trace.now.guessed |= arithmetic.is_unknown(value)
     return truth(type(value) is float and math.isnan(value))
 
 

@@ -74,13 +74,18 @@ def _positive(*shapes: Any) -> tuple[Any, Any]:
 def _reshaped(law: Law, shapes: tuple[str, ...], convert: Formula, scale: int = 1) -> Law:
     """A special case of another law."""
     entropy: Any = law.entropy
+
+    def moments(*values: Any) -> tuple[Any, Any]:
+        mean, variance = law.moments(*convert(*values))
+        return mean * scale, variance * scale**2
+
     return replace(
         law,
         shapes=shapes,
         density=lambda x, *s: law.density(x / scale, *convert(*s)) / scale,
         cdf=lambda x, *s: law.cdf(x / scale, *convert(*s)),
         sf=lambda x, *s: law.sf(x / scale, *convert(*s)),
-        moments=lambda *s: ((moments := law.moments(*convert(*s)))[0] * scale, moments[1] * scale**2),
+        moments=moments,
         entropy=entropy and (lambda *s: entropy(*convert(*s)) + log(scale)),
         support=lambda *s: law.support(*convert(*s)),
     )
@@ -233,14 +238,16 @@ class Member:
     scale: Any
 
     def _tail(self, x: Any, formula: Formula, *, below: int) -> Any:
-        z, (low, high) = (x - self.loc) / self.scale, self.law.support(*self.shapes)
+        low, high = self.law.support(*self.shapes)
+        z = (x - self.loc) / self.scale
         z = floor(z) if self.law.is_discrete else z
         if z >= high or z < low or (z == low and not self.law.is_discrete):
             return ball(1 - below if z >= high else below)
         return ball(formula(z, *self.shapes))
 
     def pdf(self, x: Any) -> Any:
-        z, (low, high) = (x - self.loc) / self.scale, self.law.support(*self.shapes)
+        low, high = self.law.support(*self.shapes)
+        z = (x - self.loc) / self.scale
         inside = isfinite(z) and low <= z <= high and (not self.law.is_discrete or z.is_integer())
         return self.law.density(z, *self.shapes) / self.scale if inside else ball(0)
 
@@ -263,12 +270,9 @@ class Member:
         standard = replace(self, loc=Whole(0), scale=Whole(1))
         with trace.ordering():  # Either tail serves at the median.
             upper = q > 0.5
-        root = (
-            inverse(lambda z: -standard.sf(z), q - 1, low, high)
-            if upper
-            else inverse(standard.cdf, q, low, high)
-        )
-        return self.loc + self.scale * root
+        if upper:
+            return self.loc + self.scale * inverse(lambda z: -standard.sf(z), q - 1, low, high)
+        return self.loc + self.scale * inverse(standard.cdf, q, low, high)
 
     def _least_count(self, q: Any, low: Any, high: Any) -> Any:
         if q == 0 or q == 1:
@@ -308,7 +312,8 @@ class Member:
 
 def method_form(law_name: str, method: str) -> Formula | None:
     """The form of a call such as ``stats.binom.sf(k, n, p)``, if there is one."""
-    law, plain_method = LAWS.get(law_name), method.removeprefix("log")
+    law = LAWS.get(law_name)
+    plain_method = method.removeprefix("log")
     if law and method == "interval":
         ppf, isf = (method_form(law_name, name) for name in ("ppf", "isf"))
         return lambda level, *more, **options: tuple(
@@ -321,9 +326,8 @@ def method_form(law_name: str, method: str) -> Formula | None:
 
     def on_scalars(*arguments: Any) -> Any:
         *shapes, loc, scale = arguments[len(leading) :]
-        result = ball(
-            getattr(Member(law, tuple(shapes), loc, scale), plain_method)(*arguments[: len(leading)])
-        )
+        member = Member(law, tuple(shapes), loc, scale)
+        result = ball(getattr(member, plain_method)(*arguments[: len(leading)]))
         return result if method == plain_method else log(result)
 
     def form(*arguments: Any, **options: Any) -> Any:
@@ -354,8 +358,13 @@ _MULTIVARIATE: dict[tuple[str, str], Formula] = {
 
 def entropy(pk: Any, qk: Any = None, base: Any = None, axis: int = 0) -> Any:
     """The form of ``stats.entropy``."""
-    p, q = array(pk), array(1 if qk is None else qk)
-    terms = elementwise(rel_entr)(
-        p / p.sum(axis, keepdims=True), q if qk is None else q / q.sum(axis, keepdims=True)
-    )
-    return terms.sum(axis) * (-1 if qk is None else 1) / (1 if base is None else log(base))
+
+    def normalised(weights: Any) -> Any:
+        weights = array(weights)
+        return weights / weights.sum(axis, keepdims=True)
+
+    if qk is None:
+        nats = -elementwise(rel_entr)(normalised(pk), 1).sum(axis)
+    else:
+        nats = elementwise(rel_entr)(normalised(pk), normalised(qk)).sum(axis)
+    return nats if base is None else nats / log(base)

@@ -70,7 +70,8 @@ def det(a: Balls) -> Ball:
 
 @_stacked(np.linalg.slogdet)
 def _slogdet(a: Balls) -> Any:
-    return SignAndLog(sign(determinant := det(a)), log(abs(determinant)))
+    determinant = det(a)
+    return SignAndLog(sign(determinant), log(abs(determinant)))
 
 
 @replaces(np.linalg.solve, scipy.linalg.solve)
@@ -119,7 +120,8 @@ def eigh(a: Balls) -> Any:
     entries = np.where(lower, objects(a), objects(a).T)
     if all(arithmetic.is_zero(value_of(entry)) for entry in entries[~lower]):
         order = a.diagonal().argsort()
-        (values := a.diagonal().astype(float).copy()).sort()
+        values = a.diagonal().astype(float).copy()
+        values.sort()
         return Spectrum(values, _identity(len(a))[:, order])
     return Spectrum(*map(_balls, enclose_spectrum(_flint(array(entries), exact=False)[0])))
 
@@ -139,7 +141,8 @@ def _eigvals(a: Balls) -> Balls:
         raise FloatingPointError("The precision is too low to tell these eigenvalues apart.") from None
     if not all(0 in value.imag for value in found):
         raise NotImplementedError
-    (values := _balls([value.real for value in found])).sort()
+    values = _balls([value.real for value in found])
+    values.sort()
     return values[np.linalg.eigvals(_in_doubles(a)).real.argsort().argsort()]
 
 
@@ -156,9 +159,8 @@ def _svd(a: Balls, full_matrices: bool = True, compute_uv: bool = True) -> Any:
     if a.shape[0] < a.shape[1] or (full_matrices and a.shape[0] > a.shape[1]):
         raise NotImplementedError
     squares, right = (part[..., ::-1] for part in eigh(a.T @ a))
-    right = right * array(
-        np.where((_in_doubles(right) * np.linalg.svd(_in_doubles(a)).Vh.T).sum(axis=0) < 0, -1, 1)
-    )
+    agreement = (_in_doubles(right) * np.linalg.svd(_in_doubles(a)).Vh.T).sum(axis=0)
+    right = right * array(np.where(agreement < 0, -1, 1))  # The signs that NumPy gives.
     return Singular(a @ right / squares**0.5, squares**0.5, right.T)
 
 
@@ -221,16 +223,28 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> A
     return sizes.max(axis=-1) if ord > 0 else sizes.min(axis=-1)
 
 
-replaces(np.linalg.vector_norm)(
-    lambda x, *, axis=None, ord=2: norm(array(x).ravel() if axis is None else x, ord, axis)
-)
+@replaces(np.linalg.vector_norm)
+def _vector_norm(x: Any, *, axis: Any = None, ord: Any = 2) -> Any:
+    if isinstance(axis, tuple):  # To `norm`, two axes are a matrix.
+        raise NotImplementedError
+    return norm(array(x).ravel() if axis is None else x, ord, axis)
+
+
+@replaces(np.linalg.cond)
+def _cond(x: Any) -> Any:
+    sizes = svdvals(x)
+    return sizes.max(axis=-1) / sizes.min(axis=-1)
+
+
+@replaces(scipy.linalg.cho_solve)
+def _cho_solve(pair: tuple[Balls, bool], b: Any, check_finite: bool = True) -> Balls:
+    factor, lower = pair
+    return solve(factor @ factor.T if lower else factor.T @ factor, b)
+
+
 replaces(np.linalg.matrix_norm)(lambda x, *, ord="fro": norm(x, ord, (-2, -1)))
-replaces(np.linalg.cond)(lambda x: (sizes := svdvals(x)).max(axis=-1) / sizes.min(axis=-1))
 replaces(scipy.linalg.cholesky)(lambda a, lower=False, check_finite=True: cholesky(a, not lower))
 replaces(scipy.linalg.cho_factor)(lambda a, lower=False, check_finite=True: (cholesky(a, not lower), lower))
-replaces(scipy.linalg.cho_solve)(
-    lambda pair, b, check_finite=True: solve(pair[0] @ pair[0].T if pair[1] else pair[0].T @ pair[0], b)
-)
 _stacked(scipy.linalg.sqrtm)(lambda a: _of_symmetric(a, np.sqrt))
 _stacked(scipy.linalg.logm)(lambda a: _of_symmetric(a, np.log))
 _stacked(scipy.linalg.fractional_matrix_power)(lambda a, t: _of_symmetric(a, lambda values: values**t))

@@ -109,20 +109,23 @@ def full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
 @replaces(np.full_like)
 def _full_like(a: Any, fill_value: Any, dtype: Any = None, shape: Any = None) -> Any:
     a = array(a)
-    return full(
-        a.shape if shape is None else shape, fill_value, dtype or (float if a.dtype == object else a.dtype)
-    )
+    own_dtype = float if a.dtype == object else a.dtype
+    return full(a.shape if shape is None else shape, fill_value, dtype or own_dtype)
 
 
-for _fill, _names in ((0, "zeros"), (0, "empty"), (1, "ones")):
-    replaces(getattr(np, _names))(lambda shape, dtype=float, _fill=_fill: full(shape, _fill, dtype))
-    replaces(getattr(np, f"{_names}_like"))(
-        lambda a, dtype=None, shape=None, _fill=_fill: _full_like(a, _fill, dtype, shape)
-    )
+def _register_filled(name: str, fill: int) -> None:
+    replaces(getattr(np, name))(lambda shape, dtype=float: full(shape, fill, dtype))
+    replaces(getattr(np, f"{name}_like"))(lambda a, dtype=None, shape=None: _full_like(a, fill, dtype, shape))
+
+
+def _zeros_and_ones(function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *sizes, dtype=float, **options: array(_moving(function)(*sizes, **options), dtype)
+
+
+for _name, _fill in {"zeros": 0, "empty": 0, "ones": 1}.items():
+    _register_filled(_name, _fill)
 for _function in (np.eye, np.identity, np.tri):
-    replaces(_function)(
-        lambda *sizes, dtype=float, _make=_function, **more: array(_moving(_make)(*sizes, **more), dtype)
-    )
+    replaces(_function)(_zeros_and_ones(_function))
 
 
 @replaces(np.arange)
@@ -224,9 +227,8 @@ def _interp(x: Any, xp: Any, fp: Any) -> Any:
         point = minimum(maximum(point, xp[0]), xp[-1])
         with trace.ordering():
             right = min(max(int(np.searchsorted(plain(xp).astype(object), point)), 1), len(xp) - 1)
-        return fp[right - 1] + (point - xp[right - 1]) * (fp[right] - fp[right - 1]) / (
-            xp[right] - xp[right - 1]
-        )
+        left = right - 1
+        return fp[left] + (point - xp[left]) * (fp[right] - fp[left]) / (xp[right] - xp[left])
 
     return elementwise(at)(x)
 

@@ -38,7 +38,8 @@ def _conversion(
 ) -> None:
     def to_dtype(x: Any = 0, *more: Any) -> Any:
         if isinstance(x, str):
-            trace.now.opaque += ["a conversion to text and back"] * trace.now.formatted
+            if trace.now.formatted:
+                trace.now.opaque.append("a conversion to text and back")
             return number(original(x, *more))
         converted = array(x, original)
         return converted.item() if original in (float, int, bool) else scalar_or_array(converted)
@@ -101,7 +102,8 @@ _extreme(min, minimum)
 def _sorted(entries: Any, *, key: Any = None, reverse: bool = False) -> list[Any]:
     entries = list(entries)
     if key is None and all(isinstance(entry, NUMBERS) for entry in entries):
-        (ordered := array(entries)).sort()
+        ordered = array(entries)
+        ordered.sort()
         return ordered.tolist()[:: -1 if reverse else 1]
     with trace.ordering():
         return sorted(entries, key=key, reverse=reverse)

@@ -69,8 +69,10 @@ def _log_ndtr(x: arb) -> arb:
 _gamma = from_arb(arb.gamma, sp.gamma, cost=4)
 gammaln = _quick(_log_abs_gamma, sp.gammaln, sp.loggamma, math.lgamma)
 digamma = _quick(arb.digamma, sp.digamma)
-erf, erfc = _quick(arb.erf, sp.erf, math.erf), _quick(arb.erfc, sp.erfc, math.erfc)
-erfcinv, log_ndtr = _quick(arb.erfcinv, sp.erfcinv), _quick(_log_ndtr, sp.log_ndtr)
+erfc = _quick(arb.erfc, sp.erfc, math.erfc)
+erfcinv = _quick(arb.erfcinv, sp.erfcinv)
+log_ndtr = _quick(_log_ndtr, sp.log_ndtr)
+_quick(arb.erf, sp.erf, math.erf)
 _quick(arb.erfinv, sp.erfinv)
 _quick(arb.erfi, sp.erfi)
 _quick(lambda x: (x * x).exp() * x.erfc(), sp.erfcx)
@@ -166,7 +168,8 @@ def rel_entr(x: Any, y: Any) -> Ball:
 def _beta_series(a: arb, b: arb, x: arb) -> arb:
     """I_x(a, b) as a sum of positive terms (DLMF 8.17.8), with a geometric bound on its tail."""
     term = total = arb(1)
-    upper, lower, negligible = a + b, a + 1, arb(2) ** -trace.now.precision
+    upper, lower = a + b, a + 1
+    negligible = arb(2) ** -trace.now.precision
     while True:
         trace.now.charge(8)
         for _ in range(16):
@@ -182,7 +185,8 @@ def _beta_series(a: arb, b: arb, x: arb) -> arb:
 
 def _series_length(a: float, b: float, x: float, rest: float) -> float:
     """Roughly how many terms `_beta_series` takes. `rest` is 1 − x."""
-    bits, first_ratio = trace.now.precision, max((a + b) * x / (a + 1), x, 1e-300)
+    bits = trace.now.precision
+    first_ratio = max((a + b) * x / (a + 1), x, 1e-300)
     rising = max((a + b) * x - a - 1, 0) / rest
     falling = bits / -math.log(first_ratio) if first_ratio < 1 else math.inf
     return min(falling, rising + (bits + math.sqrt(2 * bits * (a + rising) * rest)) / rest)
@@ -198,18 +202,15 @@ def betainc(a: Any, b: Any, x: Any) -> Ball:
             return ball(end) if order == 0 else NAN if order else Ball(arithmetic.UNKNOWN)
     if all(map(_is_small_count, (a, b))) and a + b <= SMALL_BETA and type(value_of(x)) is fmpq:
         trials = int(a + b) - 1
-        return sum(
-            (math.comb(trials, k) * x**k * (1 - x) ** (trials - k) for k in range(int(a), trials + 1)),
-            ball(0),
-        )
+        terms = (math.comb(trials, k) * x**k * (1 - x) ** (trials - k) for k in range(int(a), trials + 1))
+        return sum(terms, ball(0))
     p, q, z, rest = (arb(value_of(each)) for each in (a, b, x, 1 - x))
     is_lower_tail = float(z) * float(p + q) <= float(p)
     if p + q <= SMALL_BETA:
         trace.now.charge(100)
+        end, shapes = (z, (p, q)) if is_lower_tail else (rest, (q, p))
         with flint.ctx.workprec(min(trace.now.precision, SLOW_PRECISION)):
-            tail = (
-                z.beta_lower(p, q, regularized=1) if is_lower_tail else rest.beta_lower(q, p, regularized=1)
-            )
+            tail = end.beta_lower(*shapes, regularized=1)
         return Ball(tail) if is_lower_tail else 1 - Ball(tail)
     sizes = (float(p), float(q), max(float(z), 1e-300), max(float(rest), 1e-300))
     direct, mirrored = _series_length(*sizes), _series_length(sizes[1], sizes[0], sizes[3], sizes[2])
@@ -268,6 +269,11 @@ def _betaincc(a: Any, b: Any, x: Any) -> Ball:
     return betainc(b, a, 1 - x)
 
 
+def _huber(delta: Any, residual: Any) -> Ball:
+    near = minimum(abs(residual), delta)
+    return near * (abs(residual) - near / 2)
+
+
 def _factorial(n: Any) -> Ball:
     return ball(0) if n < 0 else gamma(n + 1)
 
@@ -304,7 +310,7 @@ for _originals, _form in {
     (sp.exp2,): lambda x: ball(2) ** x,
     (sp.exp10,): lambda x: ball(10) ** x,
     (sp.gammasgn,): lambda x: ball(1 if gamma(x) > 0 else -1),
-    (sp.huber,): lambda d, r: (near := minimum(abs(r), d)) * (abs(r) - near / 2),
+    (sp.huber,): _huber,
     (sp.polygamma,): lambda n, x: (-1) ** (n + 1) * gamma(n + 1) * _zeta(n + 1, x) if n else digamma(x),
 }.items():
     entrywise(*_originals)(_form)
@@ -319,9 +325,11 @@ replaces(sp.factorial)(lambda n, exact=False: _whole_if(exact, _factorial, n))
 replaces(sp.comb)(lambda N, k, *, exact=False: _whole_if(exact, _comb, N, k))
 replaces(sp.perm)(lambda N, k, exact=False: _whole_if(exact, lambda n, j: _comb(n, j) * _factorial(j), N, k))
 replaces(sp.zeta)(lambda x, q=None: _zeta(x, 1 if q is None else q))
-replaces(sp.multigammaln)(
-    lambda a, d: d * (d - 1) / 4 * log(math.pi) + sum(elementwise(gammaln)(a - ball(j) / 2) for j in range(d))
-)
+
+
+@replaces(sp.multigammaln)
+def _multigammaln(a: Any, d: Any) -> Any:
+    return d * (d - 1) / 4 * log(math.pi) + sum(elementwise(gammaln)(a - ball(j) / 2) for j in range(d))
 
 
 @replaces(sp.lambertw)
@@ -337,5 +345,10 @@ def logsumexp(a: Any, axis: Any = None, b: Any = 1, keepdims: bool = False) -> A
     return np.log((b * np.exp(array(a))).sum(axis, keepdims=keepdims))
 
 
-replaces(sp.softmax)(lambda x, axis=None: (odds := np.exp(array(x))) / odds.sum(axis, keepdims=True))
+@replaces(sp.softmax)
+def _softmax(x: Any, axis: Any = None) -> Any:
+    odds = np.exp(array(x))
+    return odds / odds.sum(axis, keepdims=True)
+
+
 replaces(sp.log_softmax)(lambda x, axis=None: array(x) - logsumexp(x, axis, keepdims=True))
