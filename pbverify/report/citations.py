@@ -26,7 +26,8 @@ def citation(result: Result) -> Citation:
     parts = [part for part in _COMMA.split((result.cite or "").strip()) if part]
     starts = [i for i, part in enumerate(parts) if _NAME.match(part)]
     starts += [i + 1 for i, part in enumerate(parts) if _YEAR.search(part)]
-    start = min(starts, default=len(parts) > 1)
+    # With no sign of where the name starts, the first of several parts is the paper.
+    start = min(starts, default=1 if len(parts) > 1 else 0)
     name, *detail = parts[start:] or [Code(result.id)]
     return Citation(", ".join(parts[:start]), name, ", ".join(detail))
 

@@ -48,7 +48,7 @@ class Statement:
     @property
     def tags(self) -> Tags:
         names = [self.paper, self.name, *(result.id for result in self.printed + self.ours)]
-        return Tags(names, [self.verdict, *[BROKEN] * (self.proof_verdict == "refuted")])
+        return Tags(names, [self.verdict, BROKEN] if self.proof_verdict == "refuted" else [self.verdict])
 
 
 @dataclass(frozen=True)
@@ -150,8 +150,12 @@ class Contents:
     def corrections(self, *results: Result) -> list[Place]:
         """The claims and steps that correct any of these."""
         names = {result.id for result in results}
-        found = (place for place in _places(self.run) if names & {*place.result.corrects})
+        found = (place for place in self._correcting if names & {*place.result.corrects})
         return list({place.result.id: place for place in found}.values())
+
+    @cached_property
+    def _correcting(self) -> list[Place]:
+        return [place for place in _places(self.run) if place.result.corrects]
 
     def title(self, result: Result) -> str:
         """Its name in the paper. A correction never goes by the bare name of what it corrects."""
@@ -167,9 +171,8 @@ class Contents:
     def link(self, place: Place | Result) -> Link:
         place = place if isinstance(place, Place) else Place(place)
         title = self.title(place.claim)
-        return Link(
-            f"{title}, step {place.position} of the proof" if place.parent else title, slug(*place.ids)
-        )
+        label = f"{title}, step {place.position} of the proof" if place.parent else title
+        return Link(label, slug(*place.ids))
 
     @cached_property
     def errata(self) -> list[ErrataEntry]:
@@ -179,15 +182,15 @@ class Contents:
         # Two proofs may share a step, and a step may be a claim in its own right.
         seen = {(result.id, result.statement) for result in self.run}
         for place in _places(ordered):
-            result, key = place.result, (place.result.id, place.result.statement)
+            result = place.result
+            key = (result.id, result.statement)
             if result.verdict != "refuted" or (place.parent and key in seen):
                 continue
             seen.add(key)
             corrections = self.corrections(result)
             if result.erratum or corrections or is_printed(place.claim) or place.claim.file is None:
-                entries.append(
-                    ErrataEntry(result, place.parent, number=len(entries) + 1, corrections=corrections)
-                )
+                number = len(entries) + 1
+                entries.append(ErrataEntry(result, place.parent, number=number, corrections=corrections))
         return entries
 
     def errata_of(self, *results: Result) -> list[ErrataEntry]:
@@ -207,7 +210,8 @@ def numbered(entries: list[ErrataEntry]) -> Link:
 
 def tags_of(result: Result) -> Tags:
     is_broken = result.proof and result.proof.first_break
-    return Tags([result.id, result.cite or "", result.section], [result.verdict, *[BROKEN] * bool(is_broken)])
+    names = [result.id, result.cite or "", result.section]
+    return Tags(names, [result.verdict, BROKEN] if is_broken else [result.verdict])
 
 
 def _key(result: Result) -> tuple[str, str]:

@@ -56,6 +56,10 @@ class Badge:
     def label(self) -> str:
         return f"{MARKS[self.verdict]} {self.words or self.verdict}"
 
+    @property
+    def stands_out(self) -> bool:
+        return self.verdict == "refuted" or self.unexpected
+
 
 @dataclass(frozen=True)
 class Aside:
@@ -136,7 +140,8 @@ class Table(Generic[Item]):
 
     def cells(self) -> Cells:
         rows = [[column.show(item) for column in self.columns] for item in self.items]
-        kept = [i for i in range(self.grouped, len(self.columns)) if any(row[i] for row in rows)]
+        first = 1 if self.grouped else 0
+        kept = [i for i in range(first, len(self.columns)) if any(row[i] for row in rows)]
         runs = groupby(rows, key=lambda row: row[0] if self.grouped else "")
         groups = [(heading, [[row[i] for i in kept] for row in run]) for heading, run in runs]
         return Cells([self.columns[i] for i in kept], groups)

@@ -9,6 +9,7 @@ from pbverify.report.contents import Contents
 from pbverify.report.document import Figure, Table, slug
 from pbverify.report.formats import latex, markdown
 from pbverify.report.formats.csv import render_csv
+from pbverify.report.namesakes import with_distinct_ids
 from pbverify.results.run import Run
 
 
@@ -16,7 +17,7 @@ def export(run: Run, format: str) -> dict[str, bytes]:
     """The contents of the files of one of `FORMATS`, by relative path."""
     if format not in FORMATS:
         raise InputError(f"Cannot export to {format!r}. The formats are {', '.join(FORMATS)}.")
-    return _WRITERS[format](run)
+    return _WRITERS[format](with_distinct_ids(run))
 
 
 def _markdown(run: Run) -> dict[str, bytes]:
@@ -55,13 +56,12 @@ def _tables(run: Run) -> list[tuple[str, Table[Any]]]:
         tables.claims.verdicts(run),
         tables.statements.errata(contents),
         tables.bounds.bound_map(run.bound_map),
-    ]
-    overall += [
         tables.certificates.comparison(run.certificates),
         tables.certificates.class_bounds(run.certificates),
         tables.certificates.ledger(run.certificates),
+        tables.certificates.kl_terms(run.certificates),
     ]
-    labelled = [("", table) for table in (*overall, tables.certificates.kl_terms(run.certificates))]
+    labelled = [("", table) for table in overall]
     for result in run:
         labelled += [(result.id, tables.claims.steps(result)), (result.id, tables.claims.sources(result))]
         if cases := result.cases + result.undecided:

@@ -43,11 +43,8 @@ def displayed(source: str) -> list[Paragraph]:
     for i, paragraph in enumerate(paragraphs(source)):
         parts = [span for span in spans(paragraph.text) if span]
         lengths = {span: _relation_length(span) for span in parts if isinstance(span, Math)}
-        least = (
-            _LONG_LENGTH
-            if i
-            else max(_MAIN_LENGTH, min(_SECOND_LENGTH, max(lengths.values(), default=0) - 1))
-        )
+        longest = max(lengths.values(), default=0)
+        least = _LONG_LENGTH if i else max(_MAIN_LENGTH, min(_SECOND_LENGTH, longest - 1))
         is_alone = sum(bool(str(span).strip(" .")) for span in parts) == 1
         main = {span: replace(span, display=True) for span, n in lengths.items() if is_alone or n > least}
         shown.append(Paragraph(tuple(main.get(s, s) if isinstance(s, Math) else s for s in parts)))

@@ -9,6 +9,7 @@ from pydantic import JsonValue
 
 from pbverify.report import prose
 from pbverify.report.document import Block, Code, Command, Facts, Math, Paragraph, Section, Text, joined
+from pbverify.report.namesakes import own_id
 from pbverify.results.cases import BoundCase, Case, ExpectationCase, PointCase
 from pbverify.results.folder import RESULTS
 from pbverify.results.notation import (
@@ -40,10 +41,10 @@ def section(result: Result) -> list[Block]:
         return []
     blocks: list[Block] = [*map(Facts, _groups(result, witness))]
     assumed = isinstance(witness.case, ExpectationCase) and witness.case.assumes_tails
-    remarks = [arithmetic(witness.case), TAIL_ASSUMPTION * assumed, witness.remark]
+    remarks = [arithmetic(witness.case), TAIL_ASSUMPTION if assumed else "", witness.remark]
     blocks += [
         Paragraph(joined([*remarks, "To judge it again, run this in the report's folder:"], " "), "note"),
-        Command(shlex.join(["pbverify", "replay", RESULTS, "--only", result.id])),
+        Command(shlex.join(["pbverify", "replay", RESULTS, "--only", own_id(result)])),
     ]
     return [Section("Witness", blocks, role="panel witness")]
 
@@ -78,8 +79,9 @@ def symbol(name: str, symbols: Mapping[str, str]) -> Text:
     parts = _SUBSCRIPTED.fullmatch(name)
     if not parts or not (len(parts[1]) == 1 or _GREEK.fullmatch(parts[1])):
         return Code(name)
+    letter = parts[1] if len(parts[1]) == 1 else f"\\{parts[1]}"
     index = parts[2] or parts[3]
-    return Math("\\" * (len(parts[1]) > 1) + parts[1] + (f"_{{{index}}}" if index else ""))
+    return Math(f"{letter}_{{{index}}}" if index else letter)
 
 
 def _groups(result: Result, witness: Witness) -> list[list[Fact]]:

@@ -35,7 +35,7 @@ def guessing(certificate: Certificate) -> tuple[float, str]:
     return math.inf, ""
 
 
-def is_idle(certificate: Certificate, bound: float | None) -> bool:
+def is_trivial(certificate: Certificate, bound: float | None) -> bool:
     """Whether one of its bounds does not beat guessing."""
     return bound is not None and bound >= guessing(certificate)[0]
 
@@ -51,26 +51,21 @@ def proof_badge(verdict: Verdict, *opening: str) -> Badge:
 def legend(results: Iterable[Result]) -> Text:
     """The meaning of the figures that `evidence` gives for these results."""
     held = findings.having("holds", results)
-    return joined(
-        [
-            SLACK * any(r.slack is not None for r in held),
-            RESOLUTION * any(r.resolution is not None for r in held),
-        ],
-        " ",
-    )
+    slack = SLACK if any(result.slack is not None for result in held) else ""
+    resolution = RESOLUTION if any(result.resolution is not None for result in held) else ""
+    return joined([slack, resolution], " ")
 
 
 def case_legend(cases: Iterable[Case]) -> Text:
     """The meaning of the methods and figures in a table of these cases."""
     sentences: list[str] = []
     for case in cases:
-        if isinstance(case, ExpectationCase):
-            sentences += [RESOLUTION, CHAINS * (case.rhat is not None)]
-        else:
-            sentences += [
-                SLACK * (case.slack is not None),
-                METHOD_MEANINGS.get(getattr(case, "method", ""), ""),
-            ]
+        if case.slack is not None:
+            sentences.append(SLACK)
+        if isinstance(case, BoundCase):
+            sentences.append(METHOD_MEANINGS[case.method])
+        elif isinstance(case, ExpectationCase):
+            sentences += [RESOLUTION] if case.rhat is None else [RESOLUTION, CHAINS]
     return joined(dict.fromkeys(sentences), " ")
 
 
@@ -79,7 +74,8 @@ def share_holding(cases: Sequence[Case]) -> str:
     tally = Counter(case.verdict for case in cases)
     words: dict[Verdict, str] = {"refuted": "refuted", "inconclusive": "undecided"}
     rest = ", ".join(f"{tally[verdict]:,} {word}" for verdict, word in words.items() if tally[verdict])
-    return f"{tally['holds']:,} of {count(len(cases), 'case')}{rest and f' ({rest})'}"
+    share = f"{tally['holds']:,} of {count(len(cases), 'case')}"
+    return f"{share} ({rest})" if rest else share
 
 
 def setting(case: BoundCase) -> Text:
@@ -126,12 +122,10 @@ def set_aside(result: Result) -> Text:
         (result.nans, "point", "where it is undefined (NaN, or an exception)"),
         (result.rounding_gaps, "gap", "that ball arithmetic put down to rounding"),
     )
-    admitted = (
-        []
-        if result.admitted is None
-        else [f"its precondition admits {number(100 * result.admitted, 2)}% of ordinary points"]
-    )
-    return joined([*(f"{count(n, noun)} {why}" for n, noun, why in tallies if n), *admitted], "; ")
+    remarks = [f"{count(n, noun)} {why}" for n, noun, why in tallies if n]
+    if result.admitted is not None:
+        remarks.append(f"its precondition admits {number(100 * result.admitted, 2)}% of ordinary points")
+    return joined(remarks, "; ")
 
 
 def proof_summary(result: Result) -> Text:

@@ -26,14 +26,15 @@ def of_run(contents: Contents) -> list[Figure]:
         return []
     claims = findings.claims(contents.run)
     featured = [result for result in claims if result.featured]
+    printed_first = sorted(claims, key=lambda result: not is_printed(result))
     drawn = [
         replace(figure, name=f"{slug(result.id)}.featured", title=contents.link(result))
-        for result in featured or sorted(claims, key=lambda result: not is_printed(result))
-        if (featured or len(result.cases) > 1) and (figure := _featured(result))
+        for result in featured or [result for result in printed_first if len(result.cases) > 1]
+        if (figure := _featured(result))
     ]
     compared = [result for result in claims if is_printed(result)] or claims
     slacks = comparisons.slacks([(contents.title(result), result) for result in compared])
-    return drawn[: None if featured else MAX_UNFEATURED] + _named([slacks], "run")
+    return (drawn if featured else drawn[:MAX_UNFEATURED]) + _named([slacks], "run")
 
 
 def _featured(result: Result) -> Figure | None:
@@ -57,13 +58,11 @@ def of_result(result: Result) -> list[Figure]:
         cases.append(result.witness.case)
     bound_cases = [case for case in cases if isinstance(case, BoundCase)]
     expectation_cases = [case for case in cases if isinstance(case, ExpectationCase) and not case.at_most]
+    figures: list[Figure | None] = []
     if result.verdict == "refuted":
         # The witness is the evidence, and one figure is enough to set it among the other cases.
-        figures = (
-            [bounds.coverage(bound_cases), expectations.agreement(expectation_cases)]
-            if len(cases) > 1
-            else []
-        )
+        if len(cases) > 1:
+            figures += [bounds.coverage(bound_cases), expectations.agreement(expectation_cases)]
         # A grid that the user named is there to show where the bound fails.
         figures.append(bounds.coverage_map([case for case in bound_cases if case.origin == "named"]))
     else:

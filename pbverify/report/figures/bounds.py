@@ -31,6 +31,8 @@ def coverage(cases: Sequence[BoundCase]) -> Figure | None:
     for case in sorted(cases, key=lambda case: (case.verdict != "refuted", -_failure_range(case)[2])):
         if case.log_delta >= SMALLEST_LOG_DELTA:
             worst.setdefault((case.log_delta, case.m), case)
+    if not worst:
+        return None
     if "refuted" in {case.verdict for case in cases} - {case.verdict for case in worst.values()}:
         return None  # With its failures off the axis, a false bound would look sound.
     caption = (
@@ -38,38 +40,25 @@ def coverage(cases: Sequence[BoundCase]) -> Figure | None:
         "the worst source at one m and δ, with its confidence interval, and the bound fails below the dashed "
         "line. Points on the top edge never failed, or too rarely to draw."
     )
-    return (
-        Figure(
-            "coverage",
-            caption,
-            partial(_draw_coverage, sorted(worst.values(), key=lambda case: case.m)),
-            left=0.9,
-        )
-        if worst
-        else None
-    )
+    drawn = sorted(worst.values(), key=lambda case: case.m)
+    return Figure("coverage", caption, partial(_draw_coverage, drawn), left=0.9)
 
 
 def coverage_map(cases: Sequence[BoundCase]) -> Figure | None:
     cells: dict[tuple[int, float], BoundCase] = {}
-    for case in sorted(_on_grid(cases), key=findings.tightness):
+    on_grid = _on_grid(cases)
+    for case in sorted(on_grid, key=findings.tightness):
         cells.setdefault((case.m, case.log_delta), case)
     if len(cells) < 2 or all(case.slack is None for case in cells.values()):
         return None
-    sources = {case.source for case in _on_grid(cases)}
+    sources = {case.source for case in on_grid}
     title = f"least slack over {len(sources)} sources" if len(sources) > 1 else "slack"
     caption = f"The {title} at each m and δ. {wording.SLACK} Darker cells are tighter."
     return Figure("map", caption, partial(_draw_map, cells, title), left=0.65)
 
 
 def spread(cases: Sequence[BoundCase]) -> Figure | None:
-    measured = [
-        case
-        for case in cases
-        if len(quantiles := case.ratio_quantiles) == len(SPREAD_LEVELS)
-        and any(quantiles)
-        and marks.drawable(*quantiles)
-    ]
+    measured = [case for case in cases if _has_spread(case)]
     rows = findings.tightest_by_source(_on_grid(measured) or measured)[:MAX_SOURCES]
     if not rows:
         return None
@@ -78,7 +67,12 @@ def spread(cases: Sequence[BoundCase]) -> Figure | None:
         "Bars hold the middle 50%, 80% and 98% of the samples, and the dot is the median."
     )
     names = [case.source for case in rows]
-    return marks.with_rows("spread", caption, partial(_draw_spread, rows), names, least_height=3)
+    return marks.with_rows("spread", caption, partial(_draw_spread, rows), names)
+
+
+def _has_spread(case: BoundCase) -> bool:
+    quantiles = case.ratio_quantiles
+    return len(quantiles) == len(SPREAD_LEVELS) and any(quantiles) and marks.drawable(*quantiles)
 
 
 def _failure_range(case: BoundCase) -> tuple[float, float, float]:
@@ -120,11 +114,11 @@ def _draw_coverage(cases: list[BoundCase], axes: "Axes") -> None:
     axes.fill_between([0, right], [0, right], color=marks.VERMILION, alpha=0.08, linewidth=0)
     axes.plot([0, right], [0, right], **marks.LIMIT_LINE)
     for verdict, style in marks.POINT_STYLES.items():
-        if (chosen := np.array([case.verdict == verdict for case in cases])).any():
-            axes.vlines(
-                promised[chosen], lowest[chosen], highest[chosen], color=style["color"], linewidth=0.8
-            )
-            axes.plot(promised[chosen], observed[chosen], linestyle="", clip_on=False, label=verdict, **style)
+        chosen = np.array([case.verdict == verdict for case in cases])
+        if chosen.any():
+            x = promised[chosen]
+            axes.vlines(x, lowest[chosen], highest[chosen], color=style["color"], linewidth=0.8)
+            axes.plot(x, observed[chosen], linestyle="", clip_on=False, label=verdict, **style)
     axes.set_xticks(*_coverage_ticks(right, gap=right / 6.5))
     axes.set_yticks(*_coverage_ticks(top, gap=top / 10))
     axes.set(xlim=(0, right), ylim=(0, top), xlabel="promised coverage, 1 − δ", ylabel="observed coverage")
@@ -152,14 +146,8 @@ def _draw_map(cells: dict[tuple[int, float], BoundCase], title: str, axes: "Axes
         mark = "" if case.verdict == "holds" else f"{MARKS[case.verdict]} "
         label = mark + typeset(factor(case.slack)) or MARKS["holds"]
         if case.verdict == "refuted":
-            axes.fill_between(
-                [column - 0.48, column + 0.48],
-                row - 0.48,
-                row + 0.48,
-                color=marks.VERMILION,
-                linewidth=0,
-                zorder=2,
-            )
+            sides = [column - 0.48, column + 0.48]
+            axes.fill_between(sides, row - 0.48, row + 0.48, color=marks.VERMILION, linewidth=0, zorder=2)
         colour = "white" if shade > 0.6 or case.verdict == "refuted" else marks.INK
         axes.text(column, row, label, color=colour, ha="center", va="center", size=9 if len(sizes) < 6 else 7)
     columns, rows = np.arange(len(sizes)), np.arange(len(levels))

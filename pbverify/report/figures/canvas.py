@@ -1,8 +1,6 @@
 """Drawing a figure with Matplotlib. The bytes depend on neither the clock nor the user's matplotlibrc."""
 
-import re
 import warnings
-from html import escape
 from io import BytesIO
 from typing import Any, Literal
 
@@ -51,20 +49,11 @@ def save(figure: Figure, format: Literal["svg", "pdf"]) -> bytes:
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         page = matplotlib.figure.Figure(figsize=(WIDTH, figure.height))
         width, height = WIDTH - figure.left - RIGHT, figure.height - TOP - BOTTOM
-        axes = page.add_axes(
-            (figure.left / WIDTH, BOTTOM / figure.height, width / WIDTH, height / figure.height)
-        )
+        box = (figure.left / WIDTH, BOTTOM / figure.height, width / WIDTH, height / figure.height)
+        axes = page.add_axes(box)
         axes.xaxis.set_label_coords(0.5, -0.28 / height)
         axes.yaxis.set_label_coords((0.17 - figure.left) / width, 0.5)
         figure.draw(axes)
-        page.savefig(stream := BytesIO(), format=format, metadata=_UNDATED[format])
+        stream = BytesIO()
+        page.savefig(stream, format=format, metadata=_UNDATED[format])
     return stream.getvalue()
-
-
-def inline_svg(figure: Figure) -> str:
-    """An ``<svg>`` element for a page that has many."""
-    body = save(figure, "svg").decode().partition("<svg")[2]
-    # Every figure numbers its groups alike, and a page's ids must be unique.
-    body = re.sub(r'<g id="[^"]*"', "<g", body)
-    body = re.sub(r"\s*\n\s*", " ", body).replace("> <", "><")
-    return f'<svg role="img" aria-label="{escape(figure.caption)}"{body}'

@@ -32,7 +32,7 @@ def slacks(named: Sequence[tuple[str, Result]]) -> Figure | None:
         return None
     values, names = zip(*rows, strict=True)
     caption = "How many times too large each bound that holds is, on the worst case found."
-    figure = marks.with_rows("slacks", caption, partial(_draw_slacks, values), names, least_height=3)
+    figure = marks.with_rows("slacks", caption, partial(_draw_slacks, values), names)
     return replace(figure, title="Slack")
 
 
@@ -52,7 +52,7 @@ def methods(certificates: Sequence[Certificate]) -> Figure | None:
         return None
     caption = "Each method's bounds. A line runs from the error observed to the bound on the risk."
     names = [certificate.method for certificate in certificates]
-    return marks.with_rows("methods", caption, partial(_draw_methods, certificates), names, least_height=3)
+    return marks.with_rows("methods", caption, partial(_draw_methods, certificates), names)
 
 
 def _draw_slacks(values: Sequence[float], axes: "Axes") -> None:
@@ -71,20 +71,17 @@ def _draw_slacks(values: Sequence[float], axes: "Axes") -> None:
 def _draw_tightest(cells: Sequence[BoundCell], axes: "Axes") -> None:
     risks, rates = sorted({cell.risk for cell in cells}), sorted({cell.kl_per_row for cell in cells})
     # The shape of a cell's mark tells the bounds apart where its colour cannot.
-    styles = cycle(
-        zip((marks.BLUE, marks.ORANGE, marks.GREEN, marks.PURPLE, marks.GREY), "os^Dv", strict=True)
-    )
-    for (name, won), (colour, marker) in zip(
-        grouped(cells, lambda cell: cell.tightest).items(), styles, strict=False
-    ):
+    colours = (marks.BLUE, marks.ORANGE, marks.GREEN, marks.PURPLE, marks.GREY)
+    styles = cycle(zip(colours, "os^Dv", strict=True))
+    for name, won in grouped(cells, lambda cell: cell.tightest).items():
+        colour, marker = next(styles)
         x = np.array([rates.index(cell.kl_per_row) for cell in won])
         y = np.array([risks.index(cell.risk) for cell in won])
         axes.bar(x, 0.94, 0.96, y - 0.47, color=colour, alpha=0.2, linewidth=0)
         axes.plot(x, y + 0.22, marker, color=colour, markersize=3.5, label=printable(name))
         for cell, column, row in zip(won, x, y, strict=True):
-            axes.text(
-                column, row - 0.16, typeset(upper(cell.bounds[name], 3)), ha="center", va="center", size=7
-            )
+            label = typeset(upper(cell.bounds[name], 3))
+            axes.text(column, row - 0.16, label, ha="center", va="center", size=7)
     axes.set_xticks(range(len(rates)), [typeset(number(rate)) for rate in rates])
     axes.set_yticks(range(len(risks)), [typeset(number(risk)) for risk in risks])
     axes.set(xlim=(-0.5, len(rates) - 0.5), ylim=(-0.5, len(risks) - 0.5), frame_on=False)
@@ -105,7 +102,8 @@ def _draw_methods(certificates: Sequence[Certificate], axes: "Axes") -> None:
         rows = np.arange(len(certificates)) + offset
         axes.hlines(rows, observed, bounds, color=colour, linewidth=1)
         axes.plot(bounds, rows, marker, color=colour, markersize=4, label=label)
-    if np.isfinite(guessing := wording.guessing(certificates[0])[0]):
+    guessing, _ = wording.guessing(certificates[0])
+    if np.isfinite(guessing):
         axes.axvline(100 * guessing, label="guessing", **marks.LIMIT_LINE)
     axes.set(xlabel="error rate (%)", ylabel="method")
     axes.set_xlim(left=0)

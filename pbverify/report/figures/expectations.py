@@ -21,8 +21,12 @@ MAX_RANK_PLOTS, MAX_FAMILIES = 4, 16
 _CHAIN_COLOURS = (marks.BLUE, marks.ORANGE, marks.GREEN, marks.PURPLE)
 
 
+def _drawable(cases: Sequence[ExpectationCase]) -> list[ExpectationCase]:
+    return [case for case in cases if marks.drawable(case.expected, case.estimate, *case.interval)]
+
+
 def agreement(cases: Sequence[ExpectationCase]) -> Figure | None:
-    finite = [case for case in cases if marks.drawable(case.expected, case.estimate, *case.interval)]
+    finite = _drawable(cases)
     caption = (
         "The closed form against the mean of draws, with confidence intervals. They agree on the dashed line."
     )
@@ -31,23 +35,27 @@ def agreement(cases: Sequence[ExpectationCase]) -> Figure | None:
 
 def by_family(cases: Sequence[ExpectationCase]) -> Figure | None:
     """A row for each family: its case that the claim names, or else the one that agrees least."""
-    finite = [case for case in cases if marks.drawable(case.expected, case.estimate, *case.interval)]
-    families = findings.grouped(finite, _family)
+    families = findings.grouped(_drawable(cases), _family)
     if not 1 < len(families) <= MAX_FAMILIES or "" in families:
         return None
-    rows = [
-        min(
-            group,
-            key=lambda case: (case.verdict == "holds", case.origin != "named", findings.tightness(case)),
-        )
-        for group in families.values()
-    ]
+    rows = [min(group, key=_most_telling) for group in families.values()]
     caption = (
         f"Draws agree with the closed form on {wording.share_holding(cases)}. For one case of each "
         "family, the tick is the closed form, and the dot the mean of draws, with its confidence interval. "
         "Where a case compares several numbers, this is the one that agrees least."
     )
-    return marks.with_rows("families", caption, partial(_draw_families, rows), list(families), least_height=3)
+    if any(case.verdict == "inconclusive" for case in rows):
+        caption += " An orange diamond is a case that the draws left undecided."
+    return marks.with_rows("families", caption, partial(_draw_families, rows), list(families))
+
+
+def _most_telling(case: ExpectationCase) -> tuple[bool, bool, bool, tuple[bool, float]]:
+    return (
+        case.verdict != "refuted",
+        case.verdict == "holds",
+        case.origin != "named",
+        findings.tightness(case),
+    )
 
 
 def _family(case: ExpectationCase) -> str:
@@ -57,11 +65,7 @@ def _family(case: ExpectationCase) -> str:
 
 
 def residuals(cases: Sequence[ExpectationCase]) -> Figure | None:
-    finite = [
-        c
-        for c in cases
-        if marks.drawable(c.expected, c.estimate, *c.interval) and c.interval[0] < c.interval[1]
-    ]
+    finite = [case for case in _drawable(cases) if case.interval[0] < case.interval[1]]
     caption = (
         "The same cases, magnified: the mean of draws less the closed form, in half-widths of the interval. "
         "The two agree inside the band."

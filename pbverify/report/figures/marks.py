@@ -36,9 +36,7 @@ def drawable(*values: float | None) -> bool:
     return all(value is not None and abs(value) < LARGEST_DRAWABLE for value in values)
 
 
-def with_rows(
-    name: str, caption: str, draw: Callable[["Axes"], None], rows: Sequence[str], *, least_height: float = 1.4
-) -> Figure:
+def with_rows(name: str, caption: str, draw: Callable[["Axes"], None], rows: Sequence[str]) -> Figure:
     """A figure with room for named rows, which `draw` puts at y = 0, 1, 2... from the top down."""
     labels = [_shortened(row) for row in rows]
 
@@ -48,15 +46,15 @@ def with_rows(
         axes.set_ylim(len(labels) - 0.4, -0.6)
         axes.tick_params(axis="y", length=0)
 
-    height = max(least_height, 0.75 + _ROW_HEIGHT * len(labels))
-    return Figure(
-        name, caption, draw_and_label, height=height, left=0.35 + _LETTER_WIDTH * max(map(len, labels))
-    )
+    height = max(Figure.height, 0.75 + _ROW_HEIGHT * len(labels))
+    left = 0.35 + _LETTER_WIDTH * max(map(len, labels))
+    return Figure(name, caption, draw_and_label, height=height, left=left)
 
 
 def _shortened(name: str) -> str:
     """The end is kept, because that is where two sources differ."""
-    name, half = printable(" ".join(name.split())), _LONGEST_NAME // 2
+    name = printable(" ".join(name.split()))
+    half = _LONGEST_NAME // 2
     return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[1 - half :]}"
 
 
@@ -64,12 +62,8 @@ def round_ticks(axis: "Axis", low: float, high: float) -> None:
     """Label a logarithmic axis with at most seven round numbers."""
     decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     for mantissas in ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
-        ticks = [
-            tick
-            for decade in decades
-            for mantissa in mantissas
-            if low <= (tick := mantissa * 10.0**decade) <= high
-        ]
+        candidates = (mantissa * 10.0**decade for decade in decades for mantissa in mantissas)
+        ticks = [tick for tick in candidates if low <= tick <= high]
         if len(ticks) <= 7:
             break
     ticks = ticks[:: math.ceil(len(ticks) / 7) or 1]

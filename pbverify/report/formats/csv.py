@@ -21,7 +21,8 @@ def render_csv(tables: Iterable[tuple[str, Table[Any]]]) -> str:
         for claim, table in tables
         for item in table.items
     ]
-    writer = csv.DictWriter(stream := StringIO(), list({name: None for record in records for name in record}))
+    stream = StringIO()
+    writer = csv.DictWriter(stream, list(dict.fromkeys(name for record in records for name in record)))
     writer.writerow({name: _never_a_formula(name) for name in writer.fieldnames})
     writer.writerows({name: _never_a_formula(value) for name, value in record.items()} for record in records)
     return stream.getvalue()
@@ -47,4 +48,5 @@ def _record(table: Table[Any], item: object) -> Iterator[tuple[str, object]]:
 def _never_a_formula(value: object) -> object:
     if not isinstance(value, str):
         return value
-    return "'" * value.lstrip().startswith(_FORMULA_SIGNS) + printable(value)
+    text = printable(value)
+    return f"'{text}" if value.lstrip().startswith(_FORMULA_SIGNS) else text

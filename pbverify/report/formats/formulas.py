@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
+from functools import lru_cache
 from xml.etree.ElementTree import Element, tostring
 
 from pbverify.report.document import Math
@@ -14,6 +15,7 @@ WIDE_BRACKET, WIDE_PIECE = 11, 16
 _LETTER, _CAPITAL, _OPERATOR, _SCRIPT = 0.62, 1.1, 1.4, 0.8
 
 
+@lru_cache(maxsize=4096)
 def to_html(math: Math, ending: str = "") -> str:
     """The formula and the punctuation after it, or nothing if the LaTeX is not plain mathematics."""
     if (row := parse(math)) is None:
@@ -21,7 +23,9 @@ def to_html(math: Math, ending: str = "") -> str:
     row = deepcopy(row)
     for node in row.iter("mover"):
         if node[1].text == "―":  # Chromium does not stretch an \overline, so the style sheet draws it.
-            node.tag, node.attrib, node[:] = "mrow", {"class": "overline"}, node[:1]
+            node.tag = "mrow"
+            node.attrib = {"class": "overline"}
+            del node[1]
     row.tag = "math"
     is_short = 0 < _width(row) <= WIDE_BRACKET
     pieces = [row] if is_short else list(_unbreakable(_opened(row, math.display)))
@@ -86,11 +90,8 @@ def _unbreakable(nodes: Iterable[Element]) -> Iterator[Element]:
     piece = Element("math")
     for node in nodes:
         is_factor = node.tag in ("mfrac", "msqrt", "mrow") or node.text in ("(", "[")
-        if (
-            len(piece)
-            and (is_factor or piece[-1].text == ",")
-            and _width(piece) + _width(node) > WIDE_PIECE - 3
-        ):
+        may_break = len(piece) and (is_factor or piece[-1].text == ",")
+        if may_break and _width(piece) + _width(node) > WIDE_PIECE - 3:
             yield piece
             piece = Element("math")
         piece.append(node)

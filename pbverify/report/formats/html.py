@@ -3,11 +3,12 @@
 import re
 from base64 import b64encode
 from bisect import bisect
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
@@ -22,17 +23,21 @@ from pbverify.report.document import (
     Link,
     Math,
     Strong,
+    TableColumn,
     Tags,
     Text,
     printable,
     without_figures,
 )
 from pbverify.report.formats import formulas
-from pbverify.report.sections import overview
+from pbverify.report.formats.styles import StyleSheet, css_string
+from pbverify.report.formats.svg import inline_svg
+from pbverify.report.namesakes import with_distinct_ids
+from pbverify.report.sections import opening
 from pbverify.results.notation import Numeral, typeset
 from pbverify.results.run import Run
 
-#: Rows of cases that a page shares among its claims. At about 700 bytes each they stay under 1.5 MB.
+#: Rows of cases that a page shares among its claims. At about 300 bytes each they stay under 1 MB.
 CASE_BUDGET = 2000
 #: What a claim may always list, and all that it lists in the report of an interrupted run.
 MIN_CASES = 12
@@ -47,17 +52,19 @@ def render_html(run: Run, *, figures: bool = True) -> str:
     With ``figures=False``, for a run that has just been interrupted, Matplotlib is not imported and each
     claim lists only its tightest cases.
     """
+    run = with_distinct_ids(run)
     contents = Contents(run)
     parts = sections.outline(contents, max_cases=_max_cases(run) if figures else MIN_CASES)
     tags = [each.tags for each in contents.statements] + [tags_of(r) for r in run if not contents.home(r)]
     verdicts = sorted({verdict for each in tags for verdict in each.verdicts})
     script = files("pbverify.report.formats").joinpath("templates/page.js").read_text(encoding="utf-8")
     page = _template().render(
-        headline=overview.headline(contents),
+        headline=opening.headline(contents),
         partial=run.partial,
-        first_screen=overview.first_screen(contents),
+        first_screen=opening.first_screen(contents),
         parts=parts if figures else list(without_figures(parts)),
         filters={name: "proof breaks" if name == BROKEN else name for name in verdicts if len(tags) > 1},
+        styles=StyleSheet(),
         script=Markup(script),
         script_digest=b64encode(sha256(script.encode()).digest()).decode(),
     )
@@ -107,10 +114,14 @@ def _attributes(tags: Tags | None) -> dict[str, str]:
     return {"data-name": " ".join(tags.names), "data-verdicts": " ".join(tags.verdicts)} if tags else {}
 
 
-def _svg(figure: Figure) -> Markup:
-    from pbverify.report.figures import canvas
+def _svg(figure: Figure, styles: StyleSheet) -> Markup:
+    return Markup(inline_svg(figure, styles))
 
-    return Markup(canvas.inline_svg(figure))
+
+def _labelled(columns: Sequence[TableColumn[Any]], styles: StyleSheet) -> str:
+    """The class that tells each cell its column's title, which a narrow screen shows before it."""
+    titles = enumerate((css_string(column.title) for column in columns), 1)
+    return styles.class_for(*(f" td:nth-child({i}){{--label:{title}}}" for i, title in titles))
 
 
 @cache
@@ -126,6 +137,7 @@ def _template() -> Template:
         "inline": lambda text: Markup(_inline(text)),
         "kind": lambda block: type(block).__name__,
         "svg": _svg,
+        "labelled": _labelled,
         "attributes": _attributes,
     }
     return environment.get_template("index.html.jinja")

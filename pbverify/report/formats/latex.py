@@ -35,31 +35,19 @@ def render_table(table: Table[Any]) -> str:
     body = []
     for heading, rows in cells.groups:
         if heading:
-            body.append(
-                rf"\addlinespace\multicolumn{{{len(cells.columns)}}}{{l}}{{\itshape {_inline(heading)}}} \\*"
-            )
+            title = rf"\itshape {_inline(heading)}"
+            body.append(rf"\addlinespace\multicolumn{{{len(cells.columns)}}}{{l}}{{{title}}} \\*")
         body += map(_row, rows)
     columns = _columns(cells)
     if len(body) > MAX_ROWS_ON_A_PAGE or "p{" in columns:
-        lines = [
-            r"{\small",
-            rf"\begin{{longtable}}{{{columns}}}",
-            rf"{caption} \\",
-            *head,
-            r"\endfirsthead",
-            *head,
-        ]
-        lines += [r"\endhead", *body, r"\bottomrule", r"\end{longtable}}"]
+        start = [r"{\small", rf"\begin{{longtable}}{{{columns}}}", rf"{caption} \\"]
+        head = [*head, r"\endfirsthead", *head, r"\endhead"]
+        end = [r"\end{longtable}}"]
     else:
-        lines = [
-            r"\begin{table}[htbp]",
-            r"\centering\small",
-            caption,
-            rf"\begin{{tabular}}{{{columns}}}",
-            *head,
-        ]
-        lines += [*body, r"\bottomrule", r"\end{tabular}", r"\end{table}"]
-    return "\n".join([r"% Needs amsmath, amssymb, array, booktabs and longtable.", *lines, ""])
+        start = [r"\begin{table}[htbp]", r"\centering\small", caption, rf"\begin{{tabular}}{{{columns}}}"]
+        end = [r"\end{tabular}", r"\end{table}"]
+    needs = "% Needs amsmath, amssymb, array, booktabs and longtable."
+    return "\n".join([needs, *start, *head, *body, r"\bottomrule", *end, ""])
 
 
 def render_document(paths: Iterable[str]) -> str:
@@ -71,19 +59,17 @@ def render_document(paths: Iterable[str]) -> str:
 def _columns(cells: Cells) -> str:
     """Columns of prose share what the others leave of the line, the longer getting more."""
     lengths = cells.widths(lambda cell: len(plain(cell)))
-    pairs = list(zip(cells.columns, lengths, strict=True))
-    shares = [
-        n**0.5 if column.style in ("name", "prose") and n > _LONGEST_UNWRAPPED else 0 for column, n in pairs
-    ]
-    taken = sum(
-        _COLUMN_GAP + (0 if share else _LETTER_WIDTH * n) for share, n in zip(shares, lengths, strict=True)
-    )
-    return "".join(
-        rf">{{\raggedright\arraybackslash}}p{{{share / sum(shares):.2f}\dimexpr\linewidth-{taken:.0f}em}}"
-        if share
-        else "lr"[column.style == "number"]
-        for share, column in zip(shares, cells.columns, strict=True)
-    )
+    shares = {
+        i: length**0.5
+        for i, length in enumerate(lengths)
+        if cells.columns[i].style in ("name", "prose") and length > _LONGEST_UNWRAPPED
+    }
+    letters = sum(length for i, length in enumerate(lengths) if i not in shares)
+    room = rf"\dimexpr\linewidth-{_COLUMN_GAP * len(lengths) + _LETTER_WIDTH * letters:.0f}em"
+    formats = ["r" if column.style == "number" else "l" for column in cells.columns]
+    for i, share in shares.items():
+        formats[i] = rf">{{\raggedright\arraybackslash}}p{{{share / sum(shares.values()):.2f}{room}}}"
+    return "".join(formats)
 
 
 def _row(row: Iterable[Text]) -> str:
@@ -103,9 +89,7 @@ def _inline(text: Text) -> str:
         case str():
             return _escape(text)
         case Badge():
-            return _inline(
-                Strong(plain(text)) if text.verdict == "refuted" or text.unexpected else plain(text)
-            )
+            return _inline(Strong(plain(text)) if text.stands_out else plain(text))
         case Aside():
             return f" --- {_inline(text.text)}"
         case Link():

@@ -27,7 +27,7 @@ from pbverify.report.document import (
     printable,
 )
 from pbverify.report.formats import mathml
-from pbverify.report.sections import overview
+from pbverify.report.sections import opening
 from pbverify.results.notation import Numeral, typeset
 from pbverify.results.run import Run
 
@@ -45,8 +45,8 @@ _SAFE_LATEX = {"\\|": "\\Vert ", "|": "\\vert ", "<": "\\lt ", ">": "\\gt ", "](
 def render_markdown(run: Run) -> str:
     """The text of ``report.md``, which expects each figure at `figure_path`."""
     contents = Contents(run)
-    parts = [*overview.first_screen(contents), *sections.outline(contents, max_cases=MAX_CASES)]
-    return printable("\n\n".join(_blocks([Section(overview.headline(contents), parts)], 1))) + "\n"
+    parts = [*opening.first_screen(contents), *sections.outline(contents, max_cases=MAX_CASES)]
+    return printable("\n\n".join(_blocks([Section(opening.headline(contents), parts)], 1))) + "\n"
 
 
 def figure_path(figure: Figure) -> str:
@@ -115,7 +115,7 @@ def _inline(text: Text) -> str:
         case str():
             return _SPECIAL.sub(r"\\\g<0>", text).translate(_ENTITIES)
         case Badge():
-            return f"**{text.label}**" if text.verdict == "refuted" or text.unexpected else text.label
+            return f"**{text.label}**" if text.stands_out else text.label
         case Aside():
             return f"<br>{_inline(text.text)}"
         case Link():

@@ -20,16 +20,8 @@ _ATTRIBUTES = re.compile(
     "accent(under)?|columnalign|displaystyle|fence|form|largeop|linethickness|[lr]space|mathvariant"
     "|(min|max)size|movablelimits|scriptlevel|separator|stretchy|width"
 )
-_ARITIES = {
-    "mfrac": 2,
-    "mroot": 2,
-    "msub": 2,
-    "msup": 2,
-    "munder": 2,
-    "mover": 2,
-    "msubsup": 3,
-    "munderover": 3,
-}
+_ARITIES = dict.fromkeys(("mfrac", "mroot", "msub", "msup", "munder", "mover"), 2)
+_ARITIES |= dict.fromkeys(("msubsup", "munderover"), 3)
 #: What the converter would accept but is not mathematics. `%`, `#` and `^^` are commands to TeX itself.
 _NOT_MATHEMATICS = re.compile(
     r"\\(?:href|url|style|class|cssId|def|let|(?:re)?newcommand|newenvironment|DeclareMathOperator|verb"

@@ -8,7 +8,7 @@ from typing import Any
 
 import rich.table
 import rich.text
-from rich.console import Console, Group, RenderableType
+from rich.console import Console, Group, JustifyMethod, RenderableType
 from rich.padding import Padding
 
 from pbverify.report.document import (
@@ -33,7 +33,16 @@ _ROLE_STYLES = {"alert": "yellow", "lead": "bold"}
 #: Prose wrapped to fewer columns than this is no longer legible.
 _NARROWEST_PROSE = 14
 #: For a stream that is not UTF-8, such as a pipe on Windows.
-_ASCII = dict(zip("✓✗−–×‖′…“”", ["+", "x", "-", "-", "x", "||", "'", "...", '"', '"'], strict=True)) | {
+_ASCII = {
+    "✓": "+",
+    "✗": "x",
+    "−": "-",
+    "–": "-",
+    "×": "x",
+    "‖": "||",
+    "′": "'",
+    "“": '"',
+    "”": '"',
     "†": "*",
     "≤": "<=",
     "≥": ">=",
@@ -122,9 +131,8 @@ class _Layout:
     ) -> Padding:
         table = rich.table.Table.grid(padding=(0, self.gap, 0, 0))
         for column, width in zip(cells.columns, widths, strict=True):
-            table.add_column(
-                width=width, overflow="fold", justify="right" if column.style == "number" else "left"
-            )
+            justify: JustifyMethod = "right" if column.style == "number" else "left"
+            table.add_column(width=width, overflow="fold", justify=justify)
         for row in rows:
             table.add_row(*(self._styled(cell, style) for cell in row))
         return Padding(table, (0, 0, 0, indent))
@@ -136,9 +144,8 @@ class _Layout:
         styled = rich.text.Text(style=style, overflow="fold")
         for span in spans(text):
             if isinstance(span, Badge):
-                styled.append(
-                    self._encodable(span.label), _COLOURS[span.verdict] + " reverse" * span.unexpected
-                )
+                colour = _COLOURS[span.verdict]
+                styled.append(self._encodable(span.label), f"{colour} reverse" if span.unexpected else colour)
             else:
                 styled.append(self._encodable(plain(span)), "bold" if isinstance(span, Strong) else "")
         return styled
@@ -154,8 +161,5 @@ def _spelt(character: str) -> str:
     name = unicodedata.name(character, "").split()
     if name[:1] == ["GREEK"]:
         return name[-1].title() if character.isupper() else name[-1].lower()
-    return (
-        _ASCII.get(character)
-        or unicodedata.normalize("NFKD", character).encode("ascii", "ignore").decode()
-        or "?"
-    )
+    unaccented = unicodedata.normalize("NFKD", character).encode("ascii", "ignore").decode()
+    return _ASCII.get(character) or unaccented or "?"

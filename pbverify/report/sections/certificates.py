@@ -39,38 +39,32 @@ def summary(certificates: Sequence[Certificate]) -> list[Block]:
             tables.certificates.comparison(certificates),
             Facts([(Code(certificate.method), certificate.description) for certificate in certificates]),
         ]
-    return [
-        block
-        for only in certificates
-        for block in (Paragraph(_guarantee(only)), tables.certificates.bounds(only))
-    ]
+    if not certificates:
+        return []
+    (only,) = certificates
+    return [Paragraph(_guarantee(only)), tables.certificates.bounds(only)]
 
 
 def printed(certificates: Sequence[Certificate]) -> list[Block]:
     """All that the terminal shows."""
     if not certificates:
         return []
-    details: list[Block]
     if len(certificates) == 1:
-        details = [Section("Method", [_method(certificates[0])]), *_ledger_and_kl(certificates[0])]
-    else:
-        notes = dict.fromkeys(note for c in certificates for note in _own_notes(c, certificates))
-        details = [
-            Section("KL terms, in nats", [tables.certificates.kl_terms(certificates)]),
-            Section("δ ledger", [tables.certificates.ledger(certificates)]),
-            *(
-                Paragraph((joined(c.method for c in certificates if note in c.notes), ": ", note))
-                for note in notes
-            ),
-        ]
-    if len(certificates) > 1:
-        return [
-            Paragraph(f"{_conclusion(certificates)}.", "lead"),
-            *summary(certificates),
-            _data(certificates),
-            *details,
-        ]
-    return [_data(certificates), *summary(certificates), *details]
+        (only,) = certificates
+        method = Section("Method", [_method(only)])
+        return [_data(certificates), *summary(certificates), method, *_ledger_and_kl(only)]
+    notes = dict.fromkeys(note for c in certificates for note in _own_notes(c, certificates))
+    return [
+        Paragraph(f"{_conclusion(certificates)}.", "lead"),
+        *summary(certificates),
+        _data(certificates),
+        Section("KL terms, in nats", [tables.certificates.kl_terms(certificates)]),
+        Section("δ ledger", [tables.certificates.ledger(certificates)]),
+        *(
+            Paragraph((joined(c.method for c in certificates if note in c.notes), ": ", note))
+            for note in notes
+        ),
+    ]
 
 
 def sections(run: Run) -> list[Section]:
@@ -86,15 +80,9 @@ def sections(run: Run) -> list[Section]:
     for i, certificate in enumerate(certificates, 1):
         notes = [Paragraph(note, "note") for note in _own_notes(certificate, certificates)]
         body: list[Block] = [_method(certificate), *notes, SideBySide(_ledger_and_kl(certificate))]
-        blocks.append(
-            Section(
-                Code(certificate.method),
-                body,
-                anchor=f"certificate-{i}",
-                role="certificate",
-                folded=len(certificates) > 1 or None,
-            )
-        )
+        name = Code(certificate.method)
+        folded = True if len(certificates) > 1 else None
+        blocks.append(Section(name, body, anchor=f"certificate-{i}", role="certificate", folded=folded))
     title = "Methods" if len(certificates) > 1 else "Method"
     return [_data(certificates), Section(title, blocks, anchor="part-methods")]
 
@@ -110,7 +98,7 @@ def _bounds(certificates: Sequence[Certificate]) -> dict[str, list[tuple[float, 
 
 def _conclusion(certificates: Sequence[Certificate]) -> str:
     for kind, ((bound, best), *others) in _bounds(certificates).items():
-        if not wording.is_idle(best, bound):
+        if not wording.is_trivial(best, bound):
             verb = "shares" if any(other == bound for other, _ in others) else "has"
             tightest = f"the tightest {kind} bound, {best.written(bound)}"
             return f"Of {len(certificates)} methods, {best.method} {verb} {tightest}"
@@ -119,12 +107,11 @@ def _conclusion(certificates: Sequence[Certificate]) -> str:
 
 def _winners(certificates: Sequence[Certificate]) -> Iterator[Text]:
     for kind, bounds in _bounds(certificates).items():
-        (least, best), idle = bounds[0], sum(wording.is_idle(c, bound) for bound, c in bounds)
+        least, best = bounds[0]
         winners = listed(Code(c.method) for bound, c in bounds if bound == least)
-        losers = (
-            f", and {idle} of the {len(bounds)} {'does' if idle == 1 else 'do'} not beat guessing"
-            * bool(idle)
-        )
+        trivial = sum(wording.is_trivial(c, bound) for bound, c in bounds)
+        verb = "does" if trivial == 1 else "do"
+        losers = f", and {trivial} of the {len(bounds)} {verb} not beat guessing" if trivial else ""
         yield (f"The least {kind} bound is {best.written(least)} (", winners, f"){losers}.")
 
 
@@ -165,24 +152,18 @@ def _selection_caveat(certificates: Sequence[Certificate]) -> Text:
 def _method(certificate: Certificate) -> Facts:
     shape = "" if certificate.shape is None else f"shape {number(certificate.shape)}"
     split = f"{certificate.prior_rows:,} for fitting, {certificate.bound_rows:,} for the bounds"
+    loss = "{}, from {:g} to {:g}".format(certificate.loss, *certificate.loss_range)
+    chosen = joined((f"{name} = ", number(value, 6)) for name, value in certificate.choices.items())
     return Facts(
         [
             ("Method", joined([Code(certificate.method), certificate.description], ": ")),
             ("Rows", split if certificate.bound_rows else ""),
-            (
-                "Loss",
-                ""
-                if certificate.loss == "zero_one"
-                else "{}, from {:g} to {:g}".format(certificate.loss, *certificate.loss_range),
-            ),
+            ("Loss", "" if certificate.loss == "zero_one" else loss),
             ("Features" if certificate.family else "Ensemble", certificate.features),
             ("Posterior", joined([certificate.family, shape])),
             ("Classifier bound", certificate.classifier_inequality),
             ("Gibbs bound", certificate.gibbs_inequality),
-            (
-                "Chosen",
-                joined((f"{name} = ", number(value, 6)) for name, value in certificate.choices.items()),
-            ),
+            ("Chosen", chosen),
             ("Seed", str(certificate.seed)),
         ]
     )

@@ -35,12 +35,14 @@ _ASYMPTOTIC = "asymptotic: the 10⁻⁶ chance of refuting a true claim is appro
 
 def papers(contents: Contents, max_cases: int) -> list[Section]:
     """A part for each paper."""
+    # The report of one claim has named its paper just above.
+    is_named = len(contents.run) == 1
     return [
         Section(
             paper or "In detail",
             [_statement(each, contents, max_cases) for each in statements],
             anchor=f"part-{i}",
-            subtitle=contents.reference(paper),
+            subtitle="" if is_named else contents.reference(paper),
         )
         for i, (paper, statements) in enumerate(contents.papers.items(), 1)
     ]
@@ -74,12 +76,14 @@ def _standalone(results: list[Result], contents: Contents, max_cases: int) -> li
     blocks: list[Block] = []
     for result in results:
         title = contents.title(result)
-        ours = "" if isinstance(title, Code) else f"Our {'correction' if result.corrects else 'own claim'}: "
+        label = title if isinstance(title, Code) else _as_ours(result, title)
         folded = result.as_expected and not contents.is_short
-        blocks.append(
-            _claim(result, (ours, title, " ", wording.badge(result)), contents, max_cases, folded=folded)
-        )
+        blocks.append(_claim(result, label, contents, max_cases, folded=folded))
     return blocks
+
+
+def _as_ours(result: Result, title: str) -> Text:
+    return ("Our correction: " if result.corrects else "Our own claim: ", title)
 
 
 def _statement(statement: Statement, contents: Contents, max_cases: int) -> Section:
@@ -89,11 +93,9 @@ def _statement(statement: Statement, contents: Contents, max_cases: int) -> Sect
         if is_printed(result):
             label: Text = "As printed" if name == statement.link.label else (name, ", as printed")
         else:
-            label = (f"Our {'correction' if result.corrects else 'own claim'}: ", name)
+            label = _as_ours(result, name)
         is_minor = not (is_printed(result) or result.corrects or contents.is_short) and result.as_expected
-        blocks.append(
-            _claim(result, (label, " ", wording.badge(result)), contents, max_cases, folded=is_minor or None)
-        )
+        blocks.append(_claim(result, label, contents, max_cases, folded=is_minor or None))
     proof = statement.proof_verdict
     words = "refuted as printed" if statement.verdict == "refuted" else ""
     badges = [Badge(statement.verdict, words=words), wording.proof_badge(proof, "proof") if proof else ""]
@@ -116,15 +118,13 @@ def _claim(
         surprise = f" The claim was declared with the verdict “{result.expect}”."
         blocks.append(Paragraph((Strong("Unexpected."), surprise), "alert"))
     if result.erratum and result.verdict == "refuted":
-        blocks.append(
-            Paragraph((Strong("Why it is refuted."), " ", prose.inline(result.erratum.note)), "why")
-        )
+        why = (Strong("Why it is refuted."), " ", prose.inline(result.erratum.note))
+        blocks.append(Paragraph(why, "why"))
     blocks += [*prose.displayed(result.statement), *reason(result), _facts(result, contents)]
     blocks += witnesses.section(result)
-    if result.constant and (beyond := result.constant.witness):
-        blocks.append(
-            Folded("The witness beyond the best constant", [witnesses.case_facts(result, beyond.case)])
-        )
+    if result.constant and result.constant.witness:
+        beyond = witnesses.case_facts(result, result.constant.witness.case)
+        blocks.append(Folded("The witness beyond the best constant", [beyond]))
     # In a long report, the witness says enough about a planted error that was caught.
     is_routine = result.section == CONTROLS and result.as_expected and not contents.is_short
     if not is_routine and (drawn := figures.of_result(result)):
@@ -136,7 +136,7 @@ def _claim(
     if result.command:
         blocks.append(Command(result.command))
     return Section(
-        title,
+        (title, " ", wording.badge(result)),
         blocks,
         anchor=slug(result.id),
         role=f"claim {result.verdict}",
@@ -151,6 +151,7 @@ def _facts(result: Result, contents: Contents) -> Facts:
     corrected = (contents.link(present[name]) if name in present else Code(name) for name in result.corrects)
     worst = result.worst if isinstance(result.worst, BoundCase) else None
     typical = () if result.typical_slack is None else (" at worst, typically ", factor(result.typical_slack))
+    resolution = (number(result.resolution, 2), " on the median case. ", wording.RESOLUTION)
     entry = contents.erratum(result)
     return Facts(
         [
@@ -160,12 +161,7 @@ def _facts(result: Result, contents: Contents) -> Facts:
             ("Slack", () if result.slack is None else (factor(result.slack), typical, ". ", wording.SLACK)),
             ("Best constant", describe_constant(result.constant) if result.constant else ""),
             ("Worst source", wording.setting(worst) if worst else ""),
-            (
-                "Resolution",
-                ()
-                if result.resolution is None
-                else (number(result.resolution, 2), " on the median case. ", wording.RESOLUTION),
-            ),
+            ("Resolution", () if result.resolution is None else resolution),
             ("Proof", wording.proof_summary(result) if result.proof else ""),
             ("Set aside", wording.set_aside(result)),
             ("Level", _ASYMPTOTIC if result.guarantee == "asymptotic" else ""),
@@ -177,7 +173,7 @@ def _proof(result: Result, contents: Contents) -> Section:
     steps: list[Block] = [_step(step, i, result, contents) for i, step in enumerate(result.steps, 1)]
     whose = "The printed proof" if findings.has_printed_proof(result) and is_printed(result) else "Our proof"
     broken = len(findings.having("refuted", result.steps))
-    title = f"{whose}: {count(len(steps), 'step')}{f', {broken} refuted' * bool(broken)}"
+    title = joined([f"{whose}: {count(len(steps), 'step')}", f"{broken} refuted" if broken else ""])
     return Section(
         title,
         steps,

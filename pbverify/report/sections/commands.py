@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from pbverify.report import prose, tables, witnesses, wording
 from pbverify.report.contents import Contents
 from pbverify.report.document import Block, Code, Facts, Paragraph, Section, Text, joined
-from pbverify.report.sections import certificates, claims, overview
+from pbverify.report.namesakes import with_distinct_ids
+from pbverify.report.sections import certificates, claims, opening
 from pbverify.results.run import Run
 from pbverify.results.verdicts import CONTROLS, Result
 from pbverify.results.wording import describe_constant
@@ -16,17 +17,19 @@ MAX_EXPLAINED = 20
 
 def printed(run: Run) -> list[Block]:
     """What `run.command` found, ending with the findings that open the page."""
+    run = with_distinct_ids(run)
     contents = Contents(run)
     blocks = [*_BY_COMMAND.get(run.command, _check)(run), *certificates.printed(run.certificates)]
     if run.results or not blocks:
-        blocks += [Paragraph(f"{overview.headline(contents)}.", "lead"), *overview.summary(contents)]
-    return [*blocks, *overview.alerts(run)]
+        blocks += [Paragraph(f"{opening.headline(contents)}.", "lead"), *opening.summary(contents)]
+    return [*blocks, *opening.alerts(run)]
 
 
 def _check(run: Run) -> Iterator[Block]:
     # A control that was caught needs no explanation, unless it is all that was asked for.
     shown = [r for r in run if r.section != CONTROLS or not r.as_expected] or list(run)
-    contents, listed = Contents(run), run
+    contents = Contents(run)
+    listed = run
     if len(run) > MAX_EXPLAINED:
         shown = [result for result in shown if not result.as_expected]
         if contents.statements:
@@ -99,7 +102,8 @@ def _sharpen(run: Run) -> Iterator[Block]:
         blocks = _why(result)
         if result.constant:
             blocks = [Paragraph(describe_constant(result.constant), "lead")]
-            blocks += [Paragraph(witness.summary) for witness in [result.constant.witness] if witness]
+            if result.constant.witness:
+                blocks.append(Paragraph(result.constant.witness.summary))
         yield Section(Code(result.id), blocks)
 
 

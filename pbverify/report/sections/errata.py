@@ -36,7 +36,7 @@ def section(contents: Contents) -> Section:
         return home.anchor if home else entry.claim.id
 
     groups = findings.grouped(contents.errata, subject).values()
-    caveat = _TRANSCRIBED * any(entry.is_transcribed for entry in contents.errata)
+    caveat = _TRANSCRIBED if any(entry.is_transcribed for entry in contents.errata) else ""
     blocks = [_group(entries, contents, folded=len(groups) > FEW or len(entries) > FEW) for entries in groups]
     return Section("Errata", blocks, anchor="part-errata", subtitle=joined([_PURPOSE, caveat], " "))
 
@@ -51,7 +51,7 @@ def _group(entries: list[ErrataEntry], contents: Contents, *, folded: bool) -> S
             blocks.append(_in_proof(steps, contents))
     in_proof = sum(bool(entry.parent) for entry in entries)
     kinds = dict.fromkeys(entry.kind for entry in entries if not entry.parent)
-    scope = joined([joined(kinds), f"{count(in_proof, 'step')} of the proof" * bool(in_proof)], "; ")
+    scope = joined([joined(kinds), f"{count(in_proof, 'step')} of the proof" if in_proof else ""], "; ")
     name: Text = home.link.label if home else contents.title(claim)
     if home and home.paper and len(contents.papers) > 1:
         name = (home.paper, ", ", home.name)
@@ -68,7 +68,9 @@ def _group(entries: list[ErrataEntry], contents: Contents, *, folded: bool) -> S
 def _in_proof(entries: list[ErrataEntry], contents: Contents) -> Section:
     claim = entries[0].claim
     index = joined((entry.link, f" (step {entry.position})") for entry in entries)
-    harmless = " Only the argument is affected: the statement itself holds." * (claim.verdict == "holds")
+    harmless = (
+        " Only the argument is affected: the statement itself holds." if claim.verdict == "holds" else ""
+    )
     blocks: list[Block] = [Paragraph((index, ".", harmless)), *(_entry(entry, contents) for entry in entries)]
     return Section(("In the proof of ", contents.link(claim)), blocks, role="topic")
 

@@ -14,6 +14,7 @@ class Bound(NamedTuple):
     classifier: str
     bound: float | None
     observed: float | None
+    is_of_one_class: bool = False
 
 
 class ClassBound(NamedTuple):
@@ -30,8 +31,9 @@ class LedgerLine(NamedTuple):
 def bounds(certificate: Certificate) -> Table[Bound]:
     def limit(row: Bound) -> Text:
         # Within one class, a guess may be always wrong.
-        is_overall = row.bound in (certificate.classifier_bound, certificate.gibbs_bound)
-        return _bound(certificate, row.bound) if is_overall else Strong(certificate.written(row.bound))
+        return (
+            Strong(certificate.written(row.bound)) if row.is_of_one_class else _bound(certificate, row.bound)
+        )
 
     is_error_rate = certificate.loss == "zero_one"
     columns: list[TableColumn[Bound]] = [
@@ -39,42 +41,37 @@ def bounds(certificate: Certificate) -> Table[Bound]:
         TableColumn("Risk at most", limit, "bound", "number"),
         TableColumn("Observed", lambda row: _observed(certificate, row.observed), "observed", "number"),
     ]
+    by_class = certificate.class_bounds.items()
     rows = [
         Bound("deterministic", certificate.classifier_bound, certificate.empirical_classifier_risk),
-        *(Bound(f"within class {name}", bound, None) for name, bound in certificate.class_bounds.items()),
+        *(Bound(f"within class {name}", bound, None, is_of_one_class=True) for name, bound in by_class),
         Bound("randomised (Gibbs)", certificate.gibbs_bound, certificate.empirical_gibbs_risk),
     ]
     caption = f"The {'error rate' if is_error_rate else 'mean loss'} on new rows, and as observed."
-    return Table(
-        "bounds",
-        caption,
-        columns,
-        [row for row in rows if row.bound is not None],
-        note=_idle_note([certificate]),
-    )
+    given = [row for row in rows if row.bound is not None]
+    return Table("bounds", caption, columns, given, note=_guessing_note([certificate]))
 
 
 def comparison(certificates: Sequence[Certificate]) -> Table[Certificate]:
+    def observed(certificate: Certificate) -> str:
+        return _observed(certificate, certificate.empirical_gibbs_risk)
+
+    def classifier_bound(certificate: Certificate) -> Text:
+        return _bound(certificate, certificate.classifier_bound)
+
     columns: list[TableColumn[Certificate]] = [
         TableColumn("Method", lambda c: Code(c.method), "method features family delta rows"),
         TableColumn("m", lambda c: count(c.bound_rows), "bound_rows", "number"),
         TableColumn("KL", lambda c: nats(c.kl) if c.kl_terms else "", "kl", "number"),
-        TableColumn(
-            "Observed Gibbs risk",
-            lambda c: _observed(c, c.empirical_gibbs_risk),
-            "empirical_gibbs_risk",
-            "number",
-        ),
+        TableColumn("Observed Gibbs risk", observed, "empirical_gibbs_risk", "number"),
         TableColumn("Gibbs bound", lambda c: _bound(c, c.gibbs_bound), "gibbs_bound", "number"),
-        TableColumn(
-            "Classifier bound", lambda c: _bound(c, c.classifier_bound), "classifier_bound loss", "number"
-        ),
+        TableColumn("Classifier bound", classifier_bound, "classifier_bound loss", "number"),
     ]
     caption = (
         "Each method's KL in nats, its Gibbs risk as observed on m rows, and its bounds: on the risk of the "
         "randomised (Gibbs) classifier, and on that of the deterministic one."
     )
-    return Table("certificates", caption, columns, certificates, note=_idle_note(certificates))
+    return Table("certificates", caption, columns, certificates, note=_guessing_note(certificates))
 
 
 def class_bounds(certificates: Sequence[Certificate]) -> Table[ClassBound]:
@@ -108,12 +105,8 @@ def kl_terms(certificates: Sequence[Certificate]) -> Table[Certificate]:
         TableColumn("Method", lambda c: Code(c.method)),
         *map(column, terms),
     ]
-    return Table(
-        "kl-terms",
-        "The parts of the KL, or of its upper bound, in nats.",
-        columns,
-        [c for c in certificates if c.kl_terms],
-    )
+    caption = "The parts of the KL, or of its upper bound, in nats."
+    return Table("kl-terms", caption, columns, [c for c in certificates if c.kl_terms])
 
 
 def nats(value: float) -> Numeral:
@@ -122,14 +115,15 @@ def nats(value: float) -> Numeral:
 
 def _bound(certificate: Certificate, bound: float | None) -> Text:
     written = certificate.written(bound)
-    return f"†{written}" if wording.is_idle(certificate, bound) else written and Strong(written)
+    return f"†{written}" if wording.is_trivial(certificate, bound) else written and Strong(written)
 
 
-def _idle_note(certificates: Sequence[Certificate]) -> str:
-    idle = (
-        c for c in certificates for bound in (c.classifier_bound, c.gibbs_bound) if wording.is_idle(c, bound)
-    )
-    return next((f"† This bound does not beat guessing: {wording.guessing(c)[1]}." for c in idle), "")
+def _guessing_note(certificates: Sequence[Certificate]) -> str:
+    for each in certificates:
+        if wording.is_trivial(each, each.classifier_bound) or wording.is_trivial(each, each.gibbs_bound):
+            _, how = wording.guessing(each)
+            return f"† This bound does not beat guessing: {how}."
+    return ""
 
 
 def _observed(certificate: Certificate, risk: float | None) -> str:

@@ -31,11 +31,8 @@ def verdicts(run: Run) -> Table[Result]:
     def evidence(result: Result) -> Text:
         surprise = "" if result.as_expected else Strong(f"UNEXPECTED (expected {result.expect}):")
         broken = "proof breaks" if findings.holds_with_broken_proof(result) else ""
-        corrects = (
-            ("corrects ", joined(map(Code, result.corrects)))
-            if result.corrects and not is_printed(result)
-            else ""
-        )
+        is_correction = result.corrects and not is_printed(result)
+        corrects = ("corrects ", joined(map(Code, result.corrects))) if is_correction else ""
         return joined([surprise, joined([wording.evidence(result), broken, corrects], "; ")], " ")
 
     columns: list[TableColumn[Result]] = [
@@ -47,8 +44,10 @@ def verdicts(run: Run) -> Table[Result]:
     ]
     sections = findings.grouped(findings.claims(run) + findings.controls(run), findings.section_of)
     results = [result for section in sections.values() for result in section]
-    caption, note = "The verdict on each claim.", wording.legend(results)
-    return Table("verdicts", caption, columns, results, grouped=True, note=note, tags=tags_of)
+    note = wording.legend(results)
+    return Table(
+        "verdicts", "The verdict on each claim.", columns, results, grouped=True, note=note, tags=tags_of
+    )
 
 
 def steps(result: Result) -> Table[Result]:
@@ -75,12 +74,11 @@ def cases(result: Result, shown: Sequence[Case], most: int | None = None) -> Tab
     """Cases of one claim, which are all of one kind. Of too many, the tightest."""
     caption, columns = _CASE_TABLES["average" if getattr(shown[0], "at_most", False) else shown[0].kind]
     if most and len(shown) > most:
-        caption += (
-            f" These are the tightest {most} of {count(len(shown), 'case')}; results.json has them all."
-        )
+        total = count(len(shown), "case")
+        caption += f" These are the tightest {most} of {total}; results.json has them all."
         shown = sorted(shown, key=findings.tightness)[:most]
-    name, note = f"{shown[0].kind}-cases", wording.case_legend(shown)
-    return Table(name, (Code(result.id), f": {caption}"), columns, shown, note=note)
+    note = wording.case_legend(shown)
+    return Table(f"{shown[0].kind}-cases", (Code(result.id), f": {caption}"), columns, shown, note=note)
 
 
 def sources(result: Result) -> Table[BoundCase]:
@@ -109,6 +107,18 @@ def _failure_interval(case: BoundCase) -> Text:
     return interval(case.failure_interval)
 
 
+def _rhat(case: ExpectationCase) -> Text:
+    return "" if case.rhat is None else Numeral(f"{case.rhat:.3f}")
+
+
+def _terms_or_draws(case: ExpectationCase) -> Text:
+    return count(case.terms, "term") if case.terms else count(case.draws, "draw")
+
+
+def _drawn_resolution(case: ExpectationCase) -> Text:
+    return upper(case.resolution, 2) if case.draws else ""
+
+
 _VERDICT: TableColumn[Any] = TableColumn("Verdict", lambda case: Badge(case.verdict), "verdict origin")
 _SLACK: TableColumn[Any] = TableColumn("Slack", lambda case: factor(case.slack), "slack", "number")
 _POINT: TableColumn[Any] = TableColumn("Point", lambda case: arguments(case.point, BRIEF), "point", "prose")
@@ -133,9 +143,7 @@ _EXPECTATION_COLUMNS: list[TableColumn[ExpectationCase]] = [
     TableColumn("Draws", lambda case: count(case.draws), "draws", "number"),
     TableColumn("ESS", lambda case: rounded_count(case.ess), "ess", "number"),
     TableColumn("MCSE", lambda case: number(case.mcse, 2), "mcse", "number"),
-    TableColumn(
-        "R-hat", lambda case: "" if case.rhat is None else Numeral(f"{case.rhat:.3f}"), "rhat", "number"
-    ),
+    TableColumn("R-hat", _rhat, "rhat", "number"),
     TableColumn("Divergences", lambda case: rounded_count(case.divergences), "divergences", "number"),
     _VERDICT,
 ]
@@ -143,12 +151,8 @@ _AVERAGE_COLUMNS: list[TableColumn[ExpectationCase]] = [
     _POINT,
     TableColumn("Left side", lambda case: number(case.estimate, 5), "estimate interval", "number"),
     TableColumn("Right side", lambda case: number(case.expected, 5), "expected", "number"),
-    TableColumn(
-        "From", lambda case: count(case.terms or case.draws, "term" if case.terms else "draw"), "terms draws"
-    ),
-    TableColumn(
-        "Resolution", lambda case: upper(case.resolution, 2) if case.draws else "", "resolution", "number"
-    ),
+    TableColumn("From", _terms_or_draws, "terms draws"),
+    TableColumn("Resolution", _drawn_resolution, "resolution", "number"),
     _SLACK,
     _VERDICT,
 ]

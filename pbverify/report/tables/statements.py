@@ -48,7 +48,7 @@ def overview(contents: Contents) -> Table[Statement]:
         columns,
         contents.statements,
         grouped=True,
-        note=joined([wording.legend(printed), _SOUND * has_proof], " "),
+        note=joined([wording.legend(printed), _SOUND if has_proof else ""], " "),
         tags=lambda statement: statement.tags,
     )
 
@@ -77,13 +77,14 @@ def errata(contents: Contents) -> Table[ErrataEntry]:
         links = joined(link_to(*place.ids) for place in entry.corrections)
         return joined([prose.inline(entry.note), links], " ")
 
+    def statement(entry: ErrataEntry) -> Text:
+        return prose.inline(entry.result.statement)
+
     columns: list[TableColumn[ErrataEntry]] = [
         TableColumn("No.", lambda entry: entry.link),
         TableColumn("Where", lambda entry: entry.where or Code(entry.result.id), "result.id where", "prose"),
         TableColumn("Kind", lambda entry: entry.kind, style="prose"),
-        TableColumn(
-            "As printed", lambda entry: prose.inline(entry.result.statement), "result.statement", "prose"
-        ),
+        TableColumn("As printed", statement, "result.statement", "prose"),
         TableColumn("Witness", witness, style="prose"),
         TableColumn("Correction", correction, style="prose"),
     ]
@@ -93,7 +94,8 @@ def errata(contents: Contents) -> Table[ErrataEntry]:
 def _heading(statement: Statement, contents: Contents) -> Text:
     """The paper, and the topic if the paper has several."""
     topics = {findings.section_of(each.printed[0]) for each in contents.papers[statement.paper]}
-    return joined([statement.paper, findings.section_of(statement.printed[0]) * (len(topics) > 1)], " · ")
+    topic = findings.section_of(statement.printed[0]) if len(topics) > 1 else ""
+    return joined([statement.paper, topic], " · ")
 
 
 def _verdict(statement: Statement) -> Badge:

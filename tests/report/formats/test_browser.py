@@ -150,6 +150,15 @@ def test_nothing_overflows(visit, name, width, media):
     assert visit(name, width, media).evaluate(OVERFLOWING) == []
 
 
+def test_on_a_phone_each_cell_is_labelled_with_its_column(visit, awkward):
+    page = visit("awkward", PHONE)
+    labels = "cells => cells.map(cell => getComputedStyle(cell, '::before').content)"
+    cells = page.locator(".kl-terms tbody tr").first.locator("td")
+    assert cells.evaluate_all(labels) == [
+        f'"{title} "' for title in ("Method", awkward, "Mean", "Covariance")
+    ]
+
+
 @pytest.mark.skipif(not FIREFOX, reason="needs firefox")
 def test_nothing_overflows_on_a_phone_in_firefox(urls, tmp_path):
     marionette = pytest.importorskip("marionette_driver.marionette")

@@ -121,6 +121,12 @@ def test_a_coverage_report_opens_with_its_table(run):
     assert re.match(r'\s*<section id="part-coverage">\s*<h2>.*\s*<table', page.partition("</header>")[2])
 
 
+def test_a_bound_within_one_class_is_not_compared_with_guessing(make):
+    certificate = make.certificate(gibbs_bound=None, classifier_bound=1.0, class_bounds={"rare": 1.0})
+    page = words(render_html(Run(certificates=[certificate])))
+    assert "deterministic †100.00% 2.80% within class rare 100.00%" in page
+
+
 def test_good_news_is_not_in_the_colour_of_a_refutation(make):
     page = render_html(Run(results=[make.inequality("one"), make.inequality("two")]))
     assert "<p>Nothing was refuted." in page
