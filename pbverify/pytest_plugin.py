@@ -41,9 +41,9 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Mod
     if not is_claim_file or file_path in parent.config.stash.get(TEST_FILES, set()):
         return None
     # Other projects have files of such names too, and importing them could have effects.
-    return (
-        pytest.Module.from_parent(parent, path=file_path) if b"pbverify" in file_path.read_bytes() else None
-    )
+    if b"pbverify" not in file_path.read_bytes():
+        return None
+    return pytest.Module.from_parent(parent, path=file_path)
 
 
 def pytest_pycollect_makeitem(
@@ -58,10 +58,8 @@ def pytest_pycollect_makeitem(
 
     # A claim may stand both under its own name and in a list. It is collected at the first of them.
     if UNCOLLECTED not in collector.stash:
-        collector.stash[UNCOLLECTED] = {
-            claim.id: claim
-            for claim in claims_in(collector.obj, section=collector.path.name, file=str(collector.path))
-        }
+        claims = claims_in(collector.obj, section=collector.path.name, file=str(collector.path))
+        collector.stash[UNCOLLECTED] = {claim.id: claim for claim in claims}
     uncollected = collector.stash[UNCOLLECTED]
     return [
         ClaimItem.from_parent(collector, name=each, claim=uncollected.pop(each))
@@ -83,9 +81,8 @@ class ClaimItem(pytest.Item):
         effort, seed = (self.config.getoption(f"--pbverify-{name}") for name in ("effort", "seed"))
         (result,) = pv.check(self.claim, effort=effort, seed=seed)
         if not result.as_expected:
-            pytest.fail(
-                f"{result.verdict}, where {result.expect} was expected. {result.reason}", pytrace=False
-            )
+            message = f"{result.verdict}, where {result.expect} was expected. {result.reason}"
+            pytest.fail(message, pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, self.claim.sides.function.__code__.co_firstlineno - 1, f"claim {self.name}"

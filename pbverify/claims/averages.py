@@ -39,8 +39,7 @@ def on_average(**spaces: Any) -> Decorator:
     The other options are those of `inequality`.
     """
     options = drawing_options(spaces)
-    if options["sampler"] or not (
-        "source" in spaces or any(isinstance(each, SourceSpace) for each in spaces.values())
-    ):
+    has_source = "source" in spaces or any(isinstance(each, SourceSpace) for each in spaces.values())
+    if options["sampler"] or not has_source:
         return AverageOverDraws.decorator(spaces, **options)
     return AverageOverSamples.decorator(spaces, range=options["range"])

@@ -96,7 +96,8 @@ class Claim:
     def decorator(cls, keywords: dict[str, Any], **fields: Any) -> "Decorator":
         """The decorator for these keywords, which are options and spaces. `fields` are the subclass's own."""
         keywords = dict(keywords)
-        corrects, given = keywords.pop("corrects", None) or (), keywords.pop("given", None)
+        given, shows = keywords.pop("given", None), keywords.pop("shows", None)
+        corrects = keywords.pop("corrects", None) or ()
         corrected: Iterable[Claim | str] = [corrects] if isinstance(corrects, Claim | str) else corrects
         options: dict[str, Any] = {
             "expect": keywords.pop("expect", "holds"),
@@ -105,7 +106,7 @@ class Claim:
             "printed": keywords.pop("printed", None),
             "featured": keywords.pop("featured", False),
             "symbols": keywords.pop("symbols", {}),
-            "shows": Callback(shows) if callable(shows := keywords.pop("shows", None)) else shows,
+            "shows": Callback(shows) if callable(shows) else shows,
             "corrects": tuple(other if isinstance(other, str) else other.id for other in corrected),
             "steps": tuple(keywords.pop("steps", ())),
             "given": Callback(given) if given else None,
@@ -114,13 +115,16 @@ class Claim:
         spaces = {name: each if isinstance(each, Space) else choices(each) for name, each in keywords.items()}
 
         def decorate(function: Callable[..., Any]) -> Claim:
-            sides, own = Callback(function), dict(spaces)
+            sides = Callback(function)
+            chosen = {name: each.space for name, each in spaces.items() if isinstance(each, Every)}
+            free = {name: each for name, each in spaces.items() if name not in chosen}
+            tolerance = None
             # A function may have an argument of this name, whose space the keyword then is.
-            vouched = "tolerance" in own and "tolerance" not in sides.parameters
-            tolerance = keywords["tolerance"] if vouched and own.pop("tolerance") else None
-            chosen = {name: own.pop(name).space for name, each in spaces.items() if isinstance(each, Every)}  # type: ignore[attr-defined]
+            if "tolerance" in free and "tolerance" not in sides.parameters:
+                tolerance = keywords["tolerance"]
+                del free["tolerance"]
             claim = cls(
-                function.__name__, sides, Domain(own), chosen, tolerance=tolerance, **options, **fields
+                function.__name__, sides, Domain(free), chosen, tolerance=tolerance, **options, **fields
             )
             for mistake in claim.mistakes():
                 raise InputError(f"{claim.id}: {mistake}")
@@ -140,7 +144,8 @@ class Claim:
             yield f"the name `{name}` is reserved, since `{self.kind}` supplies it. Rename the argument."
         if sum(isinstance(space, Constant) for space in spaces.values()) > 1:
             yield "only one argument can be a `constant`. Give the others their values."
-        for name in self.chosen if not self.takes_every else ():
+        if self.chosen and not self.takes_every:
+            name = next(iter(self.chosen))
             yield f"`every` is for claims about samples. This one is about every `{name}` already: drop it."
         for name in self.chosen.keys() & (self.given.parameters if self.given else ()):
             yield f"`given` cannot name `{name}`, which is chosen after the sample. Use `np.where` on the sides."
@@ -152,7 +157,8 @@ class Claim:
             if not self.ranges_within(name, 1, math.inf, whole=True):
                 yield f"`{name}` is a dimension, so its space must hold positive integers."
         yield from self.sides.unmet([*spaces, *self.chosen, *self.supplied])
-        yield from self.given.unmet(spaces) if self.given else ()
+        if self.given:
+            yield from self.given.unmet(spaces)
         if not all(isinstance(case, dict) for case in self.cases):
             yield "`cases` must be a list of dicts, from argument names to values."
         yield from self._mistakes_in_wording()
@@ -168,7 +174,7 @@ class Claim:
         ):
             yield f"`symbols` must be a dict from its arguments ({', '.join(spaces)}) to LaTeX."
         if isinstance(self.shows, Callback):
-            yield from self.shows.unmet([*spaces, *{"sample"} & {*self.supplied}])
+            yield from self.shows.unmet([*spaces, "sample"] if "sample" in self.supplied else spaces)
         elif self.shows is not None:
             yield "`shows` must be a function of the arguments, which returns a dict."
 
@@ -180,9 +186,8 @@ class Claim:
         values = space.members()
         if values is None or isinstance(values, range):
             values = (space.nearest(-math.inf), space.nearest(math.inf))
-        return all(
-            isinstance(value, int if whole else int | float) and low <= value <= high for value in values
-        )
+        kind = int if whole else int | float
+        return all(isinstance(value, kind) and low <= value <= high for value in values)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.sides.function(*args, **kwargs)

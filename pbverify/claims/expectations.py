@@ -45,7 +45,8 @@ class Expectation(Claim):
 
     def mistakes(self) -> Iterator[str]:
         yield from super().mistakes()
-        yield from self.sampler.unmet([*self.domain.spaces, "rng", "draws"]) if self.sampler else ()
+        if self.sampler:
+            yield from self.sampler.unmet([*self.domain.spaces, "rng", "draws"])
         yield from range_mistakes(self.range)
         if "w" in self.sides.parameters and not (self.sampler or len(self._laws) == 1):
             yield "`w` needs an argument `posterior` to be drawn from, or a `sampler`."

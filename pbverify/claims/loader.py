@@ -3,7 +3,7 @@
 import difflib
 import inspect
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -31,7 +31,8 @@ def describe_error(error: BaseException, file: str) -> str:
     lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
     message = f"{type(error).__name__}: {error}".removesuffix(": ")
     if isinstance(error, SyntaxError) and error.filename == file:
-        lines, message = [error.lineno], f"{type(error).__name__}: {error.msg}"
+        lines = [error.lineno]
+        message = f"{type(error).__name__}: {error.msg}"
     message = message.encode(errors="backslashreplace").decode()  # A lone surrogate cannot be saved.
     return f"{Path(file).name}, line {lines[-1]}: {message}" if lines else message
 
@@ -50,9 +51,8 @@ def claims_in(module: ModuleType, *, section: str, file: str | None = None) -> l
     if len(by_id) < len(found):
         twice = next(claim.id for claim in found if by_id[claim.id] is not claim)
         raise InputError(f"Two claims are called {twice}. Give each function a name of its own.")
-    placed = [
-        place(claim, by_id, section=section, file=file) for claim in found if not _is_imported(claim, module)
-    ]
+    own = [claim for claim in found if not _is_imported(claim, module)]
+    placed = [place(claim, by_id, section=section, file=file) for claim in own]
     steps = {step.id for claim in placed for step in claim.proof}
     return [claim for claim in placed if claim.id not in steps]
 
@@ -86,15 +86,13 @@ def load_file(path: Path) -> list[Claim | BrokenFile]:
         module = import_file(path)
         claims: list[Claim | BrokenFile] = [*claims_in(module, section=path.name, file=str(path))]
     except (Exception, SystemExit) as error:
-        if isinstance(
-            error.__context__, KeyboardInterrupt
-        ):  # An extension module makes an ImportError of it.
+        # An extension module makes an ImportError of Ctrl-C.
+        if isinstance(error.__context__, KeyboardInterrupt):
             raise KeyboardInterrupt from error
         return [BrokenFile(str(path), f"The file does not import. {describe_error(error, str(path))}")]
     for name, failure in vars(module)[FAILURES].items():
-        claims.append(
-            BrokenFile(str(path), f"It could not be defined. {describe_error(failure, str(path))}", name)
-        )
+        reason = f"It could not be defined. {describe_error(failure, str(path))}"
+        claims.append(BrokenFile(str(path), reason, name))
     if not claims:
         raise InputError(f"{path.name} defines no claim. Decorate a function with pv.inequality or its like.")
     return claims
@@ -113,12 +111,16 @@ def load(targets: Iterable[Target], catalogue: Callable[[], list[Claim]]) -> lis
         path, _, name = str(target).partition("::")
         if path.endswith(".py"):
             found = load_once(Path(path).resolve())
-        elif Path(path).name != path:
-            raise InputError(f"{target} is neither a claim's id nor a .py file.")
+            loaded += _named(name, found) if name else found
+        elif Path(path).name == path:
+            loaded += _named(str(target), catalogue())
         else:
-            found, name = [*catalogue()], str(target)
-        claims = [claim for claim in found if isinstance(claim, Claim)]
-        by_id = {claim.id: claim for claim in with_steps(claims)}
-        broken = [each for each in found if isinstance(each, BrokenFile) and each.id in (name, None)]
-        loaded += (broken or [lookup(name, by_id)]) if name or not path else found
+            raise InputError(f"{target} is neither a claim's id nor a .py file.")
     return loaded
+
+
+def _named(name: str, found: Sequence[Claim | BrokenFile]) -> Sequence[Claim | BrokenFile]:
+    """The claim or step of this name, or why it did not load."""
+    broken = [each for each in found if isinstance(each, BrokenFile) and each.id in (name, None)]
+    claims = with_steps(each for each in found if isinstance(each, Claim))
+    return broken or [lookup(name, {claim.id: claim for claim in claims})]

@@ -23,9 +23,8 @@ class OnSamples(Claim):
         yield from super().mistakes()
         source = self.domain.spaces.get(self.source_argument)
         listed = source.members() if source else None
-        if not (
-            isinstance(source, SourceSpace) or (listed and all(isinstance(each, Source) for each in listed))
-        ):
+        lists_sources = listed and all(isinstance(each, Source) for each in listed)
+        if not (isinstance(source, SourceSpace) or lists_sources):
             yield f"`{self.kind}` needs `source`: pv.sources(n), pv.loss_sources(n), or sources of your own."
         if not self.ranges_within("m", 1, math.inf, whole=True):
             yield f"`{self.kind}` needs `m`, the number of rows, with a space of positive integers."

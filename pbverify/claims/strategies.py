@@ -22,12 +22,8 @@ def strategy(space: Space | Claim, **arguments: Any) -> Any:
     `arguments` gives the values that a space refers to by name: ``strategy(vectors("n"), n=3)``.
     """
     if isinstance(space, Claim):
-        return (
-            Domain({**space.domain.spaces, **space.chosen})
-            .strategy()
-            .filter(space.admits)
-            .map(partial(_stacked, space))
-        )
+        points = Domain({**space.domain.spaces, **space.chosen}).strategy()
+        return points.filter(space.admits).map(partial(_stacked, space))
     for name in sorted({*space.parents(arguments)} - arguments.keys()):
         raise InputError(
             f"This space refers to the argument {name}. Pass its value: strategy(space, {name}=...)."

@@ -33,8 +33,9 @@ def own_modules() -> dict[str, ModuleType]:
     """The loaded modules that are the user's: neither installed, nor compiled, nor ours."""
 
     def location(module: ModuleType) -> str | None:
-        file, folders = vars(module).get("__file__"), vars(module).get("__path__", ())
-        return (file if file.endswith(".py") else None) if file else next(iter(folders), None)
+        if file := vars(module).get("__file__"):
+            return file if file.endswith(".py") else None
+        return next(iter(vars(module).get("__path__", ())), None)
 
     return {
         name: module
@@ -87,9 +88,9 @@ def _importing_from(folder: Path) -> Iterator[None]:
 
 def _guarded(node: ast.stmt) -> ast.stmt:
     """A decorated function's definition, such that an error in it is recorded and the file goes on."""
-    if not (
-        isinstance(node, ast.FunctionDef) and any(isinstance(each, ast.Call) for each in node.decorator_list)
-    ):
+    if not isinstance(node, ast.FunctionDef):
+        return node
+    if not any(isinstance(decorator, ast.Call) for decorator in node.decorator_list):
         return node
     guard = ast.parse(f"try: pass\nexcept Exception as _error: {FAILURES}[{node.name!r}] = _error").body[0]
     for part in ast.walk(guard):
@@ -105,7 +106,8 @@ def import_file(path: Path) -> ModuleType:
     """
     tree = ast.parse(path.read_bytes(), str(path))
     module = ModuleType(f"pbverify_claims_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
-    module.__file__, vars(module)[FAILURES] = str(path), {}
+    module.__file__ = str(path)
+    vars(module)[FAILURES] = {}
     guarded = ast.Module(list(map(_guarded, tree.body)), [])
     sys.modules[module.__name__] = module  # A dataclass looks its module up while it is being defined.
     try:

@@ -17,10 +17,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = vars(build_parser().parse_args(argv))
     ctrl_c.defer()
     try:
-        from pbverify.cli import actions, process
+        from pbverify.cli import process
 
         with process.configured():
-            status = getattr(actions, f"run_{arguments.pop('command')}")(**arguments)
+            from pbverify.cli.actions import ACTIONS
+
+            status = ACTIONS[arguments.pop("command")](**arguments)
         sys.stdout.flush()
         return status
     except InputError as error:
@@ -32,10 +34,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return BROKEN_PIPE
     except OSError as error:
-        cause = f"{error.strerror or error}{f' ({error.filename})' if error.filename else ''}"
+        cause = str(error.strerror or error) + (f" ({error.filename})" if error.filename else "")
         message = f"{cause}. Finished work is kept: mend the cause, and run the same command again."
     except KeyboardInterrupt as interrupt:
-        remedy = f" {interrupt} Run the same command again to go on." * isinstance(interrupt, Interrupted)
+        has_report = isinstance(interrupt, Interrupted)
+        remedy = f" {interrupt} Run the same command again to go on." if has_report else ""
         print(f"Interrupted.{remedy}", file=sys.stderr, flush=True)
         # A worker thread may be deep in a claim, and an orderly exit would wait for it.
         os._exit(INTERRUPTED)

@@ -2,9 +2,10 @@
 
 import json as json_module
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -19,6 +20,8 @@ from pbverify.engine.runtime.versions import versions
 from pbverify.errors import InputError, Interrupted
 from pbverify.results.folder import PAGE, RESULTS, OutputFolder
 from pbverify.results.run import Run, read_run
+
+LISTED_FIELDS = ("id", "kind", "expect", "cite", "section", "statement")
 
 
 @contextmanager
@@ -45,16 +48,12 @@ def _show(run: Run, out: str | Path | None, *, json: bool) -> int:
     console = Console()
     print_run(run, console)
     if out is not None:
-        console.print(
-            f"\nReport: {(Path(out) / PAGE).resolve().as_uri()}",
-            markup=False,
-            highlight=False,
-            soft_wrap=True,
-        )
+        address = (Path(out) / PAGE).resolve().as_uri()
+        console.print(f"\nReport: {address}", markup=False, highlight=False, soft_wrap=True)
     return run.exit_status
 
 
-def _judge(command: str, *targets: Any, json: bool = False, **options: Any) -> int:
+def run_judge(command: str, targets: list[str], *, json: bool = False, **options: Any) -> int:
     from pbverify.cli.progress import progress_bar
 
     with _interruptible_work(command, options["out"]), progress_bar() as progress:
@@ -69,30 +68,10 @@ def _judge(command: str, *targets: Any, json: bool = False, **options: Any) -> i
     return _show(run, options["out"], json=json)
 
 
-def run_check(targets: list[str], **options: Any) -> int:
-    return _judge("check", *targets, **options)
-
-
-def run_coverage(targets: list[str], **options: Any) -> int:
-    return _judge("coverage", *targets, **options)
-
-
-def run_proof(targets: list[str], **options: Any) -> int:
-    return _judge("proof", *targets, **options)
-
-
-def run_search(targets: list[str], **options: Any) -> int:
-    return _judge("search", *targets, **options)
-
-
-def run_sharpen(targets: list[str], **options: Any) -> int:
-    return _judge("sharpen", *targets, **options)
-
-
 def run_replay(saved: str, **options: Any) -> int:
     if options["out"] and (Path(options["out"]) / RESULTS).resolve() == Path(saved).resolve():
         raise InputError(f"The replay would overwrite {saved}, which it is checking. Choose another --out.")
-    return _judge("replay", saved, **options)
+    return run_judge("replay", [saved], **options)
 
 
 def run_certify(data: str, out: str, *, json: bool = False, compare: bool = False, **options: Any) -> int:
@@ -116,13 +95,15 @@ def run_report(saved: str, *, formats: Sequence[str] = (), out: str | None = Non
     for unknown in sorted({*formats} - {*FORMATS, "html", "all"}):
         raise InputError(f"There is no format {unknown!r}. Choose from {', '.join(FORMATS)}, or all.")
     with _interruptible_work("report"):
-        run, folder = read_run(saved), OutputFolder(out or Path(saved).parent)
+        run = read_run(saved)
+        folder = OutputFolder(out or Path(saved).parent)
         beside = folder.path.resolve() == Path(saved).parent.resolve()
         files = {} if beside else {RESULTS: run.to_json().encode()}
         folder.reserve([*files, PAGE])
         files[PAGE] = render_html(run).encode()
         for name in FORMATS:
-            files |= export(run, name) if name in formats or "all" in formats else {}
+            if name in formats or "all" in formats:
+                files |= export(run, name)
         folder.write(files)
     _show(run, folder.path, json=json)
     return 0
@@ -158,20 +139,27 @@ def run_list(targets: list[str], *, json: bool = False) -> int:
         for claim in load(targets, catalogue) if targets else catalogue():
             if isinstance(claim, BrokenFile):
                 raise InputError(claim.reason)
-            fields = {
-                name: getattr(claim, name)
-                for name in ("id", "kind", "expect", "cite", "section", "statement")
-            }
+            fields = {name: getattr(claim, name) for name in LISTED_FIELDS}
             rows.append(fields | {"steps": [step.id for step in claim.proof]})
     if json:
         print(json_module.dumps(rows))
         return 0
     width = max(len(row["id"]) for row in rows)
-    for previous, row in zip([None, *rows], rows, strict=False):
-        if previous is None or previous["section"] != row["section"]:
-            print(row["section"])
-        steps = f" ({len(row['steps'])} steps)" if row["steps"] else ""
-        print(
-            f"  {row['id']:{width}}  {row['kind']:11}  {row['expect']:7}  {row['cite'] or ''}{steps}".rstrip()
-        )
+    for section, group in groupby(rows, key=lambda row: row["section"]):
+        print(section)
+        for row in group:
+            steps = f" ({len(row['steps'])} steps)" if row["steps"] else ""
+            line = f"  {row['id']:{width}}  {row['kind']:11}  {row['expect']:7}  {row['cite'] or ''}{steps}"
+            print(line.rstrip())
     return 0
+
+
+ACTIONS: dict[str, Callable[..., int]] = {
+    **{name: partial(run_judge, name) for name in ("check", "coverage", "proof", "search", "sharpen")},
+    "replay": run_replay,
+    "certify": run_certify,
+    "report": run_report,
+    "study": run_study,
+    "bound": run_bound,
+    "list": run_list,
+}

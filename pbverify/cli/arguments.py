@@ -40,21 +40,24 @@ def _list_of(kind: Callable[[str], T]) -> Callable[[str], list[T]]:
 
 
 def _output_options(parser: ArgumentParser, *, out: str | None = DEFAULT_OUT) -> None:
-    parser.add_argument(
-        "--out",
-        default=out,
-        metavar="DIR",
-        help=f"where results.json and index.html go (default: {f'{out}/' if out else 'nowhere'})",
-    )
+    meaning = f"where results.json and index.html go (default: {f'{out}/' if out else 'nowhere'})"
+    parser.add_argument("--out", default=out, metavar="DIR", help=meaning)
+    _json_option(parser)
+
+
+def _json_option(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print results.json, and nothing else, on stdout")
+
+
+def _effort_option(parser: ArgumentParser) -> None:
+    efforts = ("quick", "standard", "deep")
+    parser.add_argument("--effort", choices=efforts, help="the budget (default: standard)")
 
 
 def _run_options(parser: ArgumentParser, *, out: str | None = DEFAULT_OUT) -> None:
     _output_options(parser, out=out)
     parser.add_argument("--seed", type=int, help="the seed of all randomness (default: 0)")
-    parser.add_argument(
-        "--effort", choices=("quick", "standard", "deep"), help="the budget (default: standard)"
-    )
+    _effort_option(parser)
     parser.add_argument("--workers", type=int, metavar="N", help="processes (default: one a core)")
     parser.add_argument("--dask", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
 
@@ -207,7 +210,7 @@ def build_parser() -> ArgumentParser:
         help="also export markdown, csv, latex or pdf; or all",
     )
     report.add_argument("--out", metavar="DIR", help="where the files go (default: beside FILE.json)")
-    report.add_argument("--json", action="store_true", help="print results.json, and nothing else, on stdout")
+    _json_option(report)
 
     study = command("study", "ask whether a source-dependent prior covariance tightens the bound")
     study.add_argument(
@@ -217,9 +220,7 @@ def build_parser() -> ArgumentParser:
         help="where the study goes (default: pbverify-study/)",
     )
     study.add_argument("--seeds", type=int, help="repetitions of each setting (default: 5)")
-    study.add_argument(
-        "--effort", choices=("quick", "standard", "deep"), help="the budget (default: standard)"
-    )
+    _effort_option(study)
 
     _bound_options(command("bound", "print the bounds that some numbers allow, tightest first"))
 

@@ -14,17 +14,16 @@ def bound_table(numbers: Numbers, delta: float, *, as_json: bool) -> str:
         for subject, limits in groups.items()
     }
     if as_json:
-        return json.dumps(
-            [
-                {
-                    "subject": subject,
-                    "delta": delta,
-                    "bounds": [limit._asdict() for limit in limits],
-                    "chosen_afterwards": chosen[subject]._asdict(),
-                }
-                for subject, limits in groups.items()
-            ]
-        )
+        records = [
+            {
+                "subject": subject,
+                "delta": delta,
+                "bounds": [limit._asdict() for limit in limits],
+                "chosen_afterwards": chosen[subject]._asdict(),
+            }
+            for subject, limits in groups.items()
+        ]
+        return json.dumps(records)
     width = max(len(limit.name) for limits in groups.values() for limit in limits)
     lines = []
     for subject, limits in groups.items():

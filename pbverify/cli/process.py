@@ -1,5 +1,6 @@
 """Settings of the whole process, which the command may change and the library must not."""
 
+import gc
 import io
 import os
 import sys
@@ -14,6 +15,9 @@ from platformdirs import user_cache_path
 from pbverify.results.folder import require_writable
 
 STDOUT, STDERR = 1, 2
+#: New objects between two collections of garbage. At Python's 700, a sixth of the time that ball arithmetic
+#: and Matplotlib take goes on searching the libraries' own objects for cycles.
+COLLECTION_THRESHOLD = 20_000
 
 
 def _cache_folder(stack: ExitStack) -> Path:
@@ -33,6 +37,8 @@ def configured() -> Iterator[None]:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # A legacy code page has no δ.
     with ExitStack() as stack:
+        stack.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(COLLECTION_THRESHOLD)
         cache = _cache_folder(stack)
         os.environ["MPLCONFIGDIR"] = os.environ.get("MPLCONFIGDIR") or str(cache / "matplotlib")
         # Keeping compiled code between runs saves seconds on each, but JAX skips small programs unless told.

@@ -13,11 +13,9 @@ from pbverify.bounds.pac_bayes import langford_seeger_budget
 from pbverify.errors import InputError
 from pbverify.results.run import BoundCell
 
-GIBBS, VOTE, MEAN = (
-    "Risk of the randomised predictor",
-    "Error rate of the majority vote, if the loss is 0-1",
-    "Risk of a predictor chosen without these rows",
-)
+GIBBS = "Risk of the randomised predictor"
+VOTE = "Error rate of the majority vote, if the loss is 0-1"
+MEAN = "Risk of a predictor chosen without these rows"
 #: Catoni's c is tried from this value down, in halves, as far as 1/√m.
 _LARGEST_SLOPE = 8.0
 #: The report's map of the tightest bound: its m and δ, its empirical risks, and its values of KL/m.

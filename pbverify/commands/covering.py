@@ -17,7 +17,8 @@ from pbverify.errors import InputError
 from pbverify.results.run import Run
 from pbverify.sampling.sources import Source
 
-DEFAULT_SOURCE, DEFAULT_DELTA = "sphere:n=10", 0.05
+DEFAULT_SOURCE = "sphere:n=10"
+DEFAULT_DELTA = 0.05
 MAX_TRIALS = 10**12
 #: For each effort: the trials of a case, and the numbers that splitting may draw for it.
 EFFORTS = {"quick": (5_000, 2e8), "standard": (20_000, 1e9), "deep": (1_000_000, 2e10)}
@@ -74,18 +75,11 @@ def coverage(
     for name, repeats in Counter(each.name for each in sources).items():
         if repeats > 1:
             raise InputError(f"Two sources are called {name}. Give each a `name` of its own.")
-    summed = True if exact else None if trials is None else False
+    # None leaves it to the size of each support.
+    summed = None if trials is None and not exact else bool(exact)
+    grid = partial(named_grid, trials=count, exact=summed, seed=common.seed)
     plans: dict[Claim, Any] = {
-        claim: partial(
-            named_grid,
-            claim,
-            sources,
-            sizes,
-            [level_value(claim, *level) for level in levels],
-            trials=count,
-            exact=summed,
-            seed=common.seed,
-        )
+        claim: partial(grid, claim, sources, sizes, [level_value(claim, *level) for level in levels])
         for claim in claims
     }
     settings = {

@@ -67,21 +67,22 @@ def _backend(options: Options, claims: Sequence[Claim]) -> AbstractContextManage
 
 
 def _shell_command(command: str, result: Result, settings: dict[str, Any]) -> str:
-    words = [
-        "pbverify",
-        command,
-        f"{result.file}::{result.id}" if result.file and result.kind else result.file or result.id,
-    ]
+    # A file that did not import has no claim to name.
+    target = f"{result.file}::{result.id}" if result.file and result.kind else result.file or result.id
+    words = ["pbverify", command, target]
     for name, value in settings.items():
         flag = f"--{name.replace('_', '-')}"
-        if name in ("source", "drop"):
-            words += [word for item in value for word in (flag, str(item))]
-        elif value is not None and value is not False and value != []:
-            words.append(
-                flag
-                if value is True
-                else f"{flag}={','.join(map(str, value)) if isinstance(value, list) else value}"
-            )
+        match value:
+            case None | False | []:
+                pass
+            case True:
+                words.append(flag)
+            case list() if name in ("source", "drop"):
+                words += [word for item in value for word in (flag, str(item))]
+            case list():
+                words.append(f"{flag}={','.join(map(str, value))}")
+            case _:
+                words.append(f"{flag}={value}")
     return shlex.join(words)
 
 

@@ -25,11 +25,8 @@ def listed(values: Any) -> list[Any]:
     if values is None:
         return []
     several = isinstance(values, Iterable) and not isinstance(values, str)
-    return list(
-        dict.fromkeys(
-            value.item() if hasattr(value, "item") else value for value in (values if several else [values])
-        )
-    )
+    items = values if several else [values]
+    return list(dict.fromkeys(item.item() if hasattr(item, "item") else item for item in items))
 
 
 def find_claims(targets: Iterable[Targets]) -> list[Claim | BrokenFile]:

@@ -40,13 +40,11 @@ class OutputFolder:
         """Fail now, rather than after the work, if these files could not be written."""
         try:
             require_writable(self.path)
-            foreign = [
-                name for name in names if os.path.lexists(self.path / name) and not self._is_ours(name)
-            ]
+            present = (name for name in names if os.path.lexists(self.path / name))
+            foreign = [name for name in present if not self._is_ours(name)]
         except OSError as error:
-            raise InputError(
-                f"Cannot write to {self.path}: {error.strerror}. Choose another --out."
-            ) from error
+            message = f"Cannot write to {self.path}: {error.strerror}. Choose another --out."
+            raise InputError(message) from error
         if foreign:
             raise InputError(
                 f"{self.path / foreign[0]} is not a file that this pbverify wrote, so it will not be overwritten. "
@@ -103,9 +101,8 @@ class OutputFolder:
         try:
             lock.acquire()
         except filelock.Timeout:
-            raise InputError(
-                f"Another run is writing to {self.path}. Wait for it, or choose another --out."
-            ) from None
+            message = f"Another run is writing to {self.path}. Wait for it, or choose another --out."
+            raise InputError(message) from None
         try:
             yield work
         finally:
@@ -120,7 +117,8 @@ class OutputFolder:
         """Remove a finished run's saved work, and the partial report that it supersedes."""
         shutil.rmtree(self.work(fingerprint), ignore_errors=True)
         partial = OutputFolder(self.path / PARTIAL)
-        if (run := partial._saved_run()) is not None and run.partial:
+        run = partial._saved_run()
+        if run is not None and run.partial:
             for name in (PAGE, RESULTS):
                 if (partial.path / name).is_file() and partial._is_ours(name):
                     (partial.path / name).unlink()

@@ -93,10 +93,13 @@ def rounded_count(n: float | None) -> str:
 
 def typeset(numeral: str) -> str:
     """``-1.5e-9`` as ``−1.5×10⁻⁹``."""
-    powers = SCIENTIFIC.sub(
-        lambda m: f"{m[1] + '×' if m[1] else ''}10{m[2].translate(SUPERSCRIPTS)}", numeral
-    )
-    return powers.replace("-", "−").replace("inf", "∞")
+    return SCIENTIFIC.sub(_power_of_ten, numeral).replace("-", "−").replace("inf", "∞")
+
+
+def _power_of_ten(match: re.Match[str]) -> str:
+    mantissa, exponent = match.groups()
+    power = f"10{exponent.translate(SUPERSCRIPTS)}"
+    return f"{mantissa}×{power}" if mantissa else power
 
 
 def argument(value: JsonValue, detail: Detail = FULL) -> str:

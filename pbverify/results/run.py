@@ -68,7 +68,9 @@ class Run(Record):
         if any(result.kind is None for result in self):
             return 2
         surprises = {result.verdict for result in self if not result.as_expected}
-        return 1 if surprises - {"inconclusive"} else 3 if surprises or self.partial else 0
+        if surprises - {"inconclusive"}:
+            return 1
+        return 3 if surprises or self.partial else 0
 
     def to_json(self) -> str:
         return self.model_dump_json()

@@ -124,8 +124,7 @@ class Result(Record):
 
 
 def _table(caption: str, rows: Iterable[Iterable[object]]) -> str:
-    lines = (
-        "".join(f'<td style="text-align: left">{escape(str(cell))}</td>' for cell in row) for row in rows
-    )
+    cell = '<td style="text-align: left">{}</td>'
+    lines = ("".join(cell.format(escape(str(value))) for value in row) for row in rows)
     body = "".join(f"<tr>{line}</tr>" for line in lines)
     return f"<table><caption>{escape(caption)}</caption>{body}</table>"

@@ -78,9 +78,6 @@ def summarise_outcome(case: Case) -> Phrase:
 
 def describe_outcome(case: Case) -> Phrase:
     """What was seen at one point, and on what evidence."""
-    is_refuted = case.verdict == "refuted"
-    # Draws that refute played no part in finding the point.
-    fresh = "fresh " if is_refuted else ""
     match case:
         case PointCase(decimals=(lhs, rhs, gap)):
             sides = ("the left side is ", Numeral(lhs), " and the right side is ", Numeral(rhs))
@@ -92,33 +89,44 @@ def describe_outcome(case: Case) -> Phrase:
             lhs, rhs = apart(case.estimate, case.expected, SENTENCE_DIGITS)
             return ("on average the left side is ", lhs, " and the right side is ", rhs, " (exact sum)")
         case ExpectationCase():
-            estimate, expected = apart(case.estimate, case.expected, SENTENCE_DIGITS)
-            right = "the right side is on average" if case.at_most else "the closed form gives"
-            low, high = case.interval
-            draws: Phrase = (
-                f"{case.draws:,} {fresh}draws give ",
-                estimate,
-                " ± ",
-                number((high - low) / 2, 2),
-            )
-            if math.isfinite(low) != math.isfinite(high):
-                limit_words = ("at least ", lower(low)) if math.isfinite(low) else ("at most ", upper(high))
-                draws = (f"{case.draws:,} {fresh}draws give a mean of ", *limit_words)
-            return (*draws, f", {'but' if is_refuted else 'and'} {right} ", expected)
+            return _describe_draws(case)
+    return _describe_failure_rate(case)
+
+
+def _fresh(case: Case) -> str:
+    """Draws that refute played no part in finding the point."""
+    return "fresh " if case.verdict == "refuted" else ""
+
+
+def _describe_draws(case: ExpectationCase) -> Phrase:
+    estimate, expected = apart(case.estimate, case.expected, SENTENCE_DIGITS)
+    low, high = case.interval
+    mean: Phrase
+    if math.isfinite(low) == math.isfinite(high):
+        mean = (estimate, " ± ", number((high - low) / 2, 2))
+    elif math.isfinite(low):
+        mean = ("a mean of at least ", lower(low))
+    else:
+        mean = ("a mean of at most ", upper(high))
+    conjunction = "but" if case.verdict == "refuted" else "and"
+    right = "the right side is on average" if case.at_most else "the closed form gives"
+    return (f"{case.draws:,} {_fresh(case)}draws give ", *mean, f", {conjunction} {right} ", expected)
+
+
+def _describe_failure_rate(case: BoundCase) -> Phrase:
+    is_refuted = case.verdict == "refuted"
     against = ", above" if is_refuted else ", and"
     if case.method == "exact" and case.delta < SMALLEST_DELTA:
         failure, delta = apart(case.log_failure_estimate, case.log_delta, LOG_DIGITS)
         return ("it fails with log probability ", failure, f"{against} ln δ = ", delta, " (exact sum)")
-    if (
-        case.method == "exact"
-        and case.failure_interval[1] <= 1.001 * case.failure_interval[0] + 1e-9 * case.delta
-    ):
+    low, high = case.failure_interval
+    is_one_number = high <= 1.001 * low + 1e-9 * case.delta
+    if case.method == "exact" and is_one_number:
         failure, delta = apart(math.exp(case.log_failure_estimate), case.delta, SENTENCE_DIGITS)
         return ("it fails with probability ", failure, f"{against} δ = ", delta, " (exact sum)")
-    low, high = case.failure_interval
     side, end, rounding = ("least", low, ROUND_FLOOR) if is_refuted else ("most", high, ROUND_CEILING)
     limit, delta = apart(end, case.delta, SENTENCE_DIGITS, rounding=rounding)
-    tally = f"{case.failures:,} of {case.trials:,} {fresh}samples"
+    tally = f"{case.failures:,} of {case.trials:,} {_fresh(case)}samples"
     return (
         *(f"it fails with probability at {side} ", limit),
         *(f"{against} δ = ", delta if case.delta else describe_delta(case)),
@@ -141,14 +149,14 @@ def describe_region(cases: Sequence[Case], total: int) -> str:
     if len(cases) < 2:
         return ""
     values: dict[str, list[Any]] = {name: [case.point.get(name) for case in cases] for name in cases[0].point}
-    spans = [
-        f"{name} = {number(low)}"
-        if (low := min(row)) == max(row)
-        else f"{name} from {number(low)} to {number(max(row))}"
-        for name, row in values.items()
-        if all(isinstance(value, int | float) for value in row)
-    ]
-    return f" So it is in {len(cases)} of {total} cases{', with ' * bool(spans)}{', '.join(spans)}."
+    numeric = {name: row for name, row in values.items() if all(isinstance(x, int | float) for x in row)}
+    spans = ", ".join(_span(name, min(row), max(row)) for name, row in numeric.items())
+    share = f" So it is in {len(cases)} of {total} cases"
+    return f"{share}, with {spans}." if spans else f"{share}."
+
+
+def _span(name: str, low: float, high: float) -> str:
+    return f"{name} = {number(low)}" if low == high else f"{name} from {number(low)} to {number(high)}"
 
 
 def describe_doubt(case: Case, *, false_alarm: float, max_rhat: float, min_ess: float) -> str:
@@ -170,9 +178,9 @@ def describe_doubt(case: Case, *, false_alarm: float, max_rhat: float, min_ess: 
         case ExpectationCase(at_most=True):
             doubt = "the two means are too close for the draws to tell. A higher --effort would settle it"
         case ExpectationCase() if case.is_coarse:
-            expected, resolution = number(case.expected), number(case.resolution, 2)
             doubt = (
-                f"the closed form is {expected}, and the draws could show only an error above {resolution}"
+                f"the closed form is {number(case.expected)}, "
+                f"and the draws could show only an error above {number(case.resolution, 2)}"
             )
         case ExpectationCase():
             doubt = (
@@ -197,7 +205,7 @@ def describe_support(
     least_slack = "" if slack is None else f" Its least slack is {number(slack)}."
     if isinstance(cases[0], ExpectationCase) and cases[0].at_most:
         unseen = f" Where it rests on draws, an excess of {number(resolution, 2)} would have shown on half."
-        return f"{searched} It holds on average on {listed}.{least_slack}{unseen * bool(resolution)}"
+        return f"{searched} It holds on average on {listed}.{least_slack}{unseen if resolution else ''}"
     if resolution is not None:
         return f"{searched} Draws agree on {listed}; an error of {number(resolution, 2)} would have shown on half."
     if isinstance(cases[0], BoundCase):
@@ -206,9 +214,8 @@ def describe_support(
 
 
 def describe_constant(constant: Constant) -> str:
-    holds, refuted = (
-        f"{constant.name} = {number(value, 10)}" for value in (constant.holds_at, constant.refuted_at)
-    )
+    holds = f"{constant.name} = {number(constant.holds_at, 10)}"
+    refuted = f"{constant.name} = {number(constant.refuted_at, 10)}"
     if constant.holds_at is None:
         return f"No value of {constant.name} was found at which it holds."
     if constant.witness is None:
