@@ -23,7 +23,7 @@ FAULTY = """
 
 
 def test_faults_are_reported_with_their_lines_and_the_rest_still_runs(write):
-    run = pv.check(write("import no_such_module", "broken.py"), write(FAULTY), effort="quick")
+    run = pv.check(write("import no_such_module", "broken.py"), write(FAULTY), effort="quick", workers=1)
     assert [result.verdict for result in run] == ["error"] * 4 + ["holds"]
     assert "broken.py, line 3: ModuleNotFoundError" in run["broken.py"].reason
     assert "claims.py, line 5: AttributeError" in run["raises"].reason

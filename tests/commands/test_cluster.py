@@ -83,7 +83,7 @@ def test_a_cluster_gives_the_numbers_that_threads_give(cluster, claims):
     remote = pv.check(claims, "pinsker", effort="quick", dask=address)
     assert list(folder.glob("ran-*"))
     assert [result.verdict for result in remote] == ["refuted", "holds", "holds"]
-    assert remote.to_json() == pv.check(claims, "pinsker", effort="quick").to_json()
+    assert remote.to_json() == pv.check(claims, "pinsker", effort="quick", workers=1).to_json()
 
 
 def test_a_numpyro_model_is_sampled_on_two_threads_of_a_worker(cluster, claims, write):

@@ -40,8 +40,8 @@ def write_table(name, rows=200, columns=30):
 
 def test_witnesses_of_every_kind_replay_on_another_seed_and_so_do_steps(write, gap_claim):
     claims = [write(SQUARE + OTHER_KINDS), write(gap_claim.replace("(2 +", "(-2 +"), "bounds.py")]
-    pv.check(claims, effort="quick", out="out")
-    replayed = pv.replay(SAVED, seed=7)
+    pv.check(claims, effort="quick", out="out", workers=1)
+    replayed = pv.replay(SAVED, seed=7, workers=1)
     kinds = {"square": "inequality", "step": "identity", "sign": "expectation", "gap": "bound"}
     assert {result.id: result.kind for result in replayed if result.verdict == "refuted"} == kinds
     assert replayed.exit_status == 0
