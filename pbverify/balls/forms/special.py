@@ -208,9 +208,9 @@ def betainc(a: Any, b: Any, x: Any) -> Ball:
     is_lower_tail = float(z) * float(p + q) <= float(p)
     if p + q <= SMALL_BETA:
         trace.now.charge(100)
-        end, shapes = (z, (p, q)) if is_lower_tail else (rest, (q, p))
+        point, shapes = (z, (p, q)) if is_lower_tail else (rest, (q, p))
         with flint.ctx.workprec(min(trace.now.precision, SLOW_PRECISION)):
-            tail = end.beta_lower(*shapes, regularized=1)
+            tail = point.beta_lower(*shapes, regularized=1)
         return Ball(tail) if is_lower_tail else 1 - Ball(tail)
     sizes = (float(p), float(q), max(float(z), 1e-300), max(float(rest), 1e-300))
     direct, mirrored = _series_length(*sizes), _series_length(sizes[1], sizes[0], sizes[3], sizes[2])

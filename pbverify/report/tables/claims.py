@@ -96,9 +96,9 @@ def _other_arguments(case: BoundCase) -> str:
     return arguments({name: value for name, value in case.point.items() if name not in has_column}, BRIEF)
 
 
-def _failures(case: BoundCase) -> str:
+def _evidence(case: BoundCase) -> str:
     """The terms of a sum are not equally likely, so the share of them that fail would mislead."""
-    return count(case.terms, "term") if case.method == "exact" else f"{case.failures}/{case.trials}"
+    return count(case.terms, "term") if case.method == "exact" else f"{case.failures}/{case.trials} fail"
 
 
 def _failure_interval(case: BoundCase) -> Text:
@@ -128,7 +128,7 @@ _BOUND_COLUMNS: list[TableColumn[BoundCase]] = [
     TableColumn("m", lambda case: count(case.m), "m", "number"),
     TableColumn("δ", describe_delta, "delta log_delta", "number"),
     TableColumn("Method", lambda case: case.method, "method"),
-    TableColumn("Failures", _failures, "failures trials", "number"),
+    TableColumn("Evidence", _evidence, "failures trials", "number"),
     TableColumn("P(fail)", _failure_interval, "failure_interval", "number"),
     TableColumn("ln P", lambda case: logarithm(case.log_failure), "log_failure", "number"),
     _SLACK,

@@ -97,7 +97,7 @@ def test_coverage_has_a_row_for_each_case(run):
     text = rows(
         shown(Run(results=[run["control_shrunk_radius"], run["lemma_7_appendix_printed"]]), "coverage")
     )
-    assert "sphere:n=10 100 0.05 sampled 1530/20000 [0.067, 0.087] 0.93 ✗ refuted" in text
+    assert "sphere:n=10 100 0.05 sampled 1530/20000 fail [0.067, 0.087] 0.93 ✗ refuted" in text
     assert "two-point:p=0.25 8,000 9.7e-609 exact 8,001 terms 2.5e-607 -1396.74 ✗ refuted" in text
 
 
