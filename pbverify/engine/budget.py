@@ -7,8 +7,8 @@ from pbverify.errors import InputError
 
 #: The chance of refuting a true claim, over all its cases and looks.
 FALSE_ALARM = 1e-6
-#: However costly a claim, a case of its grid gets enough trials to be decided at δ = 0.05.
-FEWEST_GRID_TRIALS = 500
+#: However costly a claim, a case of its grid gets enough trials to be decided at δ = 0.2.
+FEWEST_GRID_TRIALS = 120
 
 
 @dataclass
@@ -29,6 +29,8 @@ class Budget:
     #: Samples for each case of a bound's standing grid, and the most numbers that one case may draw.
     trials: int
     case_values: float
+    #: A costly claim's cases get this share of those numbers, divided by its cost.
+    costly_share: float = 1.0
     #: An exact sum of this many terms is done whatever it costs.
     terms: int = 0
     #: This judging's share of the chance of refuting a true claim.
@@ -40,7 +42,7 @@ class Budget:
             evaluations=max(40, int(self.evaluations / cost)),
             draws=max(1024, int(self.draws / cost)),
             trials=min(self.trials, max(FEWEST_GRID_TRIALS, int(self.trials / cost))),
-            case_values=self.case_values / max(cost, 1),
+            case_values=self.case_values * (self.costly_share / cost if cost > 1 else 1),
         )
 
 
@@ -52,10 +54,11 @@ OWN = {
 }
 #: The catalogue has some three hundred claims and steps, and shares one grid among them.
 CATALOGUE = {
-    "quick": Budget(1, 700, 4, 2**15, 500, 5e6),
+    "quick": Budget(1, 1_400, 4, 2**15, 2_500, 3e7, costly_share=0.06),
     "standard": Budget(1, 4_000, 10, 2**18, 5_000, 6e8),
     "deep": Budget(4, 25_000, 16, 2**20, 100_000, 2e10),
 }
+STEPS = CATALOGUE | {"quick": replace(CATALOGUE["quick"], evaluations=700)}
 #: `pbverify search` runs this many times as many hunts as `check` does on a user's claim.
 SEARCH_FACTOR = 3
 
@@ -67,8 +70,8 @@ def checked_effort(effort: str) -> str:
 
 
 def check_budget(claim: Claim, effort: str, *, is_step: bool = False) -> Budget:
-    budget = (OWN if claim.file else CATALOGUE)[effort].scaled(claim.cost)
-    return replace(budget, trials=0) if is_step else budget
+    budget = OWN[effort] if claim.file else (STEPS if is_step else CATALOGUE)[effort]
+    return replace(budget.scaled(claim.cost), trials=0) if is_step else budget.scaled(claim.cost)
 
 
 def search_budget(claim: Claim, effort: str) -> Budget:

@@ -15,7 +15,7 @@ from pbverify.engine.judges.arbiter import Arbiter
 from pbverify.engine.judges.bounds import splitting
 from pbverify.engine.judges.bounds.cells import Cell, Tallies, gather, merge
 from pbverify.engine.judges.bounds.confirmation import is_at_stake
-from pbverify.engine.judges.bounds.grids import Planned, has_grid, standing_grid
+from pbverify.engine.judges.bounds.grids import Planned, has_grid, is_costly, standing_grid
 from pbverify.engine.judges.bounds.trials import Setting
 from pbverify.engine.runtime.scheduler import Scheduler
 from pbverify.engine.search.hunt import hunt
@@ -27,19 +27,22 @@ from pbverify.results.verdicts import Result
 from pbverify.results.wording import describe_point
 
 Outcome = BoundCase | str
+#: A case's share of the chance of a false alarm, from its setting and its number of trials.
+Level = Callable[[Setting, int | None], float]
 
 
-def _run_cells(scheduler: Scheduler, cells: Sequence[Cell], seed: int) -> Iterator[Tallies]:
+def _grid(
+    scheduler: Scheduler, planned: Sequence[Planned], level: Level, seed: int
+) -> Callable[[], list[tuple[Setting, Outcome]]]:
+    """Start on these settings. The function returned waits for their cases."""
+    cells = gather(planned)
     tasks = chain.from_iterable(cell.tasks(seed) for cell in cells)
-    return scheduler.map(tasks, total=sum(len(cell.chunks) for cell in cells))
+    returned = scheduler.map(tasks, total=sum(len(cell.chunks) for cell in cells))
+    return partial(_cases, scheduler, cells, returned, level, seed)
 
 
 def _cases(
-    scheduler: Scheduler,
-    cells: Sequence[Cell],
-    returned: Iterator[Tallies],
-    level: Callable[[Setting, int | None], float],
-    seed: int,
+    scheduler: Scheduler, cells: Sequence[Cell], returned: Iterator[Tallies], level: Level, seed: int
 ) -> list[tuple[Setting, Outcome]]:
     """Each setting's case or error. Those that rest on a comparison in doubt go on to the balls."""
     outcomes: list[tuple[Setting, Outcome]] = []
@@ -119,8 +122,8 @@ def judge_claims(
     }
     planned = _plans(scheduler, plans)
     # Claims that have a grid come last, so that the others' results need not wait for it.
-    order = sorted(claims, key=lambda claim: claim in plans)
-    judged = [each for each in with_steps(order) if each in budgets]
+    early, late = ([claim for claim in claims if (claim in plans) == gridded] for gridded in (False, True))
+    judged = [each for each in with_steps([*early, *late]) if each in budgets]
     hunts = [
         partial(hunt, claim, budgets[claim], seed, index)
         for claim in judged
@@ -129,22 +132,33 @@ def judge_claims(
     found = scheduler.map(hunts, total=len(hunts))
     settings = planned()
     sizes = Counter(setting.claim for setting, _ in settings)
-    returned = _run_cells(scheduler, cells := gather(settings), seed)
-    grids: list[tuple[Setting, Outcome]] = []
+    findings: dict[Claim, list[Finding]] = {}
 
     def level(setting: Setting, trials: int | None) -> float:
         return budgets[setting.claim].alpha / 2 / sizes[setting.claim]
 
-    def result(claim: Claim) -> Result:
-        findings = list(islice(found, budgets[claim].hunts))
-        steps = [result(step) for step in claim.proof if step in budgets]
-        if claim in sizes and not grids:
-            grids.extend(_cases(scheduler, cells, returned, level, seed))
-        return conclude(
-            claim, [*_loss(scheduler, claim), *findings, _grid_finding(grids, claim, "grid")], steps
-        )
+    def collect(claims: Sequence[Claim]) -> None:
+        for claim in with_steps(claims):
+            findings[claim] = list(islice(found, budgets[claim].hunts if claim in budgets else 0))
 
-    return map(result, order)
+    def result(claim: Claim, grids: Sequence[tuple[Setting, Outcome]]) -> Result:
+        steps = [result(step, grids) for step in claim.proof if step in budgets]
+        grid = _grid_finding(grids, claim, "grid")
+        return conclude(claim, [*_loss(scheduler, claim), *findings[claim], grid], steps)
+
+    def results() -> Iterator[Result]:
+        cheap = _grid(scheduler, [each for each in settings if not is_costly(each[0].claim)], level, seed)
+        for claim in early:
+            collect([claim])
+            yield result(claim, ())
+        collect(late)
+        # A costly claim's grid waits for its hunts, since a refutation leaves it nothing to decide.
+        is_open = {c: is_costly(c) and not any(each.refutes for each in findings[c]) for c in sizes}
+        costly = _grid(scheduler, [each for each in settings if is_open[each[0].claim]], level, seed)
+        grids = [*cheap(), *costly()]
+        yield from (result(claim, grids) for claim in late)
+
+    return results()
 
 
 def _split(setting: Setting, plain: BoundCase, alpha: float, values: float, seed: int) -> BoundCase | str:
@@ -171,13 +185,13 @@ def cover(
 ) -> Iterator[Result]:
     """Coverage on a named grid. Cases whose δ is too small for their trials go on to splitting."""
     planned = _plans(scheduler, plans)()
-    cells, sizes = gather(planned), Counter(setting.claim for setting, _ in planned)
+    sizes = Counter(setting.claim for setting, _ in planned)
 
     def level(setting: Setting, trials: int | None) -> float:
         tests = 2 if trials and splitting.is_rare(setting, trials) else 1
         return FALSE_ALARM / sizes[setting.claim] / tests
 
-    outcomes = _cases(scheduler, cells, _run_cells(scheduler, cells, seed), level, seed)
+    outcomes = _grid(scheduler, planned, level, seed)()
     rare = {
         index: partial(_split, setting, case, level(setting, case.trials), rare_values, seed)
         for index, (setting, case) in enumerate(outcomes)

@@ -39,6 +39,10 @@ class Finding:
     rounding_gaps: int = 0
     admitted: float | None = None
 
+    @property
+    def refutes(self) -> bool:
+        return any(case.verdict == "refuted" for case in self.cases)
+
 
 def _slack(case: Case) -> float:
     return getattr(case, "slack", None) or math.inf

@@ -83,7 +83,7 @@ class FiniteSource(WithAtoms):
     def _uniform(self) -> np.ndarray:
         return np.array(np.ptp(self.weights) == 0)
 
-    def _draws_counts(self, m: int) -> bool:
+    def draws_counts(self, m: int) -> bool:
         return len(self.atoms) <= max(32, m // ROWS_PER_COUNT)
 
     def rows(self, rng: np.random.Generator, trials: int, m: int) -> np.ndarray:
@@ -98,15 +98,15 @@ class FiniteSource(WithAtoms):
         )
 
     def draw(self, rng: np.random.Generator, trials: int, m: int) -> Sample:
-        if self._draws_counts(m):
+        if self.draws_counts(m):
             return CountSample(self, m, rng.multinomial(m, self.weights, size=trials))
         return super().draw(rng, trials, m)
 
     def values_per_sample(self, m: int) -> int:
-        return super().values_per_sample(len(self.atoms) if self._draws_counts(m) else m)
+        return super().values_per_sample(len(self.atoms) if self.draws_counts(m) else m)
 
     def batch(self, m: int) -> int:
-        if not self._draws_counts(m):
+        if not self.draws_counts(m):
             return super().batch(m)
         return min(max(COUNT_BATCH_VALUES // self.values_per_sample(m), 1), MAX_BATCH)
 

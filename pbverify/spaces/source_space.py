@@ -95,7 +95,7 @@ class FiniteSources(SourceSpace):
         return self.build(self._extreme_atoms(rng, count, n), weights)
 
     def chart(self, value: Any, *, coarse: bool = False) -> Chart:
-        if not self._movable(value):
+        if not isinstance(value, FiniteSource) or len(value.atoms) > MAX_MOVED_ATOMS:
             return np.empty(0), lambda _: value
         _, group, sizes = np.unique(value.weights, return_inverse=True, return_counts=True)
         if coarse and len(sizes) > 1:  # Equal weights move together.

@@ -42,6 +42,8 @@ def deviation(m: int, log_delta: Any, difference: float) -> Any:
     **summable(200),
     function=pv.choices(mean, centre_gap, covariance_gap, longest_row, atoms_seen),
     cite="Alain, Theorem 4",
+    # A constant f differs from its mean by rounding, and at δ = 1 the theorem allows exactly 0.
+    tolerance=1e-12,
 )
 def theorem_4(function: Callable[[pv.Sample], Measured], source: pv.FiniteSource, m: int) -> pv.Sides:
     r"""If replacing row $k$ moves $f$ by at most $c_k$, then for every $\epsilon > 0$,

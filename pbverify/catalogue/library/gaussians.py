@@ -29,14 +29,14 @@ def _margins(
     return sample.source.mean(loss) - risk, limit - risk
 
 
-@attacked(pv.bounds.theorem_5, ("counts", 8), "Theorem A", **GAUSSIANS)
+@attacked(pv.bounds.theorem_5, ("counts", 16), "Theorem A", **GAUSSIANS)
 def bounds_theorem_5(sample: pv.Sample, bound: Bound, loc: Any, covariance: Any, delta: float) -> pv.Sides:
     r"""With probability $1 - \delta$, `bound` covers the risk of every Gaussian
     posterior on linear classifiers, when it takes the best of two scales."""
     return _margins(sample, bound, loc, covariance, delta, scales=[0, 2])
 
 
-@attacked(pv.bounds.theorem_5_relative, ("counts", 8), "Theorem B", **GAUSSIANS)
+@attacked(pv.bounds.theorem_5_relative, ("counts", 16), "Theorem B", **GAUSSIANS)
 def bounds_theorem_5_relative(
     sample: pv.Sample, bound: Bound, loc: Any, covariance: Any, delta: float
 ) -> pv.Sides:

@@ -54,7 +54,7 @@ def bounds_pac_bayes_bernstein(sample: pv.Sample, q: Any, m: int, **point: Any) 
     return _margins(sample, q=q, m=m, variance=variance, **point)
 
 
-@attacked(pv.bounds.unexpected_bernstein, ("m", 2), "Mhammedi et al. (2019)", **CLASS)
+@attacked(pv.bounds.unexpected_bernstein, ("m", 3), "Mhammedi et al. (2019)", **CLASS)
 def bounds_unexpected_bernstein(sample: pv.Sample, q: Any, **point: Any) -> pv.Sides:
     r"""With probability $1 - \delta$, `bound` covers the risk of every posterior."""
     return _margins(sample, q=q, second_moment=np.vecdot(q, sample.mean(np.square)), **point)
@@ -67,7 +67,7 @@ def bounds_split_kl(sample: pv.Sample, q: Any, split: float, **point: Any) -> pv
     return _margins(sample, q=q, excess=excess, split=split, **point)
 
 
-@attacked(pv.bounds.time_uniform, ("m", 2), "Jang et al. (2023)", **SAMPLED)
+@attacked(pv.bounds.time_uniform, ("m", 4), "Jang et al. (2023)", **SAMPLED)
 def bounds_time_uniform(sample: pv.Sample, bound: Bound, prior: Any, q: Any, delta: float) -> pv.Sides:
     r"""With probability $1 - \delta$, `bound` covers the risk of every posterior after each of the first $m$ rows."""
     times = np.arange(1, sample.m + 1)
@@ -76,7 +76,7 @@ def bounds_time_uniform(sample: pv.Sample, bound: Bound, prior: Any, q: Any, del
     return (q @ sample.source.centre)[:, None] - risk, limit - risk
 
 
-@attacked(pv.bounds.single_draw, ("m", 6), "Rivasplata et al. (2020)", **SAMPLED)
+@attacked(pv.bounds.single_draw, ("m", 16), "Rivasplata et al. (2020)", **SAMPLED)
 def bounds_single_draw(
     sample: pv.Sample, bound: Bound, prior: Any, q: Any, delta: float, rng: Any
 ) -> pv.Sides:

@@ -25,7 +25,7 @@ def _spread(sample: pv.Sample, bound: Bound, m: int, delta: float) -> pv.Sides:
 
 
 COVARIANCE_RADII = [
-    *attacked(pv.bounds.covariance_radius, ("m", 9), "Shawe-Taylor and Cristianini (2003)", **ROWS)(_spread),
-    *attacked(pv.bounds.thesis_covariance_radius, ("m", 9), "The radius of Lemma 7", **ROWS)(_spread),
+    *attacked(pv.bounds.covariance_radius, ("m", 12), "Shawe-Taylor and Cristianini (2003)", **ROWS)(_spread),
+    *attacked(pv.bounds.thesis_covariance_radius, ("m", 12), "The radius of Lemma 7", **ROWS)(_spread),
     *attacked(pv.bounds.sharp_covariance_radius, ("m", 7), "The repaired radius of Lemma 7", **ROWS)(_spread),
 ]

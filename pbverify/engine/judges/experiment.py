@@ -1,6 +1,7 @@
 """A claim about samples at one point: its law, and both its sides on a batch of trials."""
 
 import copy
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -19,6 +20,7 @@ from pbverify.engine.evaluation import ClaimError, admitted_point, claim_error, 
 from pbverify.engine.judges.arbiter import Call
 from pbverify.engine.streams import stream
 from pbverify.errors import InputError
+from pbverify.sampling.enumeration import term_count
 from pbverify.sampling.finite import CountSample, FiniteSource
 from pbverify.sampling.paths import InOrder, PathSample
 from pbverify.sampling.samples import Sample
@@ -89,9 +91,13 @@ class Experiment:
     @cached_property
     def law(self) -> Any:
         """What the samples are drawn from, or summed over."""
-        is_finite = isinstance(self.source, FiniteSource)
-        in_order = is_finite and (reads_order(self.claim) if self.unmerged is None else self.unmerged)
-        return InOrder(self.source) if in_order else self.source
+        source = self.source
+        if not isinstance(source, FiniteSource):
+            return source
+        if self.unmerged is not None:
+            return InOrder(source) if self.unmerged else source
+        may_merge = source.draws_counts(self.m) or term_count(source, self.m) < math.inf
+        return InOrder(source) if may_merge and reads_order(self.claim) else source
 
     @cached_property
     def moves(self) -> dict[str, Moves]:

@@ -45,7 +45,7 @@ def hunt(claim: Claim, budget: Budget, seed: int, index: int) -> Finding:
     try:
         if index == 0:
             hunter.try_named_points()
-        if not (claim.domain.is_list or any(case.verdict == "refuted" for case in finding.cases)):
+        if not (claim.domain.is_list or finding.refutes):
             ordinary = hunter.pursue()
             hunter.report(ordinary)
         if search.found:

@@ -118,6 +118,11 @@ def has_grid(claim: Claim, budget: Budget) -> TypeGuard[Bound]:
     return isinstance(claim, Bound) and budget.trials > 0
 
 
+def is_costly(claim: Claim) -> bool:
+    """Whether a trial takes longer to judge than to draw."""
+    return claim.cost > 1 or bool(claim.chosen)
+
+
 def standing_grid(claim: Bound, budget: Budget, seed: int) -> Iterator[Planned]:
     """Named sources, sizes and levels, each moved into the claim's spaces, as far as the budget reaches."""
     rng, sizes = stream(seed, "grid"), {_nearest(claim.domain.spaces["m"], m): None for m in SIZES}
@@ -126,7 +131,7 @@ def standing_grid(claim: Bound, budget: Budget, seed: int) -> Iterator[Planned]:
             if point := admitted_point(rng, claim, {claim.source_argument: source, "m": m, **level}):
                 setting = Setting(claim, point)
                 # However small a sample, a costly claim spends its time on each trial.
-                size = max(setting.values_per_trial, TRIAL_VALUES if claim.cost > 1 or claim.chosen else 0)
+                size = max(setting.values_per_trial, TRIAL_VALUES * is_costly(claim))
                 terms = enumeration.term_count(setting.law, m)
                 if _is_small_sum(setting) and terms * size <= budget.case_values:
                     yield setting, None

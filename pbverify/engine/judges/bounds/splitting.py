@@ -183,8 +183,7 @@ def split(
     most = min(MOST_PARTICLES, MAX_VALUES // size)
     if most < FEWEST_PARTICLES or size * PILOT_SAMPLES > values:
         return plain
-    # A verdict alone rests on the replicates, or on a margin that allows for few particles.
-    count = int(min(max(values / (100 * size) if estimate else 0, 4 * FEWEST_PARTICLES), most))
+    count = int(min(max(values / (100 * size), 4 * FEWEST_PARTICLES), most))
     quantile = -special.ndtri(alpha / 2)
     margin = quantile * math.sqrt(-setting.log_delta * 10 / count) + 3
     pilot = _pilot(rng, setting, count, min(setting.log_delta - margin, LOG_FLOOR if estimate else 0), values)
