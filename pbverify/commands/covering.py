@@ -97,5 +97,5 @@ def coverage(
         lambda scheduler: cover(scheduler, plans, common.seed, rare_values=rare_values),
         common,
         settings=settings,
-        inputs=sources,
+        sources=sources,
     )

@@ -22,6 +22,7 @@ from pbverify.errors import InputError
 from pbverify.results.folder import OutputFolder
 from pbverify.results.run import Run
 from pbverify.results.verdicts import Result
+from pbverify.sampling.sources import Source
 
 MAX_WORKERS = 1024
 
@@ -53,14 +54,16 @@ class Options:
             checked_count("The number of workers", self.workers, 1, MAX_WORKERS)
 
 
-def _backend(options: Options, claims: Sequence[Claim]) -> AbstractContextManager[backends.Backend]:
+def _backend(
+    options: Options, claims: Sequence[Claim], sources: Sequence[Source]
+) -> AbstractContextManager[backends.Backend]:
     if options.dask:
         return cluster.dask(options.dask)
     size = options.workers or backends.available_cores()
     # In a program that has started JAX a pool takes seconds, which one claim should not wait for.
     is_worth_it = size > 1 and (workers.can_fork() or len(claims) > 1)
     if claims and (options.isolated or is_worth_it):
-        return workers.processes(size, list(with_steps(claims)))
+        return workers.processes(size, with_steps(claims), sources)
     if size > 1 and options.effort == "deep":
         backends.import_jax()
     return backends.threads(size)
@@ -93,6 +96,7 @@ def execute(
     options: Options,
     *,
     settings: dict[str, Any] | None = None,
+    sources: Sequence[Source] = (),
     inputs: object = None,
     finish: Callable[[Run], Run] = lambda run: run,
 ) -> Run:
@@ -128,11 +132,11 @@ def execute(
             stack.enter_context(backends.process_settings())
             stack.enter_context(backends.numerics())
             stack.enter_context(user_code.pickling_by_value())
-            key = folder and fingerprint(files, (command, settings, claims, inputs))
+            key = folder and fingerprint(files, (command, settings, claims, sources, inputs))
             if folder:
                 folder.reserve()
             # Workers start before the folder is locked, or they would inherit the lock.
-            backend = stack.enter_context(_backend(options, claims))
+            backend = stack.enter_context(_backend(options, claims, sources))
             journal = Journal(stack.enter_context(folder.working(key))) if folder and key else None
             for result in job(Scheduler(backend, journal, options.progress)):
                 done[result.file, result.id] = result

@@ -9,7 +9,14 @@ import numpy as np
 from pbverify.errors import InputError
 from pbverify.numerics.definitions import defined_as
 from pbverify.numerics.shared_array import shared_array
-from pbverify.sampling.samples import WRITTEN, Sample, gibbs_losses, weighted_covariance, weighted_mean
+from pbverify.sampling.samples import (
+    WRITTEN,
+    RowSample,
+    Sample,
+    gibbs_losses,
+    weighted_covariance,
+    weighted_mean,
+)
 from pbverify.sampling.sources import MAX_BATCH, Source, WithAtoms
 
 #: The table of the atoms' outer products is kept up to this many values (128 MB).
@@ -18,7 +25,11 @@ MAX_PRODUCTS = 2**24
 FEW_ATOMS = 4
 #: A multinomial count costs about as much as looking up this many rows.
 ROWS_PER_COUNT = 2
-#: Counts are seldom expanded to rows, so a batch of them may be larger.
+#: Rows are looked up this many values at a time, which stay in the processor's cache.
+CACHED_VALUES = 2**16
+#: Up to this dimension, a sample's second moments cost less than looking its rows up again.
+FEW_COLUMNS = 16
+#: Counts and positions are seldom expanded to rows, so a batch of them may be larger.
 COUNT_BATCH_VALUES = 2**23
 
 
@@ -80,16 +91,25 @@ class FiniteSource(WithAtoms):
         return FiniteSource(atoms, self.weights, 2 * self.radius)
 
     @shared_array
+    def largest_norm(self) -> np.ndarray:
+        return np.asarray(np.linalg.norm(self.atoms, axis=1).max())
+
+    @shared_array
     def _uniform(self) -> np.ndarray:
         return np.array(np.ptp(self.weights) == 0)
 
     def draws_counts(self, m: int) -> bool:
         return len(self.atoms) <= max(32, m // ROWS_PER_COUNT)
 
+    @shared_array
+    def with_ones(self) -> np.ndarray:
+        return np.column_stack([self.atoms, np.ones(len(self.atoms))])
+
+    def positions(self, rng: np.random.Generator, trials: int, m: int) -> np.ndarray:
+        return rng.choice(len(self.atoms), size=(trials, m), p=None if self._uniform else self.weights)
+
     def rows(self, rng: np.random.Generator, trials: int, m: int) -> np.ndarray:
-        return self.rows_along(
-            rng.choice(len(self.atoms), size=(trials, m), p=None if self._uniform else self.weights)
-        )
+        return self.rows_along(self.positions(rng, trials, m))
 
     def unlikely(self, rng: np.random.Generator, trials: int, m: int) -> Sample:
         shares = np.geomspace(1 / m, 1, trials)[:, None]
@@ -100,14 +120,12 @@ class FiniteSource(WithAtoms):
     def draw(self, rng: np.random.Generator, trials: int, m: int) -> Sample:
         if self.draws_counts(m):
             return CountSample(self, m, rng.multinomial(m, self.weights, size=trials))
-        return super().draw(rng, trials, m)
+        return TableSample(self, m, self.positions(rng, trials, m))
 
     def values_per_sample(self, m: int) -> int:
         return super().values_per_sample(len(self.atoms) if self.draws_counts(m) else m)
 
     def batch(self, m: int) -> int:
-        if not self.draws_counts(m):
-            return super().batch(m)
         return min(max(COUNT_BATCH_VALUES // self.values_per_sample(m), 1), MAX_BATCH)
 
     def gibbs_losses(self, posterior: Any) -> np.ndarray:
@@ -124,6 +142,42 @@ def as_finite(source: Source, atoms: int, label: str | None = None) -> FiniteSou
     excess = np.trace(np.atleast_2d(np.cov(rows.T, bias=True))) / np.trace(source.covariance)
     rows = rows if source.radius < np.inf or excess <= 1 else rows / np.sqrt(excess)
     return FiniteSource(rows, np.full(atoms, 1 / atoms), source.radius, label)
+
+
+class TableSample(RowSample):
+    """`data` holds the position of each row among the source's atoms, (trials, m)."""
+
+    source: FiniteSource
+
+    @shared_array
+    def rows(self) -> np.ndarray:
+        return self.source.rows_along(self.data)
+
+    @shared_array
+    def _moments(self) -> np.ndarray:
+        """The second moments of (v, 1), which hold the first ones too."""
+        table, step = self.source.with_ones, max(CACHED_VALUES // (self.m * self.source.n), 1)
+        blocks = (table.take(self.data[at : at + step], axis=0) for at in range(0, len(self), step))
+        return np.concatenate([rows.mT @ rows for rows in blocks]) / self.m
+
+    @shared_array
+    def centre(self) -> np.ndarray:
+        return np.clip(self._centre(), *self.source.hull)
+
+    @defined_as(lambda self: self.rows.mean(axis=1))
+    def _centre(self) -> np.ndarray:
+        if self.source.n > FEW_COLUMNS:
+            return np.ones(self.m) @ self.rows / self.m
+        return self._moments[:, -1, :-1]
+
+    @defined_as(Sample.plain_covariance)
+    def _covariance(self) -> np.ndarray:
+        return self._recentred(self._moments[:, :-1, :-1].copy(), self.centre)
+
+    def refreshed(self, rng: np.random.Generator, share: float) -> np.ndarray:
+        chosen, positions = self.steps_to_redraw(rng, share), self.data.copy()
+        positions[:, chosen] = self.source.positions(rng, len(self), len(chosen))
+        return positions
 
 
 class CountSample(Sample):

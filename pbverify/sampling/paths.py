@@ -34,9 +34,7 @@ class PathSample(RowSample):
 
     def refreshed(self, rng: np.random.Generator, share: float) -> np.ndarray:
         law = self.source if isinstance(self.source, PathLaw) else InOrder(self.source)
-        return law.refreshed(
-            rng, self.data, rng.choice(self.m, size=max(1, round(share * self.m)), replace=False)
-        )
+        return law.refreshed(rng, self.data, self.steps_to_redraw(rng, share))
 
 
 class PathLaw(Source):

@@ -205,8 +205,10 @@ class RowSample(Sample):
     def _rows_of(self, trials: np.ndarray) -> np.ndarray:
         return self.rows[trials]
 
+    def steps_to_redraw(self, rng: np.random.Generator, share: float) -> np.ndarray:
+        return rng.choice(self.m, size=max(1, round(share * self.m)), replace=False)
+
     def refreshed(self, rng: np.random.Generator, share: float) -> np.ndarray:
-        chosen = rng.choice(self.m, size=max(1, round(share * self.m)), replace=False)
-        rows = self.data.copy(order="K")
+        chosen, rows = self.steps_to_redraw(rng, share), self.data.copy(order="K")
         rows[:, chosen] = self.source.rows(rng, len(self), len(chosen))
         return rows

@@ -19,7 +19,7 @@ class Sources(FiniteSources):
 
     def admits(self, source: Source) -> bool:
         if isinstance(source, FiniteSource):
-            return bool(np.linalg.norm(source.atoms, axis=1).max() <= 1 + ROUNDING)
+            return bool(source.largest_norm <= 1 + ROUNDING)
         return source.is_independent and source.radius <= 1 + ROUNDING
 
     def radius(self, n: int) -> float:

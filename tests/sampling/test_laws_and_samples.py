@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import pbverify as pv
+from pbverify.sampling.paths import InOrder
 
 ATOMS, WEIGHTS = np.array([[0, 1], [0.5, 0.25], [1, 0]]), np.array([0.5, 0.3, 0.2])
 #: A birth-and-death chain, whose stationary law is (1/4, 1/2, 1/4).
@@ -131,3 +132,35 @@ def test_a_row_that_was_not_drawn_is_no_part_of_the_mean():
 def test_mean_refuses_a_function_that_reduces_over_the_rows():
     with pytest.raises(pv.InputError, match="needs a map"):
         pv.all_samples(finite(), 3)[0].mean(np.sum)
+
+
+@pytest.mark.parametrize("law", [lambda: InOrder(finite()), chain, gambler])
+def test_the_weights_of_tilted_paths_give_the_exact_tail(law):
+    everything, chances = pv.all_samples(law(), 9)
+    tilted, log_weights = law().tilted(np.random.default_rng(0), 40_000, 9, np.array([2.0, 6.0]))
+    for level in np.quantile(everything.centre[:, 0], [0.5, 0.98]) + 1e-9:
+        estimate = np.exp(log_weights) @ (tilted.centre[:, 0] > level)
+        assert estimate == pytest.approx(chances @ (everything.centre[:, 0] > level), rel=0.06)
+
+
+def test_a_few_tilted_paths_reach_a_tail_of_one_in_a_billion():
+    coin = InOrder(pv.named_source("bernoulli:p=0.3"))
+    tilted, log_weights = coin.tilted(np.random.default_rng(0), 2000, 400, np.array([20.0]))
+    estimate = np.exp(log_weights) @ (tilted.rows.sum(axis=(1, 2)) > 177)
+    assert estimate == pytest.approx(stats.binom.sf(177, 400, 0.3), rel=0.3, abs=0)
+
+
+@pytest.mark.parametrize(("n", "offset"), [(1, 0), (3, 1e7), (20, 0)])
+def test_a_sample_from_a_large_table_has_the_moments_of_its_rows(n, offset):
+    rng = np.random.default_rng(0)
+    sample = pv.finite_source(offset + rng.random((500, n))).draw(rng, 700, 40)
+    covariances = [np.cov(rows.T, bias=True).reshape(n, n) for rows in sample.rows]
+    np.testing.assert_allclose(sample.centre, sample.rows.mean(axis=1), rtol=1e-13)
+    np.testing.assert_allclose(sample.covariance, covariances, atol=1e-9)
+
+
+def test_a_mean_over_counts_may_depend_on_the_trial():
+    rng = np.random.default_rng(0)
+    sample, q = finite().draw(rng, 5, 30), rng.dirichlet([1, 1], size=5)
+    expected = (sample.weights * (q @ ATOMS.T) ** 2).sum(axis=1)
+    np.testing.assert_allclose(sample.mean(lambda rows: np.matvec(rows, q) ** 2), expected)

@@ -12,8 +12,9 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -91,7 +92,9 @@ def _serve(connection: Any, pulse: str, parent: int, held: dict[int, Any]) -> No
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.environ.setdefault("PJRT_NPROC", "1")  # Each worker has a core, so JAX's own threads would only contend.
+    os.environ.setdefault(
+        "PJRT_NPROC", "1"
+    )  # Each worker has a core, so JAX's own threads would only contend.
     threading.Thread(target=leave_with_the_parent, daemon=True).start()
     watch = evaluation.WATCH = evaluation.Watch(_pulse(pulse))
     with process_settings(), contextlib.suppress(EOFError):
@@ -156,11 +159,11 @@ class _Worker:
 
 
 class _Pool:
-    def __init__(self, size: int, claims: list[Claim]) -> None:
+    def __init__(self, size: int, known: Iterable[object]) -> None:
         self.lost: dict[Callback, str] = {}
         self.idle, self.workers, self.is_closed = queue.SimpleQueue[_Worker](), list[_Worker](), False
         self.starting = threading.Lock()
-        inherited = {id(part): part for claim in claims for part in _parts(claim)} if can_fork() else None
+        inherited = {id(part): part for part in known} if can_fork() else None
         sys.stdout.flush()
         sys.stderr.flush()
         for _ in range(size):
@@ -214,8 +217,9 @@ class _Pool:
 
 
 @contextlib.contextmanager
-def processes(size: int, claims: list[Claim]) -> Iterator[Backend]:
-    pool, lanes = _Pool(size, claims), ThreadPoolExecutor(size, thread_name_prefix="pbverify")
+def processes(size: int, claims: Iterable[Claim], sources: Iterable[Source] = ()) -> Iterator[Backend]:
+    pool = _Pool(size, chain(sources, *map(_parts, claims)))
+    lanes = ThreadPoolExecutor(size, thread_name_prefix="pbverify")
     try:
         yield Backend(lambda task: lanes.submit(pool.run, task), size, is_isolated=True, lost=pool.lost)
     finally:

@@ -136,3 +136,27 @@ def test_search_finds_the_worst_known_sources_unaided(claim, slack):
     (result,) = pv.search(claim, m=100, delta=0.05, effort="quick")
     assert result.verdict == "holds"
     assert 0.9 * slack < result.slack <= slack * 1.001
+
+
+def test_a_failure_on_a_thousand_atoms_is_not_too_costly_for_the_balls(judged):
+    @pv.bound(source=pv.named_source("bernoulli:n=10"), m=600, delta=0.05)
+    def no_union_bound(sample, source, m, delta):
+        return (source.centre - sample.centre).max(axis=1), np.sqrt(np.log(1 / delta) / (4 * m))
+
+    assert judged(no_union_bound).verdict == "refuted"
+
+
+@pytest.mark.parametrize(("limit", "has_grid"), [(2, True), (0.4, False)])
+def test_a_costly_claim_has_its_grid_unless_the_search_refutes_it(limit, has_grid, judged):
+    claim = mean_below(limit, pv.loss_sources(1), pv.integers(10, 100), delta=pv.reals(0.05, 0.2))
+    assert any(case.origin == "grid" for case in judged(claim).cases) == has_grid
+
+
+def test_a_sampled_witness_is_shrunk_to_a_fair_walk(judged):
+    @pv.bound(source=pv.martingales(), m=pv.integers(20, 200), delta=pv.reals(0.01, 0.2))
+    def at_all_times(sample, m, delta):
+        return sample.rows[..., 0].cumsum(axis=1), np.sqrt(np.arange(1, m + 1) * np.log(1 / delta))
+
+    point = judged(at_all_times, cost=1).witness.point
+    assert point["source"]["first"] == point["source"]["then"] == [-1, 1]
+    assert point["delta"] == round(point["delta"], 2)
