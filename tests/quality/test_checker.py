@@ -8,33 +8,32 @@ import pbverify as pv
 from pbverify.claims.loader import load_file
 
 HERE = Path(__file__).parent
-LITERATURE = [
-    claim
-    for path in sorted((HERE.parents[1] / "examples" / "literature").glob("*.py"))
-    for claim in load_file(path)
-]
+EXAMPLES = HERE.parents[1] / "examples"
 #: These twins take more than a quick search. A true claim always gets what its twin gets.
-HARD = {
-    "pac_bayes_lambda",
-    "two_sided_kl",
-    "empirical_bernstein",
-    "finite_class",
-    "occam_kl",
-    "vector_mean",
-    "matrix_chernoff",
-}
+HARD = {"pac_bayes.pac_bayes_lambda", "tails.empirical_bernstein", "over_time.ville"}
+
+
+def examples(expect):
+    paths = [
+        path for folder in ("literature", "theorems") for path in sorted((EXAMPLES / folder).glob("*.py"))
+    ]
+    return [claim for path in paths for claim in load_file(path) if claim.expect == expect]
+
+
+def label(claim):
+    return f"{Path(claim.file).stem}.{claim.id}"
 
 
 def checked(claim):
-    return pv.check(claim, effort="standard" if claim.id.removesuffix("_twin") in HARD else "quick")
+    return pv.check(claim, effort="standard" if label(claim).removesuffix("_twin") in HARD else "quick")
 
 
 def each(claims):
-    return pytest.mark.parametrize("claim", claims, ids=lambda claim: claim.id)
+    return pytest.mark.parametrize("claim", claims, ids=label)
 
 
 @pytest.mark.slow
-@each([claim for claim in LITERATURE if claim.expect == "refuted"])
+@each(examples("refuted"))
 def test_a_false_twin_is_refuted_and_its_witness_replays(claim):
     run = checked(claim)
     assert run[0].verdict == "refuted"
@@ -42,7 +41,7 @@ def test_a_false_twin_is_refuted_and_its_witness_replays(claim):
 
 
 @pytest.mark.slow
-@each([claim for claim in LITERATURE if claim.expect == "holds"])
+@each(examples("holds"))
 def test_a_true_claim_holds_on_the_same_budget(claim):
     assert checked(claim)[0].verdict == "holds"
 

@@ -27,7 +27,7 @@ from pbverify.results.cases import BoundCase
 from pbverify.sampling.finite import CountSample
 
 #: Once the doubles have been borne out, confirming the rest may take this many operations, and a spot check the second.
-COMPLETING_OPERATIONS, SPOT_OPERATIONS = 100_000, 10_000
+COMPLETING_OPERATIONS, SPOT_OPERATIONS = 200_000, 10_000
 
 
 class ReadsOrder(Exception):
@@ -115,12 +115,15 @@ def _least(review: Review, tally: Tally, case_of: Callable[[Tally], BoundCase]) 
 def _complete(review: Review, refutes: Callable[[float], bool]) -> None:
     """Run failures until they refute on their own; or only a few more, where that is out of reach."""
     failing = review.kept.outcomes.excess > 0
+
+    def is_enough() -> bool:
+        return refutes(review.log_failure_mass) or not review.agrees.all()
+
+    review.run_in_order(failing, review.operations + SPOT_OPERATIONS, is_enough)
     needed = bisect_left(np.logaddexp.accumulate(review.kept.log_weights[failing]), True, key=refutes)
-    is_in_reach = needed * review.operations / max(review.count, 1) < 4 * COMPLETING_OPERATIONS
-    allowance = review.operations + (COMPLETING_OPERATIONS if is_in_reach else SPOT_OPERATIONS)
-    review.run_in_order(
-        failing, allowance, lambda: refutes(review.log_failure_mass) or not review.agrees.all()
-    )
+    # The first runs, of one or two samples each, overstate what a sample costs.
+    if (needed - review.count) * review.operations / max(review.count, 1) < 2 * COMPLETING_OPERATIONS:
+        review.run_in_order(failing, review.operations + COMPLETING_OPERATIONS, is_enough)
 
 
 def _from_balls_alone(

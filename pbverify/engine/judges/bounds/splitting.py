@@ -153,7 +153,7 @@ def _reviewed(rng: np.random.Generator, arbiter: Arbiter, setting: Setting, fail
     kept = Kept(sample, setting.outcomes(rng, sample, quick=True), np.zeros(len(sample)))
     review = Review(arbiter, setting, kept)
     everything = np.ones(len(sample), dtype=bool)
-    review.run_in_order(everything, COMPLETING_OPERATIONS, lambda: False)
+    review.run_in_order(everything, COMPLETING_OPERATIONS / 2, lambda: False)
     if not review.agrees.all():
         review.run_in_order(everything, MOST_OPERATIONS, lambda: State.UNKNOWN in review.states)
     return review
