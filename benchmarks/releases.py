@@ -3,7 +3,7 @@
     python benchmarks/releases.py OTHER_CHECKOUT [WORD...]
 
 Each WORD selects the rows whose name contains it. Both sides run in this Python, on this checkout's claim files,
-and each checks its own catalogue.
+and on the claims of the other's catalogue.
 """
 
 import json
@@ -39,7 +39,7 @@ ROWS = {
 
 
 def check(checkout, words):
-    """Seconds, claims judged, and points tried."""
+    """Seconds, the ids of the claims judged, and points tried."""
     path = os.pathsep.join([str(checkout), *filter(None, [os.environ.get("PYTHONPATH")])])
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
@@ -52,7 +52,7 @@ def check(checkout, words):
         ).stdout
         seconds = time.perf_counter() - start
     results = json.loads(printed)["results"]
-    return seconds, len(results), sum(result["evaluations"] for result in results)
+    return seconds, [result["id"] for result in results], sum(result["evaluations"] for result in results)
 
 
 if __name__ == "__main__":
@@ -61,6 +61,7 @@ if __name__ == "__main__":
     print("| Check | Other: s, claims, points | Here: s, claims, points | Ratio |\n|---|--:|--:|--:|")
     for name, words in ROWS.items():
         if any(word in name for word in sys.argv[2:] or [""]):
-            sides = [check(checkout, words) for checkout in (Path(sys.argv[1]).resolve(), HERE)]
-            cells = [f"{seconds:.1f}, {claims}, {points:,}" for seconds, claims, points in sides]
+            other = check(Path(sys.argv[1]).resolve(), words)
+            sides = [other, check(HERE, [*other[1], *words] if "catalogue" in name else words)]
+            cells = [f"{seconds:.1f}, {len(ids)}, {points:,}" for seconds, ids, points in sides]
             print(f"| {name} | {' | '.join(cells)} | {sides[0][0] / sides[1][0]:.1f}× |", flush=True)

@@ -44,7 +44,7 @@ class BoundCase(Evidence):
     #: 0.0 where only `log_delta` can hold the level.
     delta: float
     log_delta: float
-    method: Literal["exact", "sampled", "splitting"]
+    method: Literal["exact", "sampled", "splitting", "tilting"]
     #: Samples drawn, and how many failed. An exact sum draws none, and has `terms` instead.
     trials: int = 0
     failures: int = 0

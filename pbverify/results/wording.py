@@ -35,12 +35,13 @@ LOG_DIGITS = 6
 USUAL_MAX_CASES = 100
 #: More trials than this are not worth suggesting.
 MAX_SUGGESTED_TRIALS = 10**9
-METHODS = {"exact": "exact sum", "splitting": "by splitting"}
+METHODS = {"exact": "exact sum", "splitting": "by splitting", "tilting": "by tilting"}
 #: For the legend of a table that has such cases.
 METHOD_MEANINGS = {
     "exact": "An exact case sums the probability of failure over every possible sample.",
     "sampled": "A sampled case counts the failures among random samples, and gives a confidence interval.",
     "splitting": "Splitting reaches a failure too rare to sample through a ladder of likelier events.",
+    "tilting": "Tilting draws rows from laws under which a rare failure is likely, and reweights them.",
 }
 TAIL_ASSUMPTION = "With no `range`, this assumes that no value too rare to have been drawn carries the mean."
 ONE_WAY = "The mean erred on one side only. If the claim is an inequality, state it with `pv.on_average`."

@@ -17,7 +17,7 @@ from pbverify.sampling.sources import Source
 #: Up to this many states, comparing with each threshold is quicker than a binary search.
 FEW_STATES = 8
 #: Tilts are chosen among these logarithms of odds, and their negatives.
-LOG_ODDS = np.geomspace(1e-3, 30, 64)
+LOG_ODDS = np.geomspace(1e-3, 30, 128)
 
 
 class PathSample(RowSample):
@@ -69,31 +69,39 @@ class PathLaw(Source):
         return self.draw(rng, trials, m).rows
 
     def tilted(
-        self, rng: np.random.Generator, trials: int, m: int, divergences: np.ndarray
+        self, rng: np.random.Generator, trials: int, m: int, tilts: np.ndarray
     ) -> tuple[Sample, np.ndarray]:
         """Paths that lean to the first states or to the last, and log weights that undo it (importance sampling).
 
-        A tilt multiplies the odds of each uniform number. There is one either way for each of the `divergences`,
-        which are the KL of a whole path, roughly. The weights are those of the tilts' mixture.
+        A tilt multiplies the odds of each uniform number, over a first share of the steps. `tilts` (k, 2) holds its
+        KL, roughly, and that share. Each is made both ways, and the weights are those of their mixture.
         """
-        ladder = np.exp(np.multiply.outer([-1, 1], LOG_ODDS))
-        log_ratios = self._log_ratios(ladder)
-        reached = m * (self.step_laws * np.exp(log_ratios) * log_ratios).sum(axis=-1).max(axis=-1)
-        wanted = np.minimum(divergences, 0.99 * reached[:, -1:])
-        rungs = (reached[:, None, :] < wanted[..., None]).sum(axis=-1)
-        odds = np.append(np.take_along_axis(ladder, rungs, axis=1), [1, 1])
-
+        lengths = np.ceil(m * tilts[:, 1])
+        odds = np.append(self._odds_for(tilts[:, 0] / lengths), [1, 1])
+        is_tilted = np.arange(m) < np.concatenate([lengths, lengths, [0, 0]])[:, None]
         each = trials // len(odds) + 1
         uniforms = rng.random((len(odds), each, m))
-        leaning = uniforms * odds[:, None, None]
-        paths = self.paths((leaning / (leaning + (1 - uniforms))).reshape(-1, m))
-        steps = np.intp(self.states) * self.laws_along(paths) + paths.astype(np.intp)
-        kinds = self.step_laws.size
-        counts = np.bincount(
-            (steps + kinds * np.arange(len(paths))[:, None]).ravel(), None, kinds * len(paths)
-        )
-        log_densities = counts.reshape(-1, kinds) @ self._log_ratios(odds).reshape(-1, kinds).T
+        leaning = uniforms * np.where(is_tilted, odds[:, None], 1)[:, None]
+        leaning = np.minimum(leaning / (leaning + (1 - uniforms)), np.nextafter(1, 0))
+        paths = self.paths(leaning.reshape(-1, m))
+
+        # Between two of the lengths, a path's likelihood depends only on how often it takes each kind of step.
+        starts = np.unique(np.append(0, lengths[lengths < m])).astype(int)
+        table = is_tilted[:, starts, None, None] * self._log_ratios(odds)[:, None]
+        parts = np.searchsorted(starts, np.arange(m), side="right") - 1
+        kinds = (parts * len(self.step_laws) + self.laws_along(paths)) * self.states + paths
+        size = table[0].size
+        counts = np.bincount((kinds + size * np.arange(len(paths))[:, None]).ravel(), None, size * len(paths))
+        log_densities = counts.reshape(-1, size) @ table.reshape(-1, size).T
         return self.sample_of(paths), -np.logaddexp.reduce(log_densities, axis=1) - np.log(each)
+
+    def _odds_for(self, divergences: np.ndarray) -> np.ndarray:
+        """The odds that give a step each of these KLs, or as much as they can: (2, k), downwards and upwards."""
+        ladder = np.exp(np.multiply.outer([-1, 1], LOG_ODDS))
+        log_ratios = self._log_ratios(ladder)
+        reached = (self.step_laws * np.exp(log_ratios) * log_ratios).sum(axis=-1).max(axis=-1)
+        wanted = np.minimum(divergences, 0.99 * reached[:, -1:])
+        return np.take_along_axis(ladder, (reached[:, None, :] < wanted[..., None]).sum(axis=-1), axis=1)
 
     def _log_ratios(self, odds: np.ndarray) -> np.ndarray:
         """ln of how much likelier these tilts make each step, (..., laws, states)."""

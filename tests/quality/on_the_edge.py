@@ -67,3 +67,8 @@ def lognormal_mean(w, scale):
 def rare_loss_behind_small_noise(w, margin):
     hinge = np.exp(-(margin**2) / 2) / np.sqrt(2 * np.pi) - margin * special.ndtr(-margin)
     return 1e-6 * w[:, 0] + np.maximum(w[:, 0] - margin, 0), hinge
+
+
+@pv.bound(source=pv.named_source("gambler"), m=60, delta=special.bdtrc(50, 60, 0.5))
+def exact_delta_tilted(sample):
+    return sample.rows.sum(axis=(1, 2)), 41

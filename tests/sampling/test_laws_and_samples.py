@@ -137,7 +137,7 @@ def test_mean_refuses_a_function_that_reduces_over_the_rows():
 @pytest.mark.parametrize("law", [lambda: InOrder(finite()), chain, gambler])
 def test_the_weights_of_tilted_paths_give_the_exact_tail(law):
     everything, chances = pv.all_samples(law(), 9)
-    tilted, log_weights = law().tilted(np.random.default_rng(0), 40_000, 9, np.array([2.0, 6.0]))
+    tilted, log_weights = law().tilted(np.random.default_rng(0), 40_000, 9, np.array([(2, 1), (3, 0.5)]))
     for level in np.quantile(everything.centre[:, 0], [0.5, 0.98]) + 1e-9:
         estimate = np.exp(log_weights) @ (tilted.centre[:, 0] > level)
         assert estimate == pytest.approx(chances @ (everything.centre[:, 0] > level), rel=0.06)
@@ -145,7 +145,7 @@ def test_the_weights_of_tilted_paths_give_the_exact_tail(law):
 
 def test_a_few_tilted_paths_reach_a_tail_of_one_in_a_billion():
     coin = InOrder(pv.named_source("bernoulli:p=0.3"))
-    tilted, log_weights = coin.tilted(np.random.default_rng(0), 2000, 400, np.array([20.0]))
+    tilted, log_weights = coin.tilted(np.random.default_rng(0), 2000, 400, np.array([(20, 1)]))
     estimate = np.exp(log_weights) @ (tilted.rows.sum(axis=(1, 2)) > 177)
     assert estimate == pytest.approx(stats.binom.sf(177, 400, 0.3), rel=0.3, abs=0)
 

@@ -160,3 +160,30 @@ def test_a_sampled_witness_is_shrunk_to_a_fair_walk(judged):
     point = judged(at_all_times, cost=1).witness.point
     assert point["source"]["first"] == point["source"]["then"] == [-1, 1]
     assert point["delta"] == round(point["delta"], 2)
+
+
+def crossing_probability(boundary):
+    """That a fair walk ever passes it, by carrying the law of the walks that have not."""
+    law, crossed = np.ones(1), 0.0
+    for t, limit in enumerate(boundary, 1):
+        law = np.convolve(law, [0.5, 0.5])
+        beyond = 2 * np.arange(t + 1) - t > limit
+        crossed, law = crossed + law[beyond].sum(), np.where(beyond, 0, law)
+    return crossed
+
+
+@pytest.mark.parametrize(("share", "is_refuted"), [(0.4, True), (1, False)])
+def test_tilting_finds_the_late_crossing_of_a_boundary_that_is_nearest_early_on(share, is_refuted):
+    t = np.arange(1, 301)
+    boundary = np.sqrt((t + 10) * (np.log1p(t / 10) + 33))
+    exact = crossing_probability(boundary)
+
+    @pv.bound(source=pv.named_source("gambler"), m=300, delta=pv.reals(1e-12, 1))
+    def mixture(sample):
+        return sample.rows[..., 0].cumsum(axis=1), boundary
+
+    result = pv.coverage(mixture, source="gambler", m=300, delta=share * exact, trials=100, workers=1)[0]
+    assert (result.verdict == "refuted") == is_refuted
+    if is_refuted:
+        assert result.witness.case.method == "tilting"
+        assert result.witness.case.failure_interval[0] < exact < result.witness.case.failure_interval[1]

@@ -13,6 +13,7 @@ from pbverify.engine.judges.bounds.confirmation import ReadsOrder, confirmed
 from pbverify.engine.judges.bounds.grids import grid_levels, grid_sources
 from pbverify.engine.judges.bounds.review import Kept, tally_and_keep
 from pbverify.engine.judges.bounds.scores import TAIL_TRIALS, sampled_reading, summed_reading, tilted_reading
+from pbverify.engine.judges.bounds.tilting import can_tilt, tilted_trials
 from pbverify.engine.judges.bounds.trials import SMALL_SUM, Outcomes, Setting
 from pbverify.engine.judges.experiment import VALUES_PER_EVALUATION, reads_order, refuse_oversized
 from pbverify.engine.judges.judge import Concern, Judge, Landmarks, Reading, mean_gap
@@ -21,7 +22,6 @@ from pbverify.engine.streams import stream
 from pbverify.results.cases import BoundCase
 from pbverify.sampling import enumeration
 from pbverify.sampling.finite import FiniteSource
-from pbverify.sampling.paths import PathLaw
 from pbverify.sampling.samples import Sample
 from pbverify.sampling.sources import Source
 from pbverify.spaces.simplex import Simplex
@@ -32,12 +32,6 @@ from pbverify.spaces.space import Point
 SCREEN_TERMS, SCREEN_TRIALS = 500, 256
 #: It draws fewer if they would take more than this many numbers.
 SCREEN_VALUES = 12_000
-#: Where δ is too small for those, ordered rows are tilted by these divergences, in units of ln(1/δ).
-TILTS = np.array([0.3, 0.6, 1, 1.6, 5])
-#: Choosing the tilts costs this much.
-TILT_COST = 3
-#: A law of many states has its failures in directions that a tilt along their order does not take.
-TILTED_STATES = 16
 #: A decision that is not thorough draws at most this many trials, for as long as they fail more often than δ.
 PROMISING_TRIALS = 2**16
 #: The trials of a decision double from look to look.
@@ -53,10 +47,6 @@ NOISE_MARGIN, LARGEST_NOISE = 100, 1e-6
 def _is_coin(law: Source) -> bool:
     """Counts of two atoms can be summed at any m."""
     return isinstance(law, FiniteSource) and len(law.atoms) == 2
-
-
-def _can_tilt(law: Source) -> bool:
-    return isinstance(law, PathLaw) and law.states <= TILTED_STATES
 
 
 class BoundJudge(Judge):
@@ -134,13 +124,11 @@ class BoundJudge(Judge):
         trials = min(self.zoom * max(FEWEST_TRIALS, affordable), max(FEWEST_TRIALS, 4 * batch))
         # The same draws at every point give an optimiser a steadier surface.
         rng = stream(self.zoom, "screen")
-        if setting.delta * trials >= TAIL_TRIALS or not _can_tilt(setting.law) or self.claim.uses_rng:
+        if setting.delta * trials >= TAIL_TRIALS or not can_tilt(setting):
             outcomes = setting.outcomes(rng, setting.draw(rng, trials), quick=True)
             return self._reading(partial(sampled_reading, setting), outcomes)
-        sample, log_weights = setting.law.tilted(rng, trials, setting.m, -setting.log_delta * TILTS)
-        self.meter.spent += TILT_COST + 2 * sample.data.size / VALUES_PER_EVALUATION
-        read = partial(tilted_reading, setting, log_weights=log_weights)
-        return self._reading(read, setting.outcomes(rng, sample, log_weights, quick=True))
+        _, outcomes, log_weights = tilted_trials(rng, setting, trials)
+        return self._reading(partial(tilted_reading, setting, log_weights=log_weights), outcomes)
 
     def _reading(self, read: Callable[[Outcomes], Reading], outcomes: Outcomes) -> Reading:
         """Failures no wider than those that were rounding wait their turn, and do not lead the search."""

@@ -101,7 +101,7 @@ def _noisy_reading(excess: float, typical: float, ratio: float, surprise: float)
     violation = math.tanh(excess / (abs(typical) + 1e-300))
     tightness = math.tanh(math.log(ratio)) if 0 < ratio < math.inf else violation
     if excess > 0:  # Past the edge, what counts is how often it fails, and not by how much.
-        violation = tightness = math.tanh(max(surprise, 0) / 10)
+        violation = tightness = math.tanh(surprise / 10)
     return Reading(
         (violation, tightness),
         surprise > 3,

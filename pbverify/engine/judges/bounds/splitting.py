@@ -12,24 +12,24 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from pbverify.engine.judges.arbiter import MOST_OPERATIONS, Arbiter, State
-from pbverify.engine.judges.bounds.confirmation import COMPLETING_OPERATIONS
+from pbverify.engine.judges.arbiter import Arbiter
 from pbverify.engine.judges.bounds.innovations import Innovations
-from pbverify.engine.judges.bounds.review import Kept, Review
+from pbverify.engine.judges.bounds.replicates import REPLICATES, Replicate, from_replicates, with_interval
+from pbverify.engine.judges.bounds.tilting import can_tilt, tilt
 from pbverify.engine.judges.bounds.trials import Outcomes, Setting
 from pbverify.engine.judges.experiment import VALUES_PER_EVALUATION
-from pbverify.engine.statistics.intervals import clopper_pearson, positive_mean_floor
+from pbverify.engine.statistics.intervals import clopper_pearson
 from pbverify.engine.statistics.tally import slack_of
 from pbverify.results.cases import BoundCase
 from pbverify.sampling.samples import Sample
 
-#: Plain sampling gives way to splitting below this δ, if it would see fewer failures than the second figure.
+#: Plain sampling gives way to splitting below this δ, if it would see fewer failures than the second figure
+#: or if the rows can be tilted.
 RARE, ENOUGH_FAILURES = 1e-3, 40
 #: Failure probabilities are estimated down to here.
 LOG_FLOOR = math.log(1e-13)
 SURVIVING = 0.25
 MAX_LEVELS = 60
-REPLICATES = 32
 FEWEST_PARTICLES, MOST_PARTICLES = 64, 1024
 #: All the particles of one run together hold at most this many numbers (160 MB).
 MAX_VALUES = 20_000_000
@@ -134,33 +134,21 @@ def _pilot(rng: np.random.Generator, setting: Setting, count: int, log_floor: fl
     return Pilot(levels, log_reached, log_variance, particles.passing(0), slack)
 
 
-def _replicate(
-    rng: np.random.Generator, setting: Setting, count: int, levels: list[Level]
-) -> tuple[float, Sample | None]:
-    """An unbiased estimate, and one of the failures behind it, chosen at random."""
+def _replicate(rng: np.random.Generator, setting: Setting, count: int, levels: list[Level]) -> Replicate:
     particles, reached = Particles(rng, setting, count), 1.0
     for level in levels:
         reached *= particles.passing(level.threshold)
         if reached == 0:
-            return 0.0, None
+            return Replicate(0.0)
         particles.climb(level)
     failing = rng.permutation(np.flatnonzero(particles.excess > 0))[:1]
-    return reached * particles.passing(0), particles.sample.selected(failing) if len(failing) else None
-
-
-def _reviewed(rng: np.random.Generator, arbiter: Arbiter, setting: Setting, failures: list[Sample]) -> Review:
-    sample = replace(failures[0], data=np.concatenate([each.data for each in failures]))
-    kept = Kept(sample, setting.outcomes(rng, sample, quick=True), np.zeros(len(sample)))
-    review = Review(arbiter, setting, kept)
-    everything = np.ones(len(sample), dtype=bool)
-    review.run_in_order(everything, COMPLETING_OPERATIONS / 2, lambda: False)
-    if not review.agrees.all():
-        review.run_in_order(everything, MOST_OPERATIONS, lambda: State.UNKNOWN in review.states)
-    return review
+    return Replicate(
+        reached * particles.passing(0), particles.sample.selected(failing) if len(failing) else None
+    )
 
 
 def is_rare(setting: Setting, trials: int) -> bool:
-    return setting.delta < RARE and trials * setting.delta < ENOUGH_FAILURES
+    return setting.delta < RARE and (trials * setting.delta < ENOUGH_FAILURES or can_tilt(setting))
 
 
 def split(
@@ -177,6 +165,10 @@ def split(
 
     With `estimate`, follow the failure probability all the way down; otherwise only until it is plainly below δ.
     """
+    if can_tilt(setting):
+        alpha /= 2
+        if tilted := tilt(rng, arbiter, setting, plain, alpha=alpha, values=values):
+            return tilted
     one = Particles(rng, setting, 1)
     calls = setting.values_per_trial // setting.law.values_per_sample(setting.m)
     size = one.uniforms.size + calls * one.sample.values_held
@@ -190,39 +182,14 @@ def split(
 
     last = clopper_pearson(pilot.failing * count / DEPENDENCE, count // DEPENDENCE, alpha)[1]
     high = last * math.exp(min(pilot.log_reached + quantile * math.sqrt(pilot.log_variance), 0))
-    checked: dict[str, object] = {}
-    low, mean = 0.0, math.exp(pilot.log_reached) * pilot.failing
+    mean = math.exp(pilot.log_reached) * pilot.failing
+    case = with_interval(setting, plain, 0.0, mean, high)
     if mean > 0 and (estimate or high > setting.delta):
         moves = 1 + sum(level.moves for level in pilot.levels)
         count = int(min(max(values / (REPLICATES * moves * size), 2 * FEWEST_PARTICLES), most))
         replicates = [_replicate(rng, setting, count, pilot.levels) for _ in range(REPLICATES)]
-        runs = np.array([estimate for estimate, _ in replicates])
-        if runs.any():
-            low, mean = positive_mean_floor(runs, alpha), float(runs.mean())
-            error = (runs / mean).std(ddof=1) / math.sqrt(REPLICATES)
-            high = mean * math.exp(-special.stdtrit(REPLICATES - 1, alpha / 2) * error)
-        if setting.verdict_on((low, 1)) == "refuted":
-            failures = [sample for _, sample in replicates if sample is not None]
-            review = _reviewed(rng, arbiter, setting, failures)
-            checked = {
-                "confirmed": review.count == len(review.states),
-                "reviewed": review.count,
-                "example": review.example(),
-                "doubt": review.obstacle,
-            }
-            if not review.agrees.all():
-                # Keeping a run only if its random failure is confirmed leaves it unbiased, for the true failures.
-                runs[runs > 0] *= review.states == State.FAILS
-                low, mean = positive_mean_floor(runs, alpha), float(runs.mean())
-    interval = (low, max(min(high, plain.failure_interval[1]), low))
-    evidence = {
-        "failure_interval": interval,
-        "log_failure": math.log(mean) if mean else None,
-        "slack": None if checked.get("doubt") else pilot.slack,
-        **checked,
-    }
-    verdict = setting.verdict_on(interval)
+        if any(each.estimate for each in replicates):
+            case = from_replicates(rng, arbiter, setting, plain, replicates, alpha)
     # The pilot's slack is a rough estimate, which may not contradict the verdict.
-    if verdict == "holds" and pilot.slack:
-        evidence["slack"] = max(pilot.slack, 1)
-    return plain.model_copy(update={"method": "splitting", "verdict": verdict, **evidence})
+    slack = max(pilot.slack, 1) if case.verdict == "holds" and pilot.slack else pilot.slack
+    return case.model_copy(update={"method": "splitting", "slack": None if case.doubt else slack})
