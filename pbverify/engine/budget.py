@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from pbverify.claims.claim import Claim
+from pbverify.claims.on_samples import OnSamples
 from pbverify.errors import InputError
 
 #: The chance of refuting a true claim, over all its cases and looks.
@@ -54,11 +55,12 @@ OWN = {
 }
 #: The catalogue has some three hundred claims and steps, and shares one grid among them.
 CATALOGUE = {
-    "quick": Budget(1, 1_400, 4, 2**15, 2_500, 3e7, costly_share=0.06),
+    "quick": Budget(1, 700, 4, 2**15, 2_500, 3e7, costly_share=0.06),
     "standard": Budget(1, 4_000, 10, 2**18, 5_000, 6e8),
     "deep": Budget(4, 25_000, 16, 2**20, 100_000, 2e10),
 }
-STEPS = CATALOGUE | {"quick": replace(CATALOGUE["quick"], evaluations=700)}
+#: A look at a claim about samples costs several evaluations, and a round of the search takes hundreds of looks.
+FEWEST_ON_SAMPLES = 1_400
 #: `pbverify search` runs this many times as many hunts as `check` does on a user's claim.
 SEARCH_FACTOR = 3
 
@@ -70,7 +72,9 @@ def checked_effort(effort: str) -> str:
 
 
 def check_budget(claim: Claim, effort: str, *, is_step: bool = False) -> Budget:
-    budget = OWN[effort] if claim.file else (STEPS if is_step else CATALOGUE)[effort]
+    budget = (OWN if claim.file else CATALOGUE)[effort]
+    if isinstance(claim, OnSamples) and not is_step:
+        budget = replace(budget, evaluations=max(budget.evaluations, FEWEST_ON_SAMPLES))
     return replace(budget.scaled(claim.cost), trials=0) if is_step else budget.scaled(claim.cost)
 
 

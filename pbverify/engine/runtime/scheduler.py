@@ -44,6 +44,7 @@ class Scheduler:
         sequence = _Sequence(len(self.sequences), iter(tasks), total)
         self.sequences.append(sequence)
         self._report()
+        self._start()  # Workers need not wait while the caller plans more.
         return self._deliver(sequence)
 
     def _deliver(self, sequence: _Sequence) -> Iterator[Any]:
