@@ -137,7 +137,8 @@ def test_mean_refuses_a_function_that_reduces_over_the_rows():
 @pytest.mark.parametrize("law", [lambda: InOrder(finite()), chain, gambler])
 def test_the_weights_of_tilted_paths_give_the_exact_tail(law):
     everything, chances = pv.all_samples(law(), 9)
-    tilted, log_weights = law().tilted(np.random.default_rng(0), 40_000, 9, np.array([(2, 1), (3, 0.5)]))
+    # The standard error is at most 1.3%.
+    tilted, log_weights = law().tilted(np.random.default_rng(0), 400_000, 9, np.array([(2, 1), (3, 0.5)]))
     for level in np.quantile(everything.centre[:, 0], [0.5, 0.98]) + 1e-9:
         estimate = np.exp(log_weights) @ (tilted.centre[:, 0] > level)
         assert estimate == pytest.approx(chances @ (everything.centre[:, 0] > level), rel=0.06)
