@@ -17,7 +17,7 @@ from pbverify.sampling.samples import (
     weighted_covariance,
     weighted_mean,
 )
-from pbverify.sampling.sources import MAX_BATCH, Source, WithAtoms
+from pbverify.sampling.sources import CACHED_VALUES, MAX_BATCH, Source, WithAtoms
 
 #: The table of the atoms' outer products is kept up to this many values (128 MB).
 MAX_PRODUCTS = 2**24
@@ -25,8 +25,6 @@ MAX_PRODUCTS = 2**24
 FEW_ATOMS = 4
 #: A multinomial count costs about as much as looking up this many rows.
 ROWS_PER_COUNT = 2
-#: Rows are looked up this many values at a time, which stay in the processor's cache.
-CACHED_VALUES = 2**16
 #: Up to this dimension, a sample's second moments cost less than looking its rows up again.
 FEW_COLUMNS = 16
 #: Counts and positions are seldom expanded to rows, so a batch of them may be larger.

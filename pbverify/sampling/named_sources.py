@@ -13,14 +13,12 @@ from pbverify.errors import InputError
 from pbverify.sampling.finite import FiniteSource, as_finite
 from pbverify.sampling.markov import MarkovSource
 from pbverify.sampling.martingales import Bet, MartingaleSource
-from pbverify.sampling.sources import SampledSource, Source
+from pbverify.sampling.sources import CACHED_VALUES, SampledSource, Source
 
 #: A covariance of this dimension takes 32 MB.
 MAX_DIMENSION = 2_000
 #: A family's most likely radius, as a share of the radius at which it is clipped.
 TYPICAL_RADIUS = 0.8
-#: Normals are drawn and scaled this many at a time, which stay in the processor's cache.
-CACHED_VALUES = 2**16
 #: Up to this many independent coins are a finite source, with an atom for each outcome.
 MAX_COINS = 10
 

@@ -13,6 +13,8 @@ from pbverify.sampling.samples import RowSample, Sample, weighted_covariance, we
 
 #: A batch of rows stays in the last-level cache.
 ROW_BATCH_VALUES, MAX_BATCH = 2**19, 2**13
+#: Within a batch, rows are drawn or looked up this many values at a time, which stay in the processor's cache.
+CACHED_VALUES = 2**16
 
 
 class NoAtoms(InputError, AttributeError):

@@ -92,9 +92,8 @@ def _serve(connection: Any, pulse: str, parent: int, held: dict[int, Any]) -> No
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.environ.setdefault(
-        "PJRT_NPROC", "1"
-    )  # Each worker has a core, so JAX's own threads would only contend.
+    # Each worker has a core, so JAX's own threads would only contend.
+    os.environ.setdefault("PJRT_NPROC", "1")
     threading.Thread(target=leave_with_the_parent, daemon=True).start()
     watch = evaluation.WATCH = evaluation.Watch(_pulse(pulse))
     with process_settings(), contextlib.suppress(EOFError):
