@@ -188,9 +188,9 @@ def judge_with_constants(
             if found.holds_at is not None and turn < ROUNDS - 1 and not _is_two_sided(claim, budgets[claim]):
                 values[claim] = found.holds_at
         judged = _judge_at(scheduler, list(brackets), {c: budgets[c] for c in brackets}, seed + turn, values)
-        results = {result.id: result for result in judged}
+        results = {(result.file, result.id): result for result in judged}
         for claim, found in list(brackets.items()):
-            result, value = results[claim.id], values[claim]
+            result, value = results[claim.file, claim.id], values[claim]
             if result.witness and value != safe[claim]:
                 brackets[claim] = Bracket(None, value, result.witness)
                 continue

@@ -61,3 +61,12 @@ def test_the_command_prints_and_reports_the_bracket(tmp_path, capsys):
 def test_sharpening_needs_a_constant():
     with pytest.raises(pv.InputError, match="no constant"):
         pv.sharpen(pv.inequality(x=pv.choices(0))(lambda x: (x, 1)))
+
+
+def test_claims_of_one_name_in_two_files_keep_their_own_constants(tmp_path):
+    files = [tmp_path / f"{top}.py" for top in (1, 3)]
+    for file in files:
+        decorator = f"@pv.inequality(x=pv.reals(0, {file.stem}), c=pv.constant(0, 10))"
+        file.write_text(f"import pbverify as pv\n{decorator}\ndef largest(x, c):\n    return x, c\n")
+    run = pv.sharpen(*files, effort="quick", workers=1)
+    assert [result.constant.holds_at for result in run] == pytest.approx([1, 3], rel=0.003)
